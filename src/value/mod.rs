@@ -1,0 +1,259 @@
+//! The document tree, and reading and writing it as YAML 1.1 and JSON.
+
+pub mod encoding;
+pub mod json;
+pub mod masks;
+mod path;
+mod select;
+pub mod time;
+pub mod yaml;
+
+use std::borrow::Cow;
+use std::ops::Index;
+
+pub use compact_str::CompactString as Text;
+pub use path::{Key, Path, Step};
+pub use select::Select;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Text),
+    /// What a collector left in place of a value: unknown, so it differs from nothing.
+    Masked(Text),
+    List(Vec<Value>),
+    Map(Map),
+}
+
+pub static NULL: Value = Value::Null;
+
+/// Sorted by key, which is also the order that kubectl and Helm print.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Map(Vec<(Text, Value)>);
+
+/// Bounds on a single document.
+#[derive(Clone, Copy, Debug)]
+pub struct TreeLimits {
+    pub depth: usize,
+    pub alias_nodes: usize,
+}
+
+impl Default for TreeLimits {
+    fn default() -> Self {
+        Self { depth: 200, alias_nodes: 1_000_000 }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    /// Counted from 1 within the text that was parsed.
+    pub line: usize,
+    pub message: String,
+}
+
+impl SyntaxError {
+    fn too_deep(limits: TreeLimits) -> String {
+        format!("nested more than {} levels deep; raise --max-depth to read it", limits.depth)
+    }
+}
+
+/// Reads one document of either syntax.
+pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
+    if !text.trim_start().starts_with(['{', '[']) {
+        return yaml::parse(text, select, limits);
+    }
+    // Flow YAML opens like JSON. Where it is neither, the JSON error is the likelier to help.
+    json::parse(text, select, limits).or_else(|error| yaml::parse(text, select, limits).map_err(|_| error))
+}
+
+impl Value {
+    pub fn number(number: f64) -> Self {
+        if number.fract() == 0.0 && number.abs() < 9e18 { Self::Int(number as i64) } else { Self::Float(number) }
+    }
+
+    pub fn map<const N: usize>(entries: [(&str, Value); N]) -> Self {
+        Self::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// The string, or "" for anything else: Kubernetes reads an absent string as empty too.
+    pub fn str(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    /// The string, unless it is absent or empty.
+    pub fn filled(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
+    /// Any scalar as text; "" for null and for collections.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self {
+            Self::Str(text) | Self::Masked(text) => Cow::Borrowed(text),
+            Self::Bool(value) => value.to_string().into(),
+            Self::Int(value) => value.to_string().into(),
+            Self::Float(value) => value.to_string().into(),
+            Self::Null | Self::List(_) | Self::Map(_) => Cow::Borrowed(""),
+        }
+    }
+
+    /// An integer, also one written as a string.
+    pub fn int(&self) -> Option<i64> {
+        match self {
+            Self::Int(value) => Some(*value),
+            Self::Str(text) => text.parse().ok(),
+            _ => None,
+        }
+    }
+
+    pub fn is_true(&self) -> bool {
+        *self == Self::Bool(true)
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self, Self::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self, Self::List(_))
+    }
+
+    pub fn is_masked(&self) -> bool {
+        matches!(self, Self::Masked(_))
+    }
+
+    /// Go's zero values, which the API server drops; a map of nothing else counts too.
+    pub fn is_zero(&self) -> bool {
+        match self {
+            Self::Null | Self::Bool(false) | Self::Int(0) => true,
+            Self::Str(text) => text.is_empty(),
+            Self::List(items) => items.is_empty(),
+            Self::Map(map) => map.iter().all(|(_, value)| value.is_zero()),
+            _ => false,
+        }
+    }
+
+    pub fn items(&self) -> &[Value] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let entries = if let Self::Map(map) = self { map.0.as_slice() } else { &[] };
+        entries.iter().map(|(key, value)| (key.as_str(), value))
+    }
+
+    /// Tells a key that is absent from one that holds null, which indexing does not.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let Self::Map(map) = self else { return None };
+        map.position(key).ok().map(|at| &map.0[at].1)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
+        let Self::Map(map) = self else { return None };
+        map.position(key).ok().map(|at| &mut map.0[at].1)
+    }
+
+    /// Follows plain field names joined by dots.
+    pub fn dig(&self, dotted: &str) -> &Value {
+        dotted.split('.').fold(self, |value, key| &value[key])
+    }
+
+    /// The slot for a key, after turning anything but a map into an empty one.
+    pub fn slot(&mut self, key: &str) -> &mut Value {
+        match self {
+            Self::Map(map) => {
+                let at = map.position(key).unwrap_or_else(|at| {
+                    map.0.insert(at, (key.into(), Self::Null));
+                    at
+                });
+                &mut map.0[at].1
+            }
+            other => {
+                *other = Self::Map(Map::default());
+                other.slot(key)
+            }
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Value> {
+        let Self::Map(map) = self else { return None };
+        map.position(key).ok().map(|at| map.0.remove(at).1)
+    }
+
+    /// Whether this value or any inside it passes the test.
+    pub fn any(&self, test: &impl Fn(&Value) -> bool) -> bool {
+        test(self) || self.items().iter().any(|item| item.any(test)) || self.entries().any(|(_, item)| item.any(test))
+    }
+
+    pub fn children_mut(&mut self) -> Vec<(Option<&str>, &mut Value)> {
+        match self {
+            Self::List(items) => items.iter_mut().map(|item| (None, item)).collect(),
+            Self::Map(map) => map.0.iter_mut().map(|(key, value)| (Some(key.as_str()), value)).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Index<&str> for Value {
+    type Output = Value;
+
+    fn index(&self, key: &str) -> &Value {
+        self.get(key).unwrap_or(&NULL)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Str(text.into())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Str(text.into())
+    }
+}
+
+impl Map {
+    /// The last of several entries with one key wins, as in Helm.
+    pub fn new(mut entries: Vec<(Text, Value)>) -> Self {
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.reverse();
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|a, b| a.0 == b.0);
+        }
+        Self(entries)
+    }
+
+    fn position(&self, key: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(name, _)| name.as_str().cmp(key))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value))
+    }
+}
+
+impl FromIterator<(Text, Value)> for Map {
+    fn from_iter<I: IntoIterator<Item = (Text, Value)>>(entries: I) -> Self {
+        Self::new(entries.into_iter().collect())
+    }
+}
+
+/// Parses a literal in a test.
+#[cfg(test)]
+pub fn doc(text: &str) -> Value {
+    parse(text, &Select::All, TreeLimits::default()).unwrap()
+}

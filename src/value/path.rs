@@ -1,0 +1,168 @@
+//! One path type serves drift, managedFields, evidence and patches.
+
+use std::fmt;
+
+use super::{Text, Value};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Path(pub Vec<Step>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Field(Text),
+    Item(Vec<Key>),
+    Index(usize),
+}
+
+/// One of the fields that identify a list item.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Key {
+    pub name: Text,
+    pub value: Text,
+    /// The server's default: it goes without saying, and matches an item that leaves it out.
+    pub implied: bool,
+}
+
+impl Key {
+    pub fn matches(&self, item: &Value) -> bool {
+        let found = item[&self.name].text();
+        found == self.value.as_str() || (self.implied && found.is_empty())
+    }
+}
+
+impl Step {
+    /// Of several items with one key, the last takes effect.
+    pub fn position(&self, items: &[Value]) -> Option<usize> {
+        match self {
+            Self::Field(_) => None,
+            Self::Item(keys) => items.iter().rposition(|item| keys.iter().all(|key| key.matches(item))),
+            Self::Index(index) => (*index < items.len()).then_some(*index),
+        }
+    }
+
+    pub fn follow<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        match self {
+            Self::Field(name) => value.get(name),
+            _ => self.position(value.items()).map(|at| &value.items()[at]),
+        }
+    }
+
+    pub fn follow_mut<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
+        match (self, value) {
+            (Self::Field(name), value) => value.get_mut(name),
+            (_, Value::List(items)) => self.position(items).map(|at| &mut items[at]),
+            _ => None,
+        }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Field(name) = self { Some(name) } else { None }
+    }
+}
+
+impl Path {
+    /// From plain field names joined by dots.
+    pub fn dotted(fields: &str) -> Self {
+        Self(fields.split('.').filter(|name| !name.is_empty()).map(|name| Step::Field(name.into())).collect())
+    }
+
+    pub fn join(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+
+    pub fn field(&self, name: &str) -> Self {
+        self.join(Step::Field(name.into()))
+    }
+
+    pub fn prefix(&self, length: usize) -> Self {
+        Self(self.0.iter().take(length).cloned().collect())
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn starts_with(&self, other: &Path) -> bool {
+        self.0.starts_with(&other.0)
+    }
+
+    /// Whether one of the two lies within the other.
+    pub fn overlaps(&self, other: &Path) -> bool {
+        self.starts_with(other) || other.starts_with(self)
+    }
+
+    pub fn is_under(&self, dotted: &str) -> bool {
+        dotted.split('.').enumerate().all(|(at, name)| self.0.get(at).and_then(Step::name) == Some(name))
+    }
+
+    pub fn fields(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.iter().filter_map(Step::name)
+    }
+
+    pub fn last_field(&self) -> &str {
+        self.fields().next_back().unwrap_or_default()
+    }
+
+    pub fn find<'a>(&self, root: &'a Value) -> Option<&'a Value> {
+        self.0.iter().try_fold(root, |value, step| step.follow(value))
+    }
+
+    pub fn find_mut<'a>(&self, root: &'a mut Value) -> Option<&'a mut Value> {
+        self.0.iter().try_fold(root, |value, step| step.follow_mut(value))
+    }
+
+    /// The longest part that exists in `root`, with list keys turned into positions.
+    pub fn by_position(&self, root: &Value) -> Self {
+        let mut value = root;
+        let steps = self.0.iter().map_while(|step| {
+            let position = step.position(value.items());
+            value = step.follow(value)?;
+            Some(position.map_or_else(|| step.clone(), Step::Index))
+        });
+        Self(steps.collect())
+    }
+
+    /// The JSON Pointer of a path that `by_position` returned.
+    pub fn pointer(&self) -> String {
+        let part = |step: &Step| match step {
+            Step::Field(name) => format!("/{}", name.replace('~', "~0").replace('/', "~1")),
+            Step::Index(index) => format!("/{index}"),
+            Step::Item(_) => "/-".into(),
+        };
+        self.0.iter().map(part).collect()
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
+        for (at, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Field(name) if plain(name) => write!(f, "{}{name}", if at == 0 { "" } else { "." })?,
+                Step::Field(name) => write!(f, "[{}]", Value::Str(name.clone()).to_json())?,
+                Step::Index(index) => write!(f, "[{index}]")?,
+                Step::Item(keys) => {
+                    let stated = keys.iter().filter(|key| !key.implied);
+                    let pairs: Vec<_> = stated.map(|key| format!("{}={}", key.name, key.value)).collect();
+                    write!(f, "[{}]", pairs.join(","))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::doc;
+
+    #[test]
+    fn an_implied_key_is_not_shown_and_matches_its_absence() {
+        let key = |name: &str, value: &str, implied| Key { name: name.into(), value: value.into(), implied };
+        let path = Path::dotted("ports").join(Step::Item(vec![key("port", "53", false), key("protocol", "TCP", true)]));
+        assert_eq!(path.field("a.b/c").to_string(), r#"ports[port=53]["a.b/c"]"#);
+        let service = doc("ports: [{port: 53, a.b/c: 1}, {port: 53, protocol: UDP}]");
+        assert_eq!(path.field("a.b/c").by_position(&service).pointer(), "/ports/0/a.b~1c");
+    }
+}

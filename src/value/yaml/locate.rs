@@ -1,0 +1,52 @@
+//! Trees keep no line numbers; the few that evidence needs are found by reading the text again.
+
+use saphyr_parser::{Event, Parser};
+
+use super::scalar;
+use crate::value::{Path, Step};
+
+/// The line, from 1, of the deepest part of `path` that the text has. Works on JSON too.
+/// The path must name list items by position.
+pub fn line_of(text: &str, path: &Path) -> usize {
+    struct Level {
+        is_map: bool,
+        children: usize,
+        on_path: bool,
+        key_matches: bool,
+    }
+    let mut levels: Vec<Level> = Vec::new();
+    let mut line = 1;
+    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        match event {
+            Event::MappingEnd | Event::SequenceEnd => drop(levels.pop()),
+            Event::Scalar(..) | Event::Alias(_) | Event::MappingStart(..) | Event::SequenceStart(..) => {
+                let step = levels.len().checked_sub(1).and_then(|depth| path.0.get(depth));
+                let on_path = levels.last_mut().is_none_or(|level| {
+                    let position = level.children;
+                    level.children += 1;
+                    if level.is_map && position % 2 == 1 {
+                        return level.key_matches;
+                    }
+                    level.key_matches = level.on_path
+                        && match (step, &event) {
+                            (Some(Step::Field(name)), Event::Scalar(key, ..)) if level.is_map => {
+                                name == key || *name == scalar::key(key)
+                            }
+                            (Some(Step::Index(index)), _) => !level.is_map && *index == position,
+                            _ => false,
+                        };
+                    if level.key_matches {
+                        line = span.start.line();
+                    }
+                    level.key_matches
+                });
+                if let Event::MappingStart(..) | Event::SequenceStart(..) = event {
+                    let is_map = matches!(event, Event::MappingStart(..));
+                    levels.push(Level { is_map, children: 0, on_path, key_matches: false });
+                }
+            }
+            _ => {}
+        }
+    }
+    line
+}

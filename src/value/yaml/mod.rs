@@ -1,0 +1,25 @@
+//! YAML as Helm reads it: version 1.1 scalars, and the last duplicate key wins.
+
+mod events;
+mod locate;
+mod quick;
+mod quick_scalars;
+mod scalar;
+mod write;
+
+pub use locate::line_of;
+pub use write::write;
+
+use super::{Select, SyntaxError, TreeLimits, Value};
+
+/// Reads one document. The quick parser takes what kubectl and charts usually write; the event
+/// parser takes the rest, and words every error.
+pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
+    match quick::parse(text, select, limits.depth) {
+        Some(value) => Ok(value),
+        None => events::parse(text, limits),
+    }
+}
+
+#[cfg(test)]
+mod tests;
