@@ -1,0 +1,71 @@
+//! Brings a manifest's object into the form in which the server hands it back.
+
+use super::Kind;
+use crate::value::encoding::{from_base64, to_base64};
+use crate::value::{Path, Value};
+
+/// Fields that change shape between a kind's versions in ways that are not converted here.
+const NOT_COMPARABLE: &[(&str, &[&str])] = &[
+    ("HorizontalPodAutoscaler", &["spec.metrics", "spec.behavior", "spec.targetCPUUtilizationPercentage"]),
+    ("CustomResourceDefinition", &["spec"]),
+];
+
+const POD_SPECS: [&str; 3] = ["spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
+
+pub fn not_comparable(kind: &Kind, stated_version: &str, live_version: &str) -> Vec<Path> {
+    let rows = NOT_COMPARABLE.iter().filter(|(name, _)| stated_version != live_version && kind.is(name));
+    rows.flat_map(|(_, paths)| paths.iter().map(|path| Path::dotted(path))).collect()
+}
+
+/// None where the object needs no change.
+pub fn as_stored(kind: &Kind, stated: &Value, live_version: &str) -> Option<Value> {
+    let converted = |change: &dyn Fn(&mut Value)| {
+        let mut copy = stated.clone();
+        change(&mut copy);
+        Some(copy)
+    };
+    if kind.is("Secret") {
+        return converted(&fold_string_data);
+    }
+    if kind.is("Ingress") && live_version.ends_with("/v1") && !stated["apiVersion"].str().ends_with("/v1") {
+        return converted(&ingress_to_v1);
+    }
+    // The server clears what the Service's type or affinity has no use for.
+    if kind.is("Service") && stated.dig("spec.sessionAffinity").str() != "ClientIP" {
+        stated.dig("spec").get("sessionAffinityConfig")?;
+        return converted(&|service| drop(service.slot("spec").remove("sessionAffinityConfig")));
+    }
+    let uses_alias = |pod: &Value| pod["serviceAccount"].filled().is_some() && pod["serviceAccountName"].is_zero();
+    let pod_spec = POD_SPECS.into_iter().find(|path| kind.is_builtin() && uses_alias(stated.dig(path)))?;
+    converted(&|object| {
+        if let Some(pod) = Path::dotted(pod_spec).find_mut(object) {
+            *pod.slot("serviceAccountName") = pod["serviceAccount"].clone();
+        }
+    })
+}
+
+fn fold_string_data(secret: &mut Value) {
+    for (_, value) in secret.get_mut("data").map(Value::children_mut).unwrap_or_default() {
+        if let Some(bytes) = value.as_str().and_then(from_base64) {
+            *value = to_base64(bytes).into();
+        }
+    }
+    for (key, value) in secret.remove("stringData").unwrap_or_default().entries() {
+        *secret.slot("data").slot(key) = if value.is_masked() { value.clone() } else { to_base64(&*value.text()).into() };
+    }
+}
+
+fn ingress_to_v1(ingress: &mut Value) {
+    fn convert_backends(value: &mut Value) {
+        if let (Some(name), Some(port)) = (value.remove("serviceName"), value.remove("servicePort")) {
+            let field = if matches!(port, Value::Int(_)) { "number" } else { "name" };
+            *value.slot("service") = Value::map([("name", name), ("port", Value::map([(field, port)]))]);
+        }
+        value.children_mut().into_iter().for_each(|(_, child)| convert_backends(child));
+    }
+    let spec = ingress.slot("spec");
+    if let Some(backend) = spec.remove("backend") {
+        *spec.slot("defaultBackend") = backend;
+    }
+    convert_backends(spec);
+}

@@ -1,0 +1,107 @@
+//! `metadata.managedFields`: which program last wrote which field.
+
+use crate::value::time::Timestamp;
+use crate::value::{Path, Step, Text, Value};
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub manager: Text,
+    pub applied: bool,
+    pub subresource: Text,
+    /// The entry's last change to any of its fields, so only an upper bound for one field.
+    pub time: Option<Timestamp>,
+    fields: Value,
+}
+
+/// What kind of program a manager's name stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Actor {
+    Person,
+    Helm,
+    Controller,
+    /// An entry that the server made up; it names no writer.
+    Nobody,
+}
+
+const PERSONS_TOOLS: &[&str] =
+    &["k9s", "oc", "dashboard", "mozilla", "lens", "openlens", "freelens", "node-fetch", "headlamp", "octant", "curl"];
+const HELM_CLIENTS: &[&str] = &["helm", "helm-controller", "tiller", "fleetagent", "pulumi-resource-kubernetes"];
+
+impl Actor {
+    pub fn of(manager: &str) -> Self {
+        let lower = Text::from_str_to_lowercase(manager);
+        let name = lower.trim_end_matches(".exe");
+        if name.starts_with("kubectl") || PERSONS_TOOLS.contains(&name) {
+            Self::Person
+        } else if name.starts_with("terraform-provider-helm") || HELM_CLIENTS.contains(&name) {
+            Self::Helm
+        } else if matches!(name, "before-first-apply" | "ancient-changes") {
+            Self::Nobody
+        } else {
+            Self::Controller
+        }
+    }
+}
+
+impl Entry {
+    /// The entries of `metadata.managedFields`.
+    pub fn list(mut entries: Value) -> Vec<Self> {
+        let read = |(_, entry): (_, &mut Value)| Self {
+            manager: entry["manager"].str().into(),
+            applied: entry["operation"].str() == "Apply",
+            subresource: entry["subresource"].str().into(),
+            time: entry["time"].time(),
+            fields: entry.remove("fieldsV1").unwrap_or_default(),
+        };
+        entries.children_mut().into_iter().map(read).collect()
+    }
+
+    pub fn operation(&self) -> &'static str {
+        if self.applied { "Apply" } else { "Update" }
+    }
+
+    /// The keys that lead to the path's node in this entry's tree, and the node; or as far as a leaf above it.
+    fn descend(&self, path: &Path) -> Option<(Vec<&str>, &Value)> {
+        let (mut keys, mut node) = (Vec::new(), &self.fields);
+        for step in &path.0 {
+            if !keys.is_empty() && is_leaf(node) {
+                break;
+            }
+            let (key, inner) = node.entries().find(|(key, _)| match (step, key.split_once(':')) {
+                (Step::Field(name), Some(("f", field))) => name == field,
+                (Step::Item(wanted), Some(("k", json))) => {
+                    Value::from_json(json).is_some_and(|item| wanted.iter().all(|key| key.matches(&item)))
+                }
+                _ => false,
+            })?;
+            keys.push(key);
+            node = inner;
+        }
+        Some((keys, node))
+    }
+
+    /// Whether the entry holds this very field or item.
+    pub fn owns(&self, path: &Path) -> bool {
+        self.descend(path).is_some_and(|(keys, node)| keys.len() == path.0.len() && (is_leaf(node) || node.get(".").is_some()))
+    }
+
+    /// Whether the entry holds this field or anything inside it.
+    pub fn reaches(&self, path: &Path) -> bool {
+        self.descend(path).is_some_and(|(keys, _)| keys.len() == path.0.len())
+    }
+
+    /// Whether the entry holds this field, anything inside it, or a leaf above it.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.descend(path).is_some()
+    }
+
+    /// The JSON Pointer, within the entry, of its claim on a field.
+    pub fn pointer_to(&self, path: &Path) -> Option<String> {
+        let (keys, _) = self.descend(path)?;
+        Some(Path(["fieldsV1"].into_iter().chain(keys).map(|key| Step::Field(key.into())).collect()).pointer())
+    }
+}
+
+fn is_leaf(node: &Value) -> bool {
+    node.entries().next().is_none()
+}

@@ -1,0 +1,17 @@
+//! What the Kubernetes API server does with an object, as data and small functions.
+
+pub mod convert;
+pub mod health;
+mod id;
+pub mod immutable;
+pub mod managed;
+pub mod quantity;
+pub mod removed;
+mod shape;
+mod table;
+mod version;
+
+pub use id::{Kind, ObjectId};
+pub use shape::Shape;
+pub use table::Fill;
+pub use version::Version;
