@@ -1,0 +1,94 @@
+//! Where things were found.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Limits;
+use crate::value::time::Timestamp;
+use crate::value::Value;
+
+/// One argument on the command line.
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub path: String,
+    /// Of a folder: the digest of its `DIGEST  RELATIVE/PATH` lines.
+    pub sha256: String,
+    /// Set where a newer snapshot of the same objects replaced this one.
+    pub superseded: bool,
+}
+
+/// One file, on disk or in an archive.
+#[derive(Debug)]
+pub struct Source {
+    /// With forward slashes, and `!/` after an archive's name.
+    pub name: String,
+    pub input: usize,
+    /// Named on the command line, rather than found in a folder or archive.
+    pub named: bool,
+    /// Set where the text can be read again by its offset.
+    pub path: Option<PathBuf>,
+    pub modified: Option<Timestamp>,
+    pub limits: Limits,
+    /// Strings that this file's collector wrote in place of real values.
+    pub mangled: OnceLock<fn(&str) -> bool>,
+}
+
+impl Source {
+    pub fn file_name(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The folders and file name after the last folder called `marker`.
+    pub fn after(&self, marker: &str) -> Option<Vec<&str>> {
+        let parts: Vec<_> = self.name.split('/').collect();
+        let at = parts.iter().rposition(|part| *part == marker)?;
+        Some(parts[at + 1..].to_vec())
+    }
+
+    /// What a program logged is not the state of the cluster, even where it logged an object.
+    pub fn is_log(&self) -> bool {
+        let name = self.file_name();
+        !self.named && (name.ends_with(".log") || name == "logs.txt")
+    }
+
+    pub fn at(&self, line: usize) -> Place {
+        Place { file: self.name.clone(), line }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Place {
+    /// A member of an archive is written `bundle.tgz!/secrets.yaml`.
+    pub file: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Problem {
+    #[serde(flatten)]
+    pub place: Place,
+    pub message: String,
+}
+
+pub struct Note {
+    pub source: Arc<Source>,
+    pub line: usize,
+    pub value: Value,
+}
+
+pub struct Attachment {
+    pub source: Arc<Source>,
+    pub line: usize,
+    /// The command line above it, in text pasted from a terminal.
+    pub prompt: String,
+    pub text: String,
+}
+
+/// The name without `.yaml`, `.json` and the like.
+pub fn stem(file_name: &str) -> &str {
+    let name = file_name.strip_suffix(".gz").unwrap_or(file_name);
+    [".yaml", ".yml", ".json", ".ndjson", ".jsonl"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+}

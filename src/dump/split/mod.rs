@@ -1,0 +1,124 @@
+//! Finds the boundaries of objects in a stream of text without parsing them.
+
+mod cursor;
+mod json;
+mod noise;
+mod yaml;
+
+use std::io::Read;
+
+use cursor::Cursor;
+use noise::Noise;
+
+use super::Limits;
+
+pub enum Cut {
+    /// A document, or one item of a list. `offset` is set where the bytes are exactly those of the stream.
+    Document { bytes: Vec<u8>, line: usize, offset: Option<u64> },
+    ListStart,
+    /// The List without its items; None if it was cut short.
+    ListEnd(Option<Vec<u8>>),
+    /// Helm's own text output, or a small file that describes a bundle.
+    Text { text: String, line: usize, prompt: String },
+    /// A line in which the API server refused a request.
+    Refusal(String),
+    Remark { line: usize, message: String },
+    /// Objects may have been lost.
+    Broken { line: usize, message: String },
+}
+
+struct Splitter<'a> {
+    cursor: Cursor<'a>,
+    emit: &'a mut dyn FnMut(Cut),
+    prompt: String,
+    /// Logs are searched for JSON lines only.
+    is_log: bool,
+}
+
+pub fn split(reader: &mut dyn Read, is_log: bool, limits: Limits, emit: &mut dyn FnMut(Cut)) {
+    Splitter { cursor: Cursor::new(reader, 1, Some(0), limits.object_bytes), emit, prompt: String::new(), is_log }.run();
+}
+
+pub fn split_nested(mut text: &[u8], line: usize, limits: Limits, emit: &mut dyn FnMut(Cut)) {
+    let cursor = Cursor::new(&mut text, line, None, limits.object_bytes);
+    Splitter { cursor, emit, prompt: String::new(), is_log: false }.run();
+}
+
+impl Splitter<'_> {
+    fn run(mut self) {
+        while self.cursor.byte(0).is_some() {
+            let indent = self.cursor.indent(0);
+            match self.cursor.byte(indent) {
+                // Files that were joined keep their byte order marks.
+                Some(0xef) if self.cursor.peek(0, 3) == "\u{feff}".as_bytes() => self.cursor.advance(3),
+                Some(b'{' | b'[') => {
+                    self.cursor.advance(indent);
+                    self.json_value();
+                }
+                _ if self.is_log => self.cursor.skip_line(),
+                _ => self.line(indent),
+            }
+            if self.cursor.take_overflow() {
+                let message = format!("skipped an object over {} MiB; raise --max-object-mib to read it", self.cursor.limit >> 20);
+                self.broken(message);
+            }
+        }
+        if let Some(error) = self.cursor.error.take() {
+            self.broken(format!("the file is cut off or corrupt ({error}); the objects before this point were kept"));
+        }
+    }
+
+    fn line(&mut self, indent: usize) {
+        let head = self.cursor.head_of_line(indent);
+        match noise::classify(&head, indent) {
+            Some(Noise::HelmText) => return self.capture(|_| true),
+            Some(Noise::HelmTable) => return self.capture(|row| row.contains('\t') || row.trim().contains("  ")),
+            Some(Noise::LogStart) => {
+                while self.cursor.byte(0).is_some() && !self.cursor.take_line().contains("==== END logs") {}
+                return;
+            }
+            Some(Noise::Prompt) => self.prompt = head,
+            Some(Noise::Refusal) => (self.emit)(Cut::Refusal(head)),
+            Some(Noise::Table) => {
+                let message = "this is a table from `kubectl get` without -o, which holds no objects; \
+                               ask for `kubectl get ... -o yaml`, or send the script from `helm-forensics collect`";
+                (self.emit)(Cut::Remark { line: self.cursor.line, message: message.into() });
+            }
+            Some(Noise::Warning) => {}
+            None if head.starts_with("- ") || head == "-" => return self.yaml_array(indent),
+            None if yaml::key_of(&head).is_some() => return self.yaml_document(indent),
+            None => {}
+        }
+        self.cursor.skip_line();
+    }
+
+    /// Keeps lines whole for as long as they pass the test and no new command starts.
+    fn capture(&mut self, belongs: fn(&str) -> bool) {
+        let line = self.cursor.line;
+        let mut text = self.cursor.take_line();
+        while self.cursor.byte(0).is_some() && text.len() < self.cursor.limit {
+            let head = self.cursor.head_of_line(0);
+            if !belongs(&head) || matches!(noise::classify(&head, 0), Some(Noise::Prompt | Noise::HelmTable)) {
+                break;
+            }
+            text.push_str(&self.cursor.take_line());
+        }
+        (self.emit)(Cut::Text { text, line, prompt: std::mem::take(&mut self.prompt) });
+    }
+
+    fn document(&mut self, length: usize) -> Cut {
+        let (line, offset) = (self.cursor.line, self.cursor.offset);
+        Cut::Document { bytes: self.cursor.take(length), line, offset }
+    }
+
+    fn broken(&mut self, message: String) {
+        (self.emit)(Cut::Broken { line: self.cursor.line, message });
+    }
+
+    fn cut_short(&mut self) {
+        if self.cursor.is_sound() {
+            self.broken("the list is cut off; every whole object before this point was kept".into());
+        }
+        (self.emit)(Cut::ListEnd(None));
+    }
+}

@@ -1,0 +1,127 @@
+//! Boundaries in block YAML, by indentation alone.
+
+use super::noise::{self, Noise};
+use super::{Cut, Splitter};
+
+/// The key of a line such as `kind: List`.
+pub fn key_of(line: &str) -> Option<&str> {
+    let (key, rest) = line.split_once(':')?;
+    let key = key.trim_end().trim_matches(['"', '\'']);
+    let plain = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
+    (plain && (rest.is_empty() || rest.starts_with([' ', '\t']))).then_some(key)
+}
+
+fn is_dash(line: &[u8]) -> bool {
+    matches!(line, [b'-'] | [b'-', b' ' | b'\r' | b'\n', ..])
+}
+
+impl Splitter<'_> {
+    /// One document whose keys stand at `margin`. The items of a List are cut out one by one.
+    pub(super) fn yaml_document(&mut self, margin: usize) {
+        let mut keys: Vec<String> = Vec::new();
+        let mut list: Option<(Vec<u8>, Option<Cut>)> = None;
+        let mut end = 0;
+        while self.cursor.byte(end).is_some() && self.cursor.indent(end) == margin {
+            let head = self.cursor.head_of_line(end + margin);
+            let next = self.cursor.next_line(end);
+            let continues = is_dash(head.as_bytes()) || head.starts_with('#');
+            if !keys.is_empty() && noise::classify(&head, margin).is_some() {
+                break;
+            }
+            match key_of(&head).filter(|_| !continues) {
+                // `kubectl get >> file` writes no separator, so the first key coming round again starts a new document.
+                Some(key) if keys.first().is_some_and(|first| first == key) => break,
+                Some("apiVersion") if keys.iter().any(|key| key == "apiVersion") => break,
+                Some("items") if head.ends_with(':') && list.is_none() => {
+                    keys.push("items".into());
+                    let first_item = self.cursor.block_end(next, margin + 8);
+                    let column = self.cursor.indent(first_item);
+                    if column >= margin && is_dash(self.cursor.peek(first_item + column, 2)) {
+                        let envelope = self.cursor.take(end);
+                        self.cursor.advance(first_item - end);
+                        (self.emit)(Cut::ListStart);
+                        (list, end) = (Some((envelope, self.yaml_items(column))), 0);
+                        continue;
+                    }
+                }
+                Some(key) if keys.len() < 64 => keys.push(key.into()),
+                None if !continues => break,
+                _ => {}
+            }
+            end = self.cursor.block_end(next, margin);
+        }
+        let whole = self.cursor.is_sound() || self.cursor.byte(end).is_some();
+        let Some((mut envelope, last_item)) = list else {
+            let end = if end == 0 { self.cursor.next_line(0) } else { end };
+            let document = self.document(end);
+            return if whole { (self.emit)(document) };
+        };
+        // kubectl writes a List's kind after its items, so without one the last item may lack its end.
+        let has = |name: &str| keys.iter().any(|key| key == name);
+        let cut_off = (has("apiVersion") && !has("kind")) || (!whole && end == 0);
+        envelope.extend(self.cursor.take(end));
+        if cut_off {
+            return self.cut_short();
+        }
+        last_item.into_iter().chain([Cut::ListEnd(Some(envelope))]).for_each(&mut *self.emit);
+    }
+
+    /// A document that is a bare list.
+    pub(super) fn yaml_array(&mut self, column: usize) {
+        let before = self.cursor.line;
+        (self.emit)(Cut::ListStart);
+        match self.yaml_items(column).filter(|_| self.cursor.is_sound()) {
+            Some(last_item) => [last_item, Cut::ListEnd(Some(Vec::new()))].into_iter().for_each(&mut *self.emit),
+            None => (self.emit)(Cut::ListEnd(None)),
+        }
+        if self.cursor.line == before {
+            self.cursor.skip_line();
+        }
+    }
+
+    /// Emits each item but the last, which only the caller can tell to be whole.
+    fn yaml_items(&mut self, column: usize) -> Option<Cut> {
+        let mut last = None;
+        while self.cursor.indent(0) == column && is_dash(self.cursor.peek(column, 2)) {
+            last.take().into_iter().for_each(&mut *self.emit);
+            last = Some(self.yaml_item(column));
+        }
+        last
+    }
+
+    fn yaml_item(&mut self, column: usize) -> Cut {
+        let (mut end, mut interruptions) = (0, Vec::new());
+        loop {
+            let next = self.cursor.next_line(end);
+            end = self.cursor.block_end(next, column);
+            let indent = self.cursor.indent(end);
+            if self.cursor.byte(end).is_none() || is_dash(self.cursor.peek(end + indent, 2)) {
+                break;
+            }
+            let head = self.cursor.head_of_line(end + indent);
+            match noise::classify(&head, indent) {
+                Some(Noise::Refusal) => (self.emit)(Cut::Refusal(head)),
+                Some(Noise::Warning) => {}
+                _ if head.starts_with('#') => continue,
+                // A stray line inside the list stays in its item, which is then reported as broken.
+                None if key_of(&head).is_none() && !head.starts_with("---") && self.list_goes_on(end, column) => continue,
+                _ => break,
+            }
+            interruptions.push(end);
+        }
+        let mut item = self.document(end);
+        if let Cut::Document { bytes, offset, .. } = &mut item {
+            // Standard error that landed inside the item becomes a comment.
+            for at in interruptions {
+                (bytes[at], *offset) = (b'#', None);
+            }
+        }
+        item
+    }
+
+    fn list_goes_on(&mut self, line: usize, column: usize) -> bool {
+        let next = self.cursor.next_line(line);
+        let indent = self.cursor.indent(next);
+        indent > column || (indent == column && is_dash(self.cursor.peek(next + indent, 2)))
+    }
+}
