@@ -1,3 +1,5 @@
+mod controllers;
 mod dump;
+mod helm;
 mod kube;
 mod value;

@@ -1,0 +1,128 @@
+//! The causes inside a Helm error. One error may hold several.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::kube::Kind;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    Busy,
+    NoDeployed,
+    RecordTooLarge,
+    Timeout,
+    Hook { event: String },
+    Immutable(Named),
+    /// The webhook's own name, not its configuration's.
+    Webhook { name: String },
+    Conflict { object: Named, managers: Vec<String> },
+    /// Helm's check of the ownership marks.
+    NotOwned(Named),
+    /// The API server's answer to a create.
+    Exists(Named),
+    UnknownApi { kind: String, api_version: String },
+}
+
+/// An object as an error names it: by kind or plural, perhaps with its group and namespace.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Named {
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Named {
+    pub fn is(&self, kind: &Kind, name: &str) -> bool {
+        let word = self.kind.split('.').next().unwrap_or_default();
+        self.name == name && (word == kind.name || word == kind.plural())
+    }
+}
+
+type Reader = fn(&Captures) -> Cause;
+
+const PATTERNS: &[(&str, Reader)] = &[
+    (r"another operation \(install/upgrade/rollback\) is in progress", |_| Cause::Busy),
+    (r"has no deployed releases", |_| Cause::NoDeployed),
+    (r#"\.v[0-9]+" is invalid: [^"]*Too long"#, |_| Cause::RecordTooLarge),
+    (r"timed out waiting for the condition|context deadline exceeded|not ready[.,] ", |_| Cause::Timeout),
+    (r"(?:failed |Hook |^)(?<event>(?:pre|post)-(?:install|upgrade|rollback|delete))", hook),
+    (r"(?<event>(?:pre|post)-(?:upgrade|rollback|delete)) hooks failed", hook),
+    (
+        r#"(?<kind>[A-Za-z0-9.]+) "(?<name>[^"]+)" is invalid: [^&]*?(?:immutable|updates to [ -~]* are forbidden|may not change|cannot change roleRef|may not be changed|can not be less than)"#,
+        |found| Cause::Immutable(named(found)),
+    ),
+    (r#"failed calling (?:admission )?webhook "(?<name>[^"]+)""#, |found| Cause::Webhook { name: group(found, "name") }),
+    (r"applying object (?<namespace>[^/ ]*)/(?<name>[^ ]+) [^ ]+ Kind=(?<kind>[A-Za-z0-9]+): Apply failed(?<rest>[^&]*)", |found| {
+        let rest = group(found, "rest");
+        let managers = rest.split(" with \"").skip(1).filter_map(|part| part.split('"').next()).map(String::from);
+        Cause::Conflict { object: named(found), managers: managers.collect() }
+    }),
+    (r#"(?<kind>[A-Za-z0-9]+) "(?<name>[^"]+)" in namespace "(?<namespace>[^"]*)" exists and cannot be imported"#, not_owned),
+    (r"existing resource conflict: kind: (?<kind>[A-Za-z0-9]+), namespace: (?<namespace>[^,]*), name: (?<name>[^ ,\n]+)", not_owned),
+    (r"existing resource conflict: namespace: (?<namespace>[^,]*), name: (?<name>[^,]+), existing_kind: [^=]*=(?<kind>[A-Za-z0-9]+)", not_owned),
+    (r#"(?<kind>[a-z0-9.]+s(?:\.[a-z0-9.]+)?) "(?<name>[^"]+)" already exists"#, exists),
+    (r#"kind (?<kind>[A-Za-z0-9]+) with the name "(?<name>[^"]+)"(?: in "(?<namespace>[^"]*)")? already exists"#, exists),
+    // This wording means that the object does exist.
+    (r#"(?:no|original object) (?<kind>[A-Za-z0-9]+) with the name "(?<name>[^"]+)" (?:not )?found"#, exists),
+    (r#"no matches for kind "(?<kind>[^"]+)" in version "(?<name>[^"]+)""#, |found| Cause::UnknownApi {
+        kind: group(found, "kind"),
+        api_version: group(found, "name"),
+    }),
+];
+
+static READERS: LazyLock<Vec<(Regex, Reader)>> =
+    LazyLock::new(|| PATTERNS.iter().filter_map(|(pattern, read)| Some((Regex::new(pattern).ok()?, *read))).collect());
+
+fn group(found: &Captures, name: &str) -> String {
+    found.name(name).map_or("", |part| part.as_str()).into()
+}
+
+fn named(found: &Captures) -> Named {
+    Named { kind: group(found, "kind"), namespace: group(found, "namespace"), name: group(found, "name") }
+}
+
+fn hook(found: &Captures) -> Cause {
+    Cause::Hook { event: group(found, "event") }
+}
+
+fn not_owned(found: &Captures) -> Cause {
+    Cause::NotOwned(named(found))
+}
+
+fn exists(found: &Captures) -> Cause {
+    Cause::Exists(named(found))
+}
+
+/// Undoes what a log line or a ticket does to an error: escaped and typographic quotes, and wrapping.
+pub fn normalise(error: &str) -> String {
+    error.replace("\\\"", "\"").replace(['“', '”'], "\"").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn causes(error: &str) -> Vec<Cause> {
+    let error = normalise(error);
+    let mut causes = Vec::new();
+    for cause in READERS.iter().flat_map(|(pattern, read)| pattern.captures_iter(&error).map(move |found| read(&found))) {
+        if !causes.contains(&cause) {
+            causes.push(cause);
+        }
+    }
+    causes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_compiles() {
+        assert_eq!(READERS.len(), PATTERNS.len());
+    }
+
+    #[test]
+    fn a_hook_error_names_its_event_and_the_leftover() {
+        let error = "pre-upgrade hooks failed: 1 error occurred:\n\t* jobs.batch \\\"migrate\\\" already exists";
+        let leftover = Named { kind: "jobs.batch".into(), namespace: String::new(), name: "migrate".into() };
+        assert_eq!(causes(error), [Cause::Hook { event: "pre-upgrade".into() }, Cause::Exists(leftover)]);
+    }
+}
