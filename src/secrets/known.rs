@@ -1,0 +1,130 @@
+//! The secret values seen so far, to be recognised wherever else they turn up.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::patterns;
+use super::position::{self, Position, Root};
+use crate::helm::{Content, chunks};
+use crate::value::encoding::text_from_base64;
+use crate::value::{Select, TreeLimits, Value, masks};
+
+/// Shorter values occur by chance in ordinary text.
+const SHORTEST_CREDENTIAL: usize = 4;
+/// A Secret also holds user names, hosts and ports.
+const SHORTEST_OTHER: usize = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Secrets {
+    /// In the order of learning, with whether to search for each in other text.
+    values: Vec<(Arc<str>, bool)>,
+    numbers: HashMap<Arc<str>, usize>,
+    /// Spellings to search for, with their numbers, by their first bytes.
+    spellings: HashMap<[u8; SHORTEST_CREDENTIAL], Vec<(Arc<str>, usize)>>,
+}
+
+/// What a value in a Secret stands for: its decoded text or, if it is binary, its base64.
+pub fn plain_text(value: &Value, position: Position) -> String {
+    let text = value.text();
+    let is_encoded = matches!(position, Position::SecretData { encoded: true, .. });
+    is_encoded.then(|| text_from_base64(&text)).flatten().unwrap_or_else(|| text.into_owned())
+}
+
+/// A whole object inside a string, as in the last-applied annotation.
+pub fn embedded_object(text: &str) -> Option<Value> {
+    (text.starts_with('{') && text.contains("\"kind\"")).then(|| Value::from_json(text))?
+}
+
+impl Secrets {
+    pub fn learn(&mut self, mut tree: Value, root: Root) {
+        position::walk(&mut tree, root, &mut |value, position| {
+            let text = plain_text(value, position);
+            match position {
+                Position::Identity => return,
+                Position::Ordinary => embedded_object(&text).into_iter().for_each(|inner| self.learn(inner, Root::Object)),
+                Position::SecretData { sensitive: false, .. } => self.add(&text, text.len() >= SHORTEST_OTHER),
+                _ => self.add(&text, true),
+            }
+            self.learn_text(&text);
+        });
+    }
+
+    pub fn learn_text(&mut self, text: &str) {
+        patterns::find(text).into_iter().for_each(|range| self.add(&text[range], true));
+    }
+
+    /// `thorough` reads every document, where otherwise only the Secrets are read.
+    pub fn learn_content(&mut self, content: &Content, thorough: bool) {
+        let chart_values = content.chart_values.as_ref().filter(|_| thorough);
+        content.values.iter().chain(chart_values).for_each(|values| self.learn(values.clone(), Root::Values));
+        let hooks = content.hooks.iter().flatten().map(|hook| &hook.manifest);
+        for (_, _, chunk) in content.manifest.iter().chain(hooks).flat_map(|text| chunks(text)) {
+            if thorough || chunk.lines().any(|line| line.contains("kind") && line.contains("Secret")) {
+                match masks::parse(chunk, &Select::All, TreeLimits::default()) {
+                    Ok(object) => self.learn(object, Root::Object),
+                    Err(_) => self.learn_text(chunk),
+                }
+            }
+        }
+        content.notes.iter().for_each(|notes| self.learn_text(notes));
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        other.values.iter().for_each(|(value, searched)| self.add(value, *searched));
+    }
+
+    fn add(&mut self, value: &str, search: bool) {
+        let number = self.numbers.get(value).copied().unwrap_or_else(|| {
+            let value = Arc::<str>::from(value);
+            self.values.push((value.clone(), false));
+            self.numbers.insert(value, self.values.len());
+            self.values.len()
+        });
+        let searched = &mut self.values[number - 1].1;
+        let bare = value.trim();
+        if !search || *searched || patterns::is_setting(bare) || super::is_stand_in(bare) {
+            return;
+        }
+        *searched = true;
+        let mut spellings = vec![bare.to_string()];
+        if bare.len() < 256 {
+            let json = Value::from(bare).to_json();
+            let in_url = |byte: u8| if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) { char::from(byte).into() } else { format!("%{byte:02X}") };
+            spellings.extend([json[1..json.len() - 1].into(), bare.bytes().map(in_url).collect()]);
+            spellings.dedup();
+        }
+        for spelling in spellings {
+            if let Some(start) = spelling.as_bytes().first_chunk() {
+                self.spellings.entry(*start).or_default().push((spelling.into(), number));
+            }
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The same for equal values, and never derived from the value itself.
+    pub fn number(&self, value: &str) -> Option<usize> {
+        self.numbers.get(value).copied()
+    }
+
+    /// Where known values occur, with their numbers. A short one must stand as a word of its own.
+    pub fn find(&self, text: &str) -> Vec<(Range<usize>, usize)> {
+        let bytes = text.as_bytes();
+        let in_word = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_alphanumeric);
+        let mut found = Vec::new();
+        for at in 0..if self.spellings.is_empty() { 0 } else { bytes.len() } {
+            let candidates = bytes[at..].first_chunk().and_then(|start| self.spellings.get(start));
+            for (spelling, number) in candidates.into_iter().flatten() {
+                let end = at + spelling.len();
+                let stands_alone = || spelling.len() >= SHORTEST_OTHER || !(in_word(at.checked_sub(1)) || in_word(Some(end)));
+                if bytes[at..].starts_with(spelling.as_bytes()) && stands_alone() {
+                    found.push((at..end, *number));
+                }
+            }
+        }
+        found
+    }
+}
