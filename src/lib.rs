@@ -1,5 +1,9 @@
+mod cluster;
 mod controllers;
+mod drift;
 mod dump;
 mod helm;
 mod kube;
+mod predict;
+mod secrets;
 mod value;

@@ -8,11 +8,11 @@ use super::layouts::{self, ATTACHMENT_KIND, Files, Listing};
 use super::object::Object;
 use super::piece::{Found, Loss};
 use super::source::{self, Attachment, Note, Problem, Source};
-use super::{Coverage, Dump, Error, merge};
+use super::{Coverage, Dump, Error, Limits, merge};
 use crate::kube::Kind;
 use crate::value::{Text, Value};
 
-pub fn assemble(Harvest { mut inputs, files: found }: Harvest) -> Result<Dump, Error> {
+pub fn assemble(Harvest { mut inputs, files: found }: Harvest, limits: Limits) -> Result<Dump, Error> {
     let (mut files, mut problems) = (Files::default(), Vec::new());
     for (source, found) in found {
         read_file(source, found, &mut files, &mut problems);
@@ -33,6 +33,7 @@ pub fn assemble(Harvest { mut inputs, files: found }: Harvest) -> Result<Dump, E
         notes: files.notes,
         attachments: files.attachments,
         facts,
+        limits,
         earlier: Vec::new(),
         owned: HashMap::new(),
         events: HashMap::new(),

@@ -41,6 +41,7 @@ pub struct Dump {
     /// The newest time in any object: the dump was made no earlier.
     pub newest_time: Option<Timestamp>,
     pub has_managed_fields: bool,
+    pub limits: Limits,
     /// Objects of earlier snapshots that the newest one has changed or dropped.
     pub earlier: Vec<Arc<Object>>,
     owned: HashMap<Text, Vec<Arc<Object>>>,
@@ -58,7 +59,7 @@ pub enum Error {
 impl Dump {
     /// `progress` is told the bytes read so far, and their total if it is known.
     pub fn read(paths: &[PathBuf], limits: Limits, progress: &(dyn Fn(u64, Option<u64>) + Sync)) -> Result<Self, Error> {
-        assemble::assemble(intake::read(paths, limits, progress)?)
+        assemble::assemble(intake::read(paths, limits, progress)?, limits)
     }
 
     pub fn get(&self, id: &ObjectId) -> Option<&Arc<Object>> {

@@ -69,3 +69,15 @@ fn ingress_to_v1(ingress: &mut Value) {
     }
     convert_backends(spec);
 }
+
+/// What the server works out for a field that is left unstated, where its neighbours decide that.
+pub fn derive(field: &str, parent: &Value) -> Option<Value> {
+    match field {
+        "targetPort" => parent.get("port").cloned(),
+        "imagePullPolicy" => {
+            let name = parent["image"].str().rsplit('/').next()?;
+            Some(if name.ends_with(":latest") || !name.contains(':') { "Always" } else { "IfNotPresent" }.into())
+        }
+        _ => None,
+    }
+}

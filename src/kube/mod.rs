@@ -1,5 +1,6 @@
 //! What the Kubernetes API server does with an object, as data and small functions.
 
+pub mod bookkeeping;
 pub mod convert;
 pub mod health;
 mod id;
@@ -7,6 +8,7 @@ pub mod immutable;
 pub mod managed;
 pub mod quantity;
 pub mod removed;
+pub mod selector;
 mod shape;
 mod table;
 mod version;

@@ -5,7 +5,11 @@ use super::{Kind, quantity};
 use crate::value::{Key, Path, Step, Value};
 
 #[derive(Clone, Copy)]
-pub struct Shape<'a>(Source<'a>);
+pub struct Shape<'a> {
+    source: Source<'a>,
+    /// At an object's root, `metadata` is the same for every kind.
+    is_root: bool,
+}
 
 #[derive(Clone, Copy)]
 enum Source<'a> {
@@ -22,26 +26,29 @@ const SIZED: &[&str] = &["requests", "limits", "cpu", "memory", "storage", "size
 static NOBODY: Fill = Fill::Nobody;
 
 impl<'a> Shape<'a> {
-    const UNTYPED: Self = Self(Source::Untyped { sized: false });
+    const UNTYPED: Source<'a> = Source::Untyped { sized: false };
+
+    fn root(source: Source<'a>) -> Self {
+        Self { source, is_root: true }
+    }
+
+    fn inner(source: Source<'a>) -> Self {
+        Self { source, is_root: false }
+    }
 
     pub fn of(kind: &Kind) -> Self {
-        kind.entry().map_or(Self::UNTYPED, |entry| Self(Source::Builtin(&entry.root)))
+        Self::root(kind.entry().map_or(Self::UNTYPED, |entry| Source::Builtin(&entry.root)))
     }
 
     /// The shape that a CustomResourceDefinition gives to one of its versions.
     pub fn defined_by(definition: &'a Value, version: &str) -> Self {
         let served = definition.dig("spec.versions").items().iter().find(|entry| entry["name"].str() == version);
         let schema = served.map(|entry| entry.dig("schema.openAPIV3Schema")).filter(|schema| schema.is_map());
-        schema.map_or(Self::UNTYPED, |schema| Self(Source::Custom(schema)))
-    }
-
-    /// Every kind has the same metadata.
-    pub fn metadata() -> Self {
-        Self::of(&Kind::new("", "ConfigMap")).field("metadata")
+        Self::root(schema.map_or(Self::UNTYPED, Source::Custom))
     }
 
     fn node(self) -> Option<&'static Node> {
-        if let Source::Builtin(node) = self.0 { Some(node) } else { None }
+        if let Source::Builtin(node) = self.source { Some(node) } else { None }
     }
 
     pub fn is_builtin(self) -> bool {
@@ -49,12 +56,15 @@ impl<'a> Shape<'a> {
     }
 
     pub fn is_unknown(self) -> bool {
-        matches!(self.0, Source::Unknown)
+        matches!(self.source, Source::Unknown)
     }
 
     pub fn field(self, name: &str) -> Self {
         let untyped = |sized: bool| Source::Untyped { sized: sized || SIZED.contains(&name) };
-        Self(match self.0 {
+        if self.is_root && name == "metadata" && !self.is_builtin() {
+            return Self::of(&Kind::new("", "ConfigMap")).field(name);
+        }
+        Self::inner(match self.source {
             Source::Builtin(node) => match &node.form {
                 Form::Struct(fields) => fields.field(name).map_or(Source::Unknown, Source::Builtin),
                 Form::Map(inner) => Source::Builtin(inner),
@@ -72,33 +82,28 @@ impl<'a> Shape<'a> {
     }
 
     pub fn item(self) -> Self {
-        match self.0 {
-            Source::Builtin(Node { form: Form::List { item, .. }, .. }) => Self(Source::Builtin(item)),
-            Source::Custom(schema) if schema["items"].is_map() => Self(Source::Custom(&schema["items"])),
-            Source::Unknown => self,
+        Self::inner(match self.source {
+            Source::Builtin(Node { form: Form::List { item, .. }, .. }) => Source::Builtin(item),
+            Source::Custom(schema) if schema["items"].is_map() => Source::Custom(&schema["items"]),
+            Source::Unknown => Source::Unknown,
             _ => Self::UNTYPED,
-        }
+        })
     }
 
-    fn step(self, step: &Step, is_first: bool) -> Self {
-        match step.name() {
-            Some("metadata") if is_first => Self::metadata(),
-            Some(name) => self.field(name),
-            None => self.item(),
-        }
+    fn step(self, step: &Step) -> Self {
+        step.name().map_or_else(|| self.item(), |name| self.field(name))
     }
 
-    /// The shape at a path from the object's root.
     pub fn at(self, path: &Path) -> Self {
-        path.0.iter().enumerate().fold(self, |shape, (at, step)| shape.step(step, at == 0))
+        path.0.iter().fold(self, Self::step)
     }
 
     /// The part of a path that managedFields track: it ends at the first value that has one owner.
     pub fn owned_part(self, path: &Path) -> Path {
         let mut shape = self;
-        let tracked = path.0.iter().enumerate().take_while(|(at, step)| {
+        let tracked = path.0.iter().take_while(|step| {
             let inside_atom = shape.is_atomic() || matches!(step, Step::Index(_));
-            shape = shape.step(step, *at == 0);
+            shape = shape.step(step);
             !inside_atom
         });
         path.prefix(tracked.count())
@@ -110,7 +115,7 @@ impl<'a> Shape<'a> {
     }
 
     pub fn is_atomic(self) -> bool {
-        match self.0 {
+        match self.source {
             Source::Custom(schema) => schema["x-kubernetes-map-type"].str() == "atomic",
             _ => self.node().is_some_and(|node| node.atomic),
         }
@@ -125,7 +130,7 @@ impl<'a> Shape<'a> {
     }
 
     pub fn default_value(self) -> Option<&'a Value> {
-        match (self.0, self.fill()) {
+        match (self.source, self.fill()) {
             (Source::Custom(schema), _) => schema.get("default"),
             (_, Fill::Default(values)) => values.first(),
             _ => None,
@@ -143,7 +148,7 @@ impl<'a> Shape<'a> {
 
     /// The fields that identify an item under server-side apply; none for a list with one owner.
     pub fn keys(self) -> Vec<&'a str> {
-        match self.0 {
+        match self.source {
             Source::Builtin(Node { form: Form::List { keys, .. }, .. }) => keys.clone(),
             Source::Custom(schema) => schema["x-kubernetes-list-map-keys"].items().iter().map(Value::str).collect(),
             _ => Vec::new(),
@@ -174,7 +179,7 @@ impl<'a> Shape<'a> {
             return false;
         }
         let (a, b) = (a.text(), b.text());
-        let sized = match self.0 {
+        let sized = match self.source {
             Source::Builtin(node) => matches!(node.form, Form::Quantity),
             Source::Custom(schema) => schema["x-kubernetes-int-or-string"].is_true(),
             Source::Untyped { sized } => sized,

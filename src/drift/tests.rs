@@ -1,0 +1,52 @@
+use super::*;
+use crate::kube::{Kind, Shape};
+use crate::value::doc;
+
+/// The differences between two containers, as `change path`.
+fn differences(stated: &str, live: &str) -> Vec<String> {
+    let kind = Kind::new("", "Pod");
+    let pod = |container: &str| doc(&format!("spec: {{containers: [{{name: a, {container}}}]}}"));
+    let (stated, live) = (pod(stated), pod(live));
+    let found = compare_objects(&kind, Shape::of(&kind), &stated, &live).1;
+    found.iter().map(|one| format!("{:?} {}", one.change, one.path()).replace("spec.containers[name=a].", "")).collect()
+}
+
+#[test]
+fn what_the_server_normalises_is_no_difference() {
+    let pairs = [
+        ("resources: {limits: {cpu: 0.5, memory: 1024Mi}}", "resources: {limits: {cpu: 500m, memory: 1Gi}}"),
+        ("tty: false, args: [], env: [{name: E, value: ''}]", "env: [{name: E}]"),
+        ("livenessProbe: {timeoutSeconds: 0, enabled: true}", "livenessProbe: {timeoutSeconds: 1, periodSeconds: 10}"),
+        ("ports: [{containerPort: 53}]", "ports: [{containerPort: 53, protocol: TCP}]"),
+        ("securityContext: {fsGroup: 1}", "securityContext: {}"),
+        ("env: [{name: A, value: x}, {name: A, value: z}]", "env: [{name: A, value: z}]"),
+        ("envFrom: [{prefix: a}, {prefix: b}]", "envFrom: [{prefix: b}, {prefix: a}]"),
+    ];
+    for (stated, live) in pairs {
+        assert_eq!(differences(stated, live), [""; 0], "{stated}");
+    }
+}
+
+#[test]
+fn small_real_edits_are_found() {
+    let cases = [
+        ("resources: {limits: {memory: 1024Mi}}", "resources: {limits: {memory: 1G}}", "Changed resources.limits.memory"),
+        ("livenessProbe: {initialDelaySeconds: 0}", "livenessProbe: {initialDelaySeconds: 1}", "Changed livenessProbe.initialDelaySeconds"),
+        ("securityContext: {allowPrivilegeEscalation: false}", "securityContext: {}", "Removed securityContext.allowPrivilegeEscalation"),
+        ("env: [{name: A, value: '1000m'}]", "env: [{name: A, value: '1'}]", "Changed env[name=A].value"),
+        ("args: [a, b]", "args: [a, x, b]", "Added args[1]"),
+        ("ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]", "ports: [{containerPort: 53}]", "Removed ports[containerPort=53,protocol=UDP]"),
+    ];
+    for (stated, live, expected) in cases {
+        assert_eq!(differences(stated, live), [expected]);
+    }
+}
+
+#[test]
+fn an_old_ingress_is_compared_in_the_new_shape() {
+    let kind = Kind::of("extensions/v1beta1", "Ingress");
+    let stated = doc("{apiVersion: extensions/v1beta1, spec: {backend: {serviceName: a, servicePort: 80}}}");
+    let live = doc("{apiVersion: networking.k8s.io/v1, spec: {defaultBackend: {service: {name: a, port: {number: 81}}}}}");
+    let found = compare_objects(&kind, Shape::of(&kind), &stated, &live).1;
+    assert_eq!(found.iter().map(|one| one.path().to_string()).collect::<Vec<_>>(), ["spec.defaultBackend.service.port.number"]);
+}

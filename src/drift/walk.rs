@@ -1,0 +1,291 @@
+//! Compares a stated value with a live one, as the API server would store the former.
+//! What is true of particular fields comes from their `Shape`, not from branches here.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use similar::{Algorithm, DiffTag};
+
+use super::Change;
+use crate::kube::{Fill, Kind, Shape, bookkeeping, convert};
+use crate::value::{Path, Step, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub change: Change,
+    pub basis: Basis,
+    /// The two paths differ only where an item has moved within a list without keys.
+    pub stated_path: Path,
+    pub live_path: Path,
+    /// How many steps lead to the value that a repair sets or removes whole.
+    unit_length: usize,
+}
+
+/// How much a difference says by itself.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Basis {
+    Stated,
+    /// The manifest left it empty, as charts do for a controller to fill.
+    StatedEmpty,
+    /// An extra item in a list that the manifest states.
+    ExtraItem,
+    /// A new label, annotation or data key.
+    ExtraKey,
+    /// A field that the manifest does not state and that is not a known default.
+    ExtraField,
+    /// The same, for a field that the server often works out itself.
+    Derived,
+}
+
+impl Difference {
+    pub fn whole_object() -> Self {
+        Self { change: Change::Removed, basis: Basis::Stated, stated_path: Path::default(), live_path: Path::default(), unit_length: 0 }
+    }
+
+    pub fn path(&self) -> &Path {
+        if self.change == Change::Removed { &self.stated_path } else { &self.live_path }
+    }
+
+    pub fn unit(&self) -> Path {
+        self.path().prefix(self.unit_length)
+    }
+
+    /// The same difference, reported at its unit.
+    pub fn widened(&self) -> Self {
+        Self { stated_path: self.unit(), live_path: self.unit(), ..self.clone() }
+    }
+
+    /// Whether the manifest speaks of this field at all.
+    pub fn contradicts_manifest(&self) -> bool {
+        matches!(self.basis, Basis::Stated | Basis::StatedEmpty | Basis::ExtraItem)
+    }
+}
+
+/// Also returns the stated object in its stored form, to which the stated paths refer.
+pub fn compare_objects<'v>(kind: &Kind, shape: Shape, stated: &'v Value, live: &Value) -> (Cow<'v, Value>, Vec<Difference>) {
+    let (stated_version, live_version) = (stated["apiVersion"].str(), live["apiVersion"].str());
+    let stated = convert::as_stored(kind, stated, live_version).map_or(Cow::Borrowed(stated), Cow::Owned);
+    let mut walk = Walk::default();
+    walk.inside_field("metadata", |walk| {
+        for part in ["labels", "annotations"] {
+            walk.field(shape.field("metadata"), part, &stated["metadata"], &live["metadata"]);
+        }
+    });
+    for name in field_names(&stated, live).filter(|name| !matches!(*name, "apiVersion" | "kind" | "metadata" | "status")) {
+        walk.field(shape, name, &stated, live);
+    }
+    let skipped = convert::not_comparable(kind, stated_version, live_version);
+    // A conversion webhook may move any field of a custom resource.
+    let converted = !kind.is_builtin() && stated_version != live_version && !live_version.is_empty();
+    walk.found.retain(|found| {
+        !bookkeeping::is_bookkeeping(found.path())
+            && !skipped.iter().any(|part| found.path().starts_with(part))
+            && (!converted || found.change == Change::Changed || found.path().is_under("metadata"))
+    });
+    (stated, walk.found)
+}
+
+/// For a value within an object; the paths start at that value.
+pub fn compare(shape: Shape, stated: &Value, live: &Value) -> Vec<Difference> {
+    let mut walk = Walk::default();
+    walk.value(shape, stated, live);
+    walk.found
+}
+
+fn field_names<'v>(stated: &'v Value, live: &'v Value) -> impl Iterator<Item = &'v str> {
+    stated.entries().chain(live.entries().filter(|(name, _)| stated.get(name).is_none())).map(|(name, _)| name)
+}
+
+#[derive(Default)]
+struct Walk {
+    stated_path: Path,
+    live_path: Path,
+    found: Vec<Difference>,
+}
+
+impl Walk {
+    fn inside(&mut self, stated: Step, live: Step, work: impl FnOnce(&mut Self)) {
+        self.stated_path.0.push(stated);
+        self.live_path.0.push(live);
+        work(self);
+        self.stated_path.0.pop();
+        self.live_path.0.pop();
+    }
+
+    fn inside_field(&mut self, name: &str, work: impl FnOnce(&mut Self)) {
+        self.inside(Step::Field(name.into()), Step::Field(name.into()), work);
+    }
+
+    fn report(&mut self, change: Change, basis: Basis, unit_length: usize) {
+        let first_index = self.live_path.0.iter().position(|step| matches!(step, Step::Index(_)));
+        let unit_length = first_index.unwrap_or(usize::MAX).min(unit_length).min(self.live_path.0.len());
+        self.found.push(Difference { change, basis, stated_path: self.stated_path.clone(), live_path: self.live_path.clone(), unit_length });
+    }
+
+    fn report_here(&mut self, change: Change, basis: Basis) {
+        self.report(change, basis, usize::MAX);
+    }
+
+    fn report_at(&mut self, step: Step, change: Change, basis: Basis) {
+        self.inside(step.clone(), step, |walk| walk.report_here(change, basis));
+    }
+
+    fn field(&mut self, parent: Shape, name: &str, stated: &Value, live: &Value) {
+        let (own, theirs) = (stated.get(name), &live[name]);
+        if own.unwrap_or(&Value::Null) == theirs {
+            return;
+        }
+        self.inside_field(name, |walk| match (own, theirs) {
+            _ if theirs.is_masked() || own.is_some_and(Value::is_masked) => {}
+            (None, _) if parent.is_free_map() => walk.report_here(Change::Added, Basis::ExtraKey),
+            // A null in such a map is stored as an empty string or a zero quantity.
+            (Some(Value::Null), _) if parent.is_free_map() => {
+                if !matches!(theirs.str(), "" | "0") {
+                    walk.report_here(Change::Changed, Basis::StatedEmpty);
+                }
+            }
+            (Some(_), Value::Null) if parent.is_free_map() => walk.report_here(Change::Removed, Basis::Stated),
+            _ if convert::derive(name, live).as_ref() == Some(theirs) && own.is_none_or(Value::is_zero) => {}
+            _ => walk.value(parent.field(name), own.unwrap_or(&Value::Null), theirs),
+        });
+    }
+
+    fn value(&mut self, shape: Shape, stated: &Value, live: &Value) {
+        match (stated, live) {
+            _ if *shape.fill() == Fill::Ignored || stated.is_masked() || live.is_masked() || stated == live => {}
+            (Value::Map(_) | Value::Null, Value::Map(_) | Value::Null) if shape.is_free_map() => self.fields(shape, stated, live),
+            (Value::Null, _) => self.unstated(shape, live, self.live_path.0.len()),
+            (_, Value::Null) => self.absent(shape, stated),
+            (Value::Map(_), Value::Map(_)) => self.fields(shape, stated, live),
+            (Value::List(own), Value::List(_)) if own.is_empty() && is_filled_in(shape) => {}
+            (Value::List(own), Value::List(theirs)) => self.list(shape, own, theirs),
+            _ if shape.same_scalar(stated, live) => {}
+            _ if stated.is_zero() && !shape.keeps_zero() && (shape.is_default(live) || is_filled_in(shape)) => {}
+            _ => self.report_here(Change::Changed, if *stated == "".into() { Basis::StatedEmpty } else { Basis::Stated }),
+        }
+    }
+
+    fn fields(&mut self, shape: Shape, stated: &Value, live: &Value) {
+        field_names(stated, live).for_each(|name| self.field(shape, name, stated, live));
+    }
+
+    /// A live value that the manifest says nothing about. `unit_length` leads to the outermost such struct.
+    fn unstated(&mut self, shape: Shape, live: &Value, unit_length: usize) {
+        let is_status = shape.is_unknown() && self.live_path.last_field() == "status";
+        if matches!(shape.fill(), Fill::Ignored | Fill::Assigned) || shape.is_default(live) || is_status || live.is_masked() {
+            return;
+        }
+        let keys = shape.keys();
+        match live {
+            Value::Map(_) if shape.is_free_map() => self.fields(shape, &Value::Null, live),
+            Value::Map(fields) => {
+                for (name, inner) in fields.iter() {
+                    self.inside_field(name, |walk| walk.unstated(shape.field(name), inner, unit_length));
+                }
+            }
+            Value::List(items) if !keys.is_empty() => {
+                items.iter().for_each(|item| self.report_at(shape.step_to(item, &keys), Change::Added, Basis::ExtraField));
+            }
+            _ if live.is_zero() && !shape.keeps_zero() => {}
+            _ => self.report(Change::Added, if *shape.fill() == Fill::Derived { Basis::Derived } else { Basis::ExtraField }, unit_length),
+        }
+    }
+
+    fn absent(&mut self, shape: Shape, stated: &Value) {
+        if !shape.keys().is_empty() {
+            self.list(shape, stated.items(), &[]);
+        } else if is_stored(shape, stated) {
+            self.report_here(Change::Removed, Basis::Stated);
+        }
+    }
+
+    fn list(&mut self, shape: Shape, stated: &[Value], live: &[Value]) {
+        let keys = shape.keys();
+        let masked_key = |item: &Value| item.is_masked() || keys.iter().any(|key| item[key].is_masked());
+        if stated.iter().chain(live).any(masked_key) {
+            return;
+        }
+        let extra = if stated.is_empty() { Basis::StatedEmpty } else { Basis::ExtraItem };
+        if keys.is_empty() {
+            return if stated.iter().any(Value::is_map) { self.structs(shape.item(), stated, live) } else { self.sequence(shape.item(), stated, live, extra) };
+        }
+        for (at, item) in stated.iter().enumerate() {
+            let step = shape.step_to(item, &keys);
+            match step.position(live) {
+                _ if item.is_zero() || step.position(stated) != Some(at) => {}
+                Some(found) => self.inside(step.clone(), step, |walk| walk.value(shape.item(), item, &live[found])),
+                None => self.report_at(step, Change::Removed, Basis::Stated),
+            }
+        }
+        for (at, item) in live.iter().enumerate() {
+            let step = shape.step_to(item, &keys);
+            if step.position(stated).is_none() && step.position(live) == Some(at) && !item.is_zero() {
+                self.report_at(step, Change::Added, extra);
+            }
+        }
+    }
+
+    /// Scalars, whose order matters, as in `args`.
+    fn sequence(&mut self, shape: Shape, stated: &[Value], live: &[Value], extra: Basis) {
+        let texts = |items: &[Value]| items.iter().map(|item| if item.is_map() || item.is_list() { item.to_json() } else { item.text().into() }).collect::<Vec<_>>();
+        for operation in similar::capture_diff_slices(Algorithm::Myers, &texts(stated), &texts(live)) {
+            let (tag, own, theirs) = operation.as_tag_tuple();
+            if tag != DiffTag::Equal {
+                let paired = own.len().min(theirs.len());
+                for (a, b) in own.clone().zip(theirs.clone()) {
+                    self.inside(Step::Index(a), Step::Index(b), |walk| walk.value(shape, &stated[a], &live[b]));
+                }
+                own.skip(paired).for_each(|at| self.report_at(Step::Index(at), Change::Removed, Basis::Stated));
+                theirs.skip(paired).for_each(|at| self.report_at(Step::Index(at), Change::Added, extra));
+            }
+        }
+    }
+
+    /// Structs without keys, which the server may reorder. Each is paired with a live one that agrees
+    /// with it, and those left over with each other.
+    fn structs(&mut self, shape: Shape, stated: &[Value], live: &[Value]) {
+        let mut trials: HashMap<(usize, usize), Vec<Difference>> = HashMap::new();
+        let mut attempt = |walk: &mut Self, a: usize, b: usize| {
+            let trial = trials.entry((a, b)).or_insert_with(|| {
+                let before = walk.found.len();
+                walk.inside(Step::Index(a), Step::Index(b), |walk| walk.value(shape, &stated[a], &live[b]));
+                walk.found.split_off(before)
+            });
+            trial.clone()
+        };
+        let mut free: Vec<usize> = (0..live.len()).collect();
+        let mut unpaired = Vec::new();
+        for a in 0..stated.len() {
+            let mut candidates = free.iter().enumerate().map(|(at, b)| (at, attempt(self, a, *b)));
+            match candidates.find(|(_, found)| !found.iter().any(Difference::contradicts_manifest)) {
+                Some((at, found)) => {
+                    free.remove(at);
+                    self.found.extend(found);
+                }
+                None => unpaired.push(a),
+            }
+        }
+        for (a, b) in unpaired.iter().zip(&free) {
+            let found = attempt(self, *a, *b);
+            self.found.extend(found);
+        }
+        unpaired.iter().skip(free.len()).for_each(|at| self.report_at(Step::Index(*at), Change::Removed, Basis::Stated));
+        free.iter().skip(unpaired.len()).for_each(|at| self.report_at(Step::Index(*at), Change::Added, Basis::ExtraItem));
+    }
+}
+
+fn is_filled_in(shape: Shape) -> bool {
+    matches!(shape.fill(), Fill::Derived | Fill::Assigned)
+}
+
+/// Whether the server would have kept anything of a stated value. A field that it defaults can be
+/// absent only where it does not apply, or where a cleaning tool took it out.
+fn is_stored(shape: Shape, stated: &Value) -> bool {
+    match stated {
+        _ if shape.is_unknown() || matches!(shape.fill(), Fill::Ignored | Fill::Assigned) || shape.default_value().is_some() => false,
+        Value::Null | Value::Masked(_) => false,
+        Value::Map(fields) if shape.is_free_map() => fields.iter().any(|(_, inner)| !inner.is_null()),
+        Value::Map(fields) => shape.keeps_zero() || fields.iter().any(|(name, inner)| is_stored(shape.field(name), inner)),
+        _ => shape.keeps_zero() || !stated.is_zero(),
+    }
+}

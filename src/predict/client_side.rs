@@ -1,0 +1,61 @@
+//! The patches that Helm computes itself: strategic merge for built-in kinds, JSON merge for the rest.
+
+use super::stored;
+use crate::kube::Shape;
+use crate::value::{NULL, Value};
+
+/// With `three_way`, a stated field is set even where the chart has not changed it.
+pub fn merge(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: bool) -> Option<Value> {
+    match (new, live) {
+        _ if live.is_masked() || new.is_masked() || (!three_way && base == new) => Some(live.clone()).filter(|live| !live.is_null()),
+        (Value::Null, _) => stored::remove(shape, live),
+        _ if shape.is_unknown() && live.is_null() => None,
+        (Value::Map(_), Value::Map(_)) => merge_map(shape, base, new, live, three_way),
+        (Value::Map(_), Value::Null) if !three_way && base.is_map() => merge_map(shape, base, new, &Value::map([]), three_way),
+        (Value::List(_), Value::List(_) | Value::Null) if shape.merge_key().is_some() => merge_list(shape, base, new, live, three_way),
+        _ => stored::replace(shape, new, live),
+    }
+}
+
+fn merge_map(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: bool) -> Option<Value> {
+    let mut merged = live.clone();
+    for (name, stated) in new.entries() {
+        let value = match stated {
+            Value::Str(_) if shape.is_free_map() && stated.is_zero() && (three_way || base[name] != *stated) => Some(stated.clone()),
+            // Two-way, a null that is new to the chart is sent; `merge` would take it for unchanged.
+            Value::Null if base.get(name).is_none() => stored::remove(shape.field(name), &live[name]),
+            _ => merge(shape.field(name), &base[name], stated, &live[name], three_way),
+        };
+        stored::put(&mut merged, name, value);
+    }
+    // A patch that touches a union clears the members that the manifest does not state.
+    let clears_others = shape.is_union() && (merged != *live || base != new);
+    for (name, value) in live.entries().filter(|(name, _)| new.get(name).is_none()) {
+        let defaulted_again = name == "rollingUpdate" && merged["type"].str() == "RollingUpdate";
+        if defaulted_again && (base.get(name).is_some() || clears_others) {
+            stored::put(&mut merged, name, shape.default_value().map(|whole| whole[name].clone()));
+        } else if base.get(name).is_some() || clears_others {
+            stored::put(&mut merged, name, stored::remove(shape.field(name), value));
+        }
+    }
+    stored::unless_empty(shape, merged, live)
+}
+
+fn merge_list(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: bool) -> Option<Value> {
+    let keys = shape.keys();
+    let stated = new.items().iter().enumerate().filter_map(|(at, item)| {
+        let step = shape.step_to(item, &keys);
+        (step.position(new.items()) == Some(at)).then_some(())?;
+        let [before, now] = [base, live].map(|list| step.follow(list).unwrap_or(&NULL));
+        Some((step, merge(shape.item(), before, item, now, three_way)?))
+    });
+    let stated: Vec<_> = stated.collect();
+    let is_foreign = |item: &Value| [base, new].iter().all(|list| shape.step_to(item, &keys).follow(list).is_none());
+    let others: Vec<_> = live.items().iter().cloned().enumerate().filter(|(_, item)| is_foreign(item)).collect();
+    let is_untouched = base == new && stated.iter().all(|(step, item)| step.follow(live) == Some(item));
+    // Repeated keys and the live order survive where no patch is sent for the list.
+    if is_untouched && (!three_way || stated.len() != new.items().len()) {
+        return Some(live.clone());
+    }
+    stored::unless_empty(shape, stored::interleave(stated, others, live.items()), live)
+}

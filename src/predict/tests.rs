@@ -1,0 +1,41 @@
+use super::server_side::Apply;
+use super::*;
+use crate::kube::managed::Entry;
+use crate::kube::{Kind, Shape};
+use crate::value::doc;
+
+fn container() -> Shape<'static> {
+    Shape::of(&Kind::new("", "Pod")).field("spec").field("containers").item()
+}
+
+const BASE: &str = "{image: a, env: [{name: KEPT, value: '1'}, {name: DROPPED, value: '1'}]}";
+const NEW: &str = "{image: a, env: [{name: KEPT, value: '1'}]}";
+const LIVE: &str = "{image: hotfix, env: [{name: KEPT, value: '1'}, {name: DROPPED, value: '1'}, {name: BY_HAND, value: '1'}]}";
+const MERGED_ENV: &str = "[{name: KEPT, value: '1'}, {name: BY_HAND, value: '1'}]";
+
+#[test]
+fn only_a_three_way_merge_resets_a_field_that_the_chart_leaves_alone() {
+    for (three_way, image) in [(true, "a"), (false, "hotfix")] {
+        let merged = client_side::merge(container(), &doc(BASE), &doc(NEW), &doc(LIVE), three_way).unwrap();
+        assert_eq!((merged["image"].str(), &merged["env"]), (image, &doc(MERGED_ENV)));
+    }
+}
+
+#[test]
+fn a_dropped_field_returns_to_its_default_and_an_equal_spelling_changes_nothing() {
+    let (base, new) = (doc("{terminationMessagePolicy: X}"), doc("{resources: {limits: {cpu: 0.5}}}"));
+    let live = doc("{terminationMessagePolicy: X, resources: {limits: {cpu: 500m}}}");
+    let merged = client_side::merge(container(), &base, &new, &live, true);
+    assert_eq!(merged, Some(doc("{terminationMessagePolicy: File, resources: {limits: {cpu: 500m}}}")));
+}
+
+#[test]
+fn server_side_apply_prunes_its_own_fields_and_conflicts_on_others() {
+    let entries = Entry::list(doc(r#"[
+        {manager: helm, fieldsV1: {"f:env": {'k:{"name":"KEPT"}': {}, 'k:{"name":"DROPPED"}': {}}}},
+        {manager: kubectl-set, fieldsV1: {"f:image": {}, "f:env": {'k:{"name":"BY_HAND"}': {}}}}]"#));
+    let mut apply = Apply { own: vec![&entries[0]], others: vec![&entries[1]], conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
+    let merged = apply.value(container(), &Path::default(), &doc(NEW), &doc(LIVE)).unwrap();
+    assert_eq!(merged["env"], doc(MERGED_ENV));
+    assert_eq!(apply.conflicts, [Conflict { path: Path::dotted("image"), entry: entries[1].clone() }]);
+}
