@@ -5,5 +5,6 @@ mod dump;
 mod helm;
 mod kube;
 mod predict;
+mod remedy;
 mod secrets;
 mod value;

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Cluster;
 use crate::controllers::Operator;
 use crate::dump::{Dump, Object};
-use crate::helm::{Client, Content, Hook, Manifest, NAME_ANNOTATION, Release, Revision};
+use crate::helm::{Client, Content, Document, Hook, Manifest, NAME_ANNOTATION, Release, Revision};
 use crate::kube::managed::{Actor, Entry};
 use crate::kube::{Kind, ObjectId, Shape};
 use crate::secrets::{Masker, Root, Secrets, Style};
@@ -114,11 +114,27 @@ impl<'a> View<'a> {
         Some(self.live.borrow_mut().entry(id.clone()).or_insert_with(|| Rc::new(Live::new(object))).clone())
     }
 
+    /// Whether the server serves a document's API. None where the dump cannot tell.
+    pub fn serves(&self, document: &Document) -> Option<bool> {
+        let (kind, api_version) = (&document.id.kind, document.api_version());
+        if self.dump.get(&document.id).is_some_and(|object| object.api_version == api_version) && self.cluster.ticket.kube_version.is_none() {
+            return Some(true);
+        }
+        let Some(definition) = self.definition(kind) else { return self.cluster.serves(api_version, &kind.name) };
+        let versions = definition.dig("spec.versions").items();
+        let is_it = |version: &Value| api_version.rsplit('/').next() == version["name"].as_str() && version["served"].is_true();
+        (!versions.is_empty()).then(|| versions.iter().any(is_it))
+    }
+
+    fn definition(&self, kind: &Kind) -> Option<Rc<Value>> {
+        let found = (!kind.is_builtin()).then(|| self.dump.definition_of(kind))??;
+        Some(self.definitions.borrow_mut().entry(kind.clone()).or_insert_with(|| Rc::new(found.body())).clone())
+    }
+
     /// Runs `work` with the object's shape: built in, or from its definition if the dump has that.
     pub fn with_shape<T>(&self, object: &Object, work: impl FnOnce(Shape) -> T) -> T {
         let kind = &object.id.kind;
-        let Some(found) = self.dump.definition_of(kind).filter(|_| !kind.is_builtin()) else { return work(Shape::of(kind)) };
-        let definition = self.definitions.borrow_mut().entry(kind.clone()).or_insert_with(|| Rc::new(found.body())).clone();
+        let Some(definition) = self.definition(kind) else { return work(Shape::of(kind)) };
         work(Shape::defined_by(&definition, object.api_version.rsplit('/').next().unwrap_or_default()))
     }
 

@@ -14,6 +14,8 @@ struct Outline<'a> {
     info: Option<&'a RawValue>,
     #[serde(borrow)]
     chart: Option<ChartOutline<'a>>,
+    #[serde(borrow)]
+    config: Option<&'a RawValue>,
     namespace: Option<String>,
     apply_method: Option<String>,
 }
@@ -49,6 +51,7 @@ pub fn summary(payload: &[u8]) -> Result<(Revision, String), String> {
     let info = read(outline.info, &INFO).ok_or("its payload has no release information")?;
     let metadata = read(outline.chart.as_ref().and_then(|chart| chart.metadata), &METADATA).unwrap_or_default();
     let revision = Revision {
+        values_digest: super::release::values_digest(outline.config.map_or("", RawValue::get)),
         server_side: outline.apply_method.as_deref() == Some("ssa"),
         written_by_helm4: outline.apply_method.is_some() || outline.chart.is_some_and(|chart| chart.schemamodtime.is_some()),
         ..revision_of(&info, &metadata)

@@ -133,6 +133,7 @@ pub fn summary(payload: &[u8]) -> Result<(Revision, String), String> {
         updated,
         updated_text: updated.map(|time| time.to_string()).unwrap_or_default(),
         deleted: time(info.deleted),
+        values_digest: super::release::values_digest(&release.config.unwrap_or_default().raw),
         ..Revision::default()
     };
     Ok((revision, release.namespace))

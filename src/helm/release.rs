@@ -1,6 +1,7 @@
 //! A release and its revisions. A revision keeps a summary; its content is decoded again when asked for.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -62,6 +63,8 @@ pub struct Revision {
     /// The same time with the client's offset, as Helm prints it.
     pub updated_text: String,
     pub deleted: Option<Timestamp>,
+    /// Equal for equal user values; 0 where there are none, or they are not known.
+    pub values_digest: u64,
     pub server_side: bool,
     pub written_by_helm4: bool,
     pub from_fleet: bool,
@@ -126,6 +129,10 @@ pub struct Hook {
     pub phase: String,
     pub started: Option<Timestamp>,
     pub completed: Option<Timestamp>,
+}
+
+pub(super) fn values_digest(text: &str) -> u64 {
+    if matches!(text.trim(), "" | "{}") { 0 } else { BuildHasherDefault::<DefaultHasher>::default().hash_one(text) }
 }
 
 impl Driver {

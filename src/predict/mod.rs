@@ -8,7 +8,7 @@ mod update;
 
 use std::fmt;
 
-pub use operation::predict;
+pub use operation::{leftover_blocks, predict};
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use server_side::Conflict;

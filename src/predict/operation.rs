@@ -6,8 +6,8 @@ use crate::cluster::webhooks::{Backend, Webhook};
 use crate::cluster::{Live, View};
 use crate::dump::Absence;
 use crate::helm::{Document, Hook, Manifest, POLICY_ANNOTATION, Refusal, Revision, Source, Status, add_ownership_marks, ownership_marks};
-use crate::kube::{ObjectId, Shape, immutable};
-use crate::value::{NULL, Value};
+use crate::kube::{ObjectId, Shape, health, immutable};
+use crate::value::{self, NULL, Select, Value};
 
 struct Run<'a> {
     view: &'a View<'a>,
@@ -148,7 +148,7 @@ impl Run<'_> {
         for document in &manifest.documents {
             let (api_version, kind) = (document.api_version(), &document.id.kind.name);
             let blocker = Blocker::UnservedApi { object: document.id.clone(), api_version: api_version.into(), revision };
-            match self.view.cluster.serves(api_version, kind) {
+            match self.view.serves(document) {
                 Some(false) if !self.prediction.blockers.contains(&blocker) => self.block(blocker),
                 None if crate::kube::removed::removal(api_version, kind).is_some() => self.unknown("the server's version (--kube-version)".into()),
                 _ => {}
@@ -179,13 +179,13 @@ impl Run<'_> {
             let Some(id) = self.view.hook_object(hook) else { continue };
             let ran_before = self.prediction.hooks.iter().any(|(_, earlier)| *earlier == id);
             let stays = !hook.delete_policies.iter().any(|policy| policy == "hook-succeeded");
-            // Server-side, a hook is applied over its leftover.
-            if !hook.replaces_leftover(self.view.release.storage.format) && self.prediction.method != Method::ServerSide {
-                match self.view.dump.get(&id) {
-                    _ if ran_before && !stays => {}
-                    None if !ran_before && self.view.dump.absence(&id) == Absence::Unknown => self.not_collected(&id),
-                    None if !ran_before => {}
-                    _ => self.block(Blocker::HookLeftover(id.clone())),
+            if !hook.replaces_leftover(self.view.release.storage.format) {
+                let method = self.prediction.method;
+                let blocked = if ran_before { stays && method != Method::ServerSide } else { leftover_blocks(self.view, method, hook) };
+                if blocked {
+                    self.block(Blocker::HookLeftover(id.clone()));
+                } else if self.view.dump.get(&id).is_none() && self.view.dump.absence(&id) == Absence::Unknown {
+                    self.not_collected(&id);
                 }
             }
             self.admit("CREATE", &id, &NULL);
@@ -308,4 +308,14 @@ fn is_spelt_as(stated: &Value, live: &Value) -> bool {
         Value::List(items) => items.len() == live.items().len() && items.iter().zip(live.items()).all(|(a, b)| is_spelt_as(a, b)),
         _ => stated == live,
     }
+}
+
+/// Whether an object left from an earlier run stops a hook. Server-side, the hook is applied over
+/// it, which fails only where it cannot change or has failed.
+pub fn leftover_blocks(view: &View, method: Method, hook: &Hook) -> bool {
+    let leftover = (!hook.replaces_leftover(view.release.storage.format)).then(|| view.live(&view.hook_object(hook)?));
+    leftover.flatten().is_some_and(|live| {
+        let stated = value::parse(&hook.manifest, &Select::All, view.dump.limits.tree).unwrap_or_default();
+        method != Method::ServerSide || health::condition_is(&live.body, "Failed", "True").is_some() || !update(view, method, &stated, &stated, &live).immutable.is_empty()
+    })
 }

@@ -8,7 +8,7 @@ use super::known::{Secrets, embedded_object, plain_text};
 use super::patterns;
 use super::position::{self, Position, Root};
 use crate::helm::chunks;
-use crate::value::encoding::{GZIP_MAGIC, from_base64, is_base64_byte, to_base64};
+use crate::value::encoding::{GZIP_MAGIC, from_base64, is_base64_byte, text_from_base64, to_base64};
 use crate::value::{Path, Select, TreeLimits, Value, masks, yaml};
 
 pub const MASK: &str = "<masked>";
@@ -45,10 +45,13 @@ impl Masker<'_> {
         Self { style, ..self }
     }
 
-    /// Whether no command may hold this text: a stand-in is as wrong there as a secret.
-    pub fn is_private(original: &Value, masked: &Value) -> bool {
-        let text = original.str();
-        original != masked || original.is_masked() || text.contains(STAND_IN) || text.contains(&to_base64(STAND_IN))
+    /// Whether this stands where a real value was, and so is as wrong in a command as a secret.
+    pub fn is_placeholder(value: &Value) -> bool {
+        fn hides_stand_in(text: &str, depth: usize) -> bool {
+            let mut decoded = base64_words(text).filter_map(|at| text_from_base64(&text[at]));
+            text.contains(STAND_IN) || (depth > 0 && decoded.any(|inner| hides_stand_in(&inner, depth - 1)))
+        }
+        value.is_masked() || hides_stand_in(value.str(), ENCODING_DEPTH)
     }
 
     fn number(&self, value: &str) -> usize {

@@ -5,6 +5,7 @@ pub mod json;
 pub mod masks;
 mod path;
 mod select;
+pub mod text;
 pub mod time;
 pub mod yaml;
 

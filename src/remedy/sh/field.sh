@@ -1,0 +1,1 @@
+field() { kubectl -n "$1" get "$2" -o "jsonpath=$3"; }

@@ -1,0 +1,1 @@
+stop() { printf 'STOPPED: %s\n' "$*" >&2; exit 1; }
