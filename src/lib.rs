@@ -6,5 +6,6 @@ mod helm;
 mod kube;
 mod predict;
 mod remedy;
+mod rules;
 mod secrets;
 mod value;

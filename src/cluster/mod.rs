@@ -12,6 +12,7 @@ use webhooks::{Backend, Webhook};
 
 use crate::controllers::{Controllers, marks};
 use crate::dump::{Absence, Dump, Object, Problem};
+use crate::helm::failure::normalise;
 use crate::helm::{Driver, Format, History, Release, Storage, claim_of};
 use crate::kube::{Version, removed};
 use crate::secrets::{Masker, Root, Secrets, Style};
@@ -69,7 +70,8 @@ impl Selection {
 impl Cluster {
     pub fn new(dump: Dump, ticket: Ticket, selection: Selection, reach: Reach) -> Self {
         let controllers = Controllers::read(&dump);
-        let wanted = |name: &str| reach == Reach::Everything || selection.release.as_ref().is_none_or(|only| only == name);
+        let wanted =
+            |name: &str| reach == Reach::Everything || selection.release.as_ref().is_none_or(|only| only == name);
         let History { releases, problems } = History::read(&dump, controllers.sightings(&dump), &wanted);
         let mut claims: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for object in dump.objects.iter().filter(|object| object.owners.is_empty()) {
@@ -79,7 +81,18 @@ impl Cluster {
         }
         let problems = dump.problems.iter().cloned().chain(problems).collect();
         let is_name = name_test(&dump, &releases);
-        let mut cluster = Self { dump, ticket, selection, releases, controllers, problems, claims, secrets: OnceLock::new(), dead_webhooks: OnceLock::new(), is_name };
+        let mut cluster = Self {
+            dump,
+            ticket,
+            selection,
+            releases,
+            controllers,
+            problems,
+            claims,
+            secrets: OnceLock::new(),
+            dead_webhooks: OnceLock::new(),
+            is_name,
+        };
         cluster.add_releases_without_history();
         cluster
     }
@@ -88,10 +101,18 @@ impl Cluster {
     fn add_releases_without_history(&mut self) {
         let mut unseen = BTreeSet::new();
         let mut consider = |namespace: &str, name: &str, format, stored_in: &str| {
-            let known = |release: &Release| release.name == name && [&release.namespace, &release.storage.namespace].contains(&&namespace.to_string());
+            let known = |release: &Release| {
+                release.name == name
+                    && [&release.namespace, &release.storage.namespace].contains(&&namespace.to_string())
+            };
             let exact = self.named(namespace, name).next().is_some();
-            if !exact && !self.releases.iter().any(known) && !unseen.iter().any(|(a, b, _)| a == namespace && b == name) {
-                unseen.insert((namespace.to_string(), name.to_string(), Storage { format, driver: None, namespace: stored_in.into() }));
+            if !exact && !self.releases.iter().any(known) && !unseen.iter().any(|(a, b, _)| a == namespace && b == name)
+            {
+                unseen.insert((
+                    namespace.to_string(),
+                    name.to_string(),
+                    Storage { format, driver: None, namespace: stored_in.into() },
+                ));
             }
         };
         for flux in self.controllers.helm_releases.iter().filter(|flux| !flux.is_remote()) {
@@ -100,7 +121,12 @@ impl Cluster {
             }
         }
         for ((namespace, name), objects) in &self.claims {
-            match objects.iter().filter(|object| !marks::needs_no_records(object)).map(|object| claim_of(object).is_some()).max() {
+            match objects
+                .iter()
+                .filter(|object| !marks::needs_no_records(object))
+                .map(|object| claim_of(object).is_some())
+                .max()
+            {
                 Some(true) => consider(namespace, name, Format::Helm3, namespace),
                 // Tiller's names are unique in a cluster, and its labels name no namespace.
                 Some(false) if !namespace.is_empty() && self.releases.iter().all(|release| release.name != *name) => {
@@ -109,10 +135,17 @@ impl Cluster {
                 _ => {}
             }
         }
-        if let (Some(_), Some(namespace), Some(name)) = (&self.ticket.error, &self.selection.namespace, &self.selection.release) {
+        if let (Some(_), Some(namespace), Some(name)) =
+            (&self.ticket.error, &self.selection.namespace, &self.selection.release)
+        {
             consider(namespace, name, Format::Helm3, namespace);
         }
-        self.releases.extend(unseen.into_iter().map(|(namespace, name, storage)| Release { name, namespace, storage, revisions: Vec::new() }));
+        self.releases.extend(unseen.into_iter().map(|(namespace, name, storage)| Release {
+            name,
+            namespace,
+            storage,
+            revisions: Vec::new(),
+        }));
         self.releases.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
     }
 
@@ -124,6 +157,20 @@ impl Cluster {
     pub fn named(&self, namespace: &str, name: &str) -> impl Iterator<Item = &Release> {
         let start = self.releases.partition_point(|release| (&*release.namespace, &*release.name) < (namespace, name));
         self.releases[start..].iter().take_while(move |release| release.namespace == namespace && release.name == name)
+    }
+
+    /// The ticket's error, if it is about this release: the only one selected, or the only one that it names.
+    pub fn ticket_error_for(&self, release: &Release) -> Option<&str> {
+        let error = self.ticket.error.as_deref()?;
+        let selected = self.selected();
+        let is_named = |other: &&&Release| {
+            [format!("\"{}\"", other.name), format!("release {}", other.name), format!("release {other}")]
+                .iter()
+                .any(|mention| normalise(error).contains(mention))
+        };
+        let named: Vec<_> = selected.iter().filter(is_named).copied().collect();
+        matches!(if named.is_empty() { &selected[..] } else { &named[..] }, [only] if std::ptr::eq(*only, release))
+            .then_some(error)
     }
 
     pub fn claimed_by(&self, release: &Release) -> &[Arc<Object>] {
@@ -148,7 +195,9 @@ impl Cluster {
         let served = &self.dump.facts.served;
         match removed::removal(api_version, kind) {
             _ if served.contains(&format!("{api_version}/{kind}")) => Some(true),
-            Some(removal) if self.least_server_version().is_some_and(|server| removal.applies_to(server)) => Some(false),
+            Some(removal) if self.least_server_version().is_some_and(|server| removal.applies_to(server)) => {
+                Some(false)
+            }
             Some(_) => self.server_version().map(|_| true),
             None => None,
         }
@@ -156,7 +205,8 @@ impl Cluster {
 
     /// How sure we can be that a release for which the dump has no record has none.
     pub fn absence_of_records(&self, release: &Release) -> Absence {
-        let of = |driver: Driver| self.dump.facts.coverage.absence_of_records(&driver.kind(), &release.storage.namespace);
+        let of =
+            |driver: Driver| self.dump.facts.coverage.absence_of_records(&driver.kind(), &release.storage.namespace);
         if release.storage.format == Format::Helm2 { Absence::Unknown } else { of(Driver::Secret) }
     }
 
@@ -165,7 +215,10 @@ impl Cluster {
         self.dead_webhooks.get_or_init(|| {
             let closed = webhooks::all(&self.dump).into_iter().filter(Webhook::fails_closed);
             let backends = closed.map(|webhook| (webhook.backend(&self.dump), webhook));
-            backends.filter(|(backend, _)| *backend != Backend::NotKnownDead).map(|(backend, webhook)| (webhook, backend)).collect()
+            backends
+                .filter(|(backend, _)| *backend != Backend::NotKnownDead)
+                .map(|(backend, webhook)| (webhook, backend))
+                .collect()
         })
     }
 
@@ -175,7 +228,13 @@ impl Cluster {
             return secrets;
         }
         // Not inside `get_or_init`: a thread that waits there could be handed work that needs the result.
-        let live: Vec<_> = self.dump.of_kind("", "Secret").iter().chain(&self.dump.earlier).filter(|object| object.id.kind.is("Secret") && !object.is_record()).collect();
+        let live: Vec<_> = self
+            .dump
+            .of_kind("", "Secret")
+            .iter()
+            .chain(&self.dump.earlier)
+            .filter(|object| object.id.kind.is("Secret") && !object.is_record())
+            .collect();
         let learn = |objects: &[&Arc<Object>]| {
             let mut secrets = Secrets::default();
             objects.iter().for_each(|object| secrets.learn(object.body(), Root::Object));
@@ -200,6 +259,7 @@ fn tiller_claim(object: &Object) -> Option<(&str, &str)> {
 fn name_test(dump: &Dump, releases: &[Release]) -> Box<dyn Fn(&str) -> bool + Send + Sync> {
     let ids = dump.objects.iter().filter(|object| object.subject.is_none()).map(|object| &object.id);
     let names = ids.flat_map(|id| [id.name.clone(), id.namespace.clone()]);
-    let names: HashSet<Text> = names.chain(releases.iter().flat_map(|release| [&release.name, &release.namespace].map(Text::from))).collect();
+    let names: HashSet<Text> =
+        names.chain(releases.iter().flat_map(|release| [&release.name, &release.namespace].map(Text::from))).collect();
     Box::new(move |word| names.contains(word))
 }

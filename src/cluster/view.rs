@@ -2,7 +2,7 @@
 //! dropped with the view, so that memory does not grow with the number of releases.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -53,7 +53,8 @@ impl Live {
 
     /// A program that embeds Helm goes by its own name, and is known by having written Helm's marks.
     pub fn actor(&self, entry: &Entry) -> Actor {
-        let wrote_marks = || entry.subresource.is_empty() && entry.owns(&Path::dotted("metadata.annotations").field(NAME_ANNOTATION));
+        let wrote_marks =
+            || entry.subresource.is_empty() && entry.owns(&Path::dotted("metadata.annotations").field(NAME_ANNOTATION));
         match Actor::of(&entry.manager) {
             Actor::Controller if wrote_marks() => Actor::Helm,
             actor => actor,
@@ -117,12 +118,15 @@ impl<'a> View<'a> {
     /// Whether the server serves a document's API. None where the dump cannot tell.
     pub fn serves(&self, document: &Document) -> Option<bool> {
         let (kind, api_version) = (&document.id.kind, document.api_version());
-        if self.dump.get(&document.id).is_some_and(|object| object.api_version == api_version) && self.cluster.ticket.kube_version.is_none() {
+        if self.dump.get(&document.id).is_some_and(|object| object.api_version == api_version)
+            && self.cluster.ticket.kube_version.is_none()
+        {
             return Some(true);
         }
         let Some(definition) = self.definition(kind) else { return self.cluster.serves(api_version, &kind.name) };
         let versions = definition.dig("spec.versions").items();
-        let is_it = |version: &Value| api_version.rsplit('/').next() == version["name"].as_str() && version["served"].is_true();
+        let is_it =
+            |version: &Value| api_version.rsplit('/').next() == version["name"].as_str() && version["served"].is_true();
         (!versions.is_empty()).then(|| versions.iter().any(is_it))
     }
 
@@ -142,10 +146,19 @@ impl<'a> View<'a> {
     pub fn objects(&self) -> Vec<Arc<Object>> {
         let rendered = self.base().map(|base| self.rendered(base));
         match rendered.as_ref().map(|rendered| &rendered.manifest) {
-            Some(Some(manifest)) => manifest.documents.iter().filter_map(|document| self.dump.get(&document.id)).cloned().collect(),
+            Some(Some(manifest)) => {
+                manifest.documents.iter().filter_map(|document| self.dump.get(&document.id)).cloned().collect()
+            }
             None if !self.release.revisions.is_empty() => Vec::new(),
             _ => self.cluster.claimed_by(self.release).to_vec(),
         }
+    }
+
+    /// What the base manifest lists, each object once.
+    pub fn listed(&self) -> BTreeSet<ObjectId> {
+        let rendered = self.base().map(|base| self.rendered(base));
+        let manifests = rendered.iter().flat_map(|rendered| &rendered.manifest);
+        manifests.flat_map(|manifest| &manifest.documents).map(|document| document.id.clone()).collect()
     }
 
     /// The name under which this release's Helm applies objects.

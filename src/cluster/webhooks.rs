@@ -53,21 +53,35 @@ impl Webhook {
             return if gone { Backend::ServiceGone(service) } else { Backend::NotKnownDead };
         };
         let endpoints = dump.get(&Kind::new("", "Endpoints").named(namespace, name));
-        let is_empty = |endpoints: &Arc<Object>| endpoints.body()["subsets"].items().iter().all(|subset| subset["addresses"].is_zero());
+        let is_empty = |endpoints: &Arc<Object>| {
+            endpoints.body()["subsets"].items().iter().all(|subset| subset["addresses"].is_zero())
+        };
         let is_external = found.body().dig("spec.type").str() == "ExternalName";
-        if endpoints.is_some_and(is_empty) && !is_external { Backend::NoEndpoints(service) } else { Backend::NotKnownDead }
+        if endpoints.is_some_and(is_empty) && !is_external {
+            Backend::NoEndpoints(service)
+        } else {
+            Backend::NotKnownDead
+        }
     }
 
     /// Whether it is called for CREATE, UPDATE or DELETE of an object. None if that rests on what
     /// the dump lacks or on a CEL condition.
     pub fn intercepts(&self, dump: &Dump, operation: &str, id: &ObjectId, object: &Value) -> Option<bool> {
-        let lists = |rule: &Value, field: &str, wanted: &str| rule[field].items().iter().any(|entry| ["*", "*/*", wanted].contains(&entry.str()));
+        let lists = |rule: &Value, field: &str, wanted: &str| {
+            rule[field].items().iter().any(|entry| ["*", "*/*", wanted].contains(&entry.str()))
+        };
         let out_of_scope = if id.namespace.is_empty() { "Namespaced" } else { "Cluster" };
         let covers = |rule: &Value| {
-            lists(rule, "operations", operation) && lists(rule, "apiGroups", &id.kind.group) && lists(rule, "resources", &id.kind.plural()) && rule["scope"].str() != out_of_scope
+            lists(rule, "operations", operation)
+                && lists(rule, "apiGroups", &id.kind.group)
+                && lists(rule, "resources", &id.kind.plural())
+                && rule["scope"].str() != out_of_scope
         };
         let exempt = id.kind.group == "admissionregistration.k8s.io";
-        if exempt || !self.body["rules"].items().iter().any(covers) || !selects(&self.body["objectSelector"], object.dig("metadata.labels")) {
+        if exempt
+            || !self.body["rules"].items().iter().any(covers)
+            || !selects(&self.body["objectSelector"], object.dig("metadata.labels"))
+        {
             return Some(false);
         }
         let by_namespace = &self.body["namespaceSelector"];

@@ -27,7 +27,10 @@ pub fn kustomizations(dump: &Dump) -> Vec<Resource> {
 }
 
 pub fn helm_releases(dump: &Dump) -> Vec<Arc<HelmRelease>> {
-    dump.of_kind("helm.toolkit.fluxcd.io", "HelmRelease").iter().map(|object| Arc::new(HelmRelease::new(object))).collect()
+    dump.of_kind("helm.toolkit.fluxcd.io", "HelmRelease")
+        .iter()
+        .map(|object| Arc::new(HelmRelease::new(object)))
+        .collect()
 }
 
 impl Resource {
@@ -55,7 +58,8 @@ impl Resource {
 
     pub fn depends_on(&self) -> impl Iterator<Item = ObjectId> {
         let id = &self.object.id;
-        let named = |entry: &Value| id.kind.named(entry["namespace"].filled().unwrap_or(&id.namespace), entry["name"].str());
+        let named =
+            |entry: &Value| id.kind.named(entry["namespace"].filled().unwrap_or(&id.namespace), entry["name"].str());
         self.body.dig("spec.dependsOn").items().iter().map(named)
     }
 
@@ -94,19 +98,26 @@ impl HelmRelease {
     }
 
     pub fn drives(&self, release: &Release) -> bool {
-        let same_place = if release.has_records() { &release.storage.namespace == &self.storage_namespace } else { release.namespace == self.target_namespace };
+        let same_place = if release.has_records() {
+            &release.storage.namespace == &self.storage_namespace
+        } else {
+            release.namespace == self.target_namespace
+        };
         release.name == self.release_name && same_place && release.storage.format == Format::Helm3 && !self.is_remote()
     }
 
     /// Flux 2.2 and later. Only the status tells, since a dump shows whichever API version was served.
     pub fn has_new_reconciler(&self) -> bool {
-        ["history", "lastAttemptedGeneration", "storageNamespace"].iter().any(|field| self.resource.body["status"].get(field).is_some())
+        ["history", "lastAttemptedGeneration", "storageNamespace"]
+            .iter()
+            .any(|field| self.resource.body["status"].get(field).is_some())
     }
 
     /// The condition that says that Flux has given up.
     pub fn exhausted(&self) -> Option<&Value> {
         let stalled = condition_is(&self.resource.body, "Stalled", "True");
-        let spent = stalled.filter(|found| matches!(found["reason"].str(), "RetriesExceeded" | "MissingRollbackTarget"));
+        let spent =
+            stalled.filter(|found| matches!(found["reason"].str(), "RetriesExceeded" | "MissingRollbackTarget"));
         spent.or(self.resource.failure().filter(|ready| ready["message"].str().contains("retries exhausted")))
     }
 
@@ -120,7 +131,8 @@ impl HelmRelease {
     /// Whether one more failure makes Flux uninstall the release.
     pub fn uninstalls_on_failure(&self, ever_worked: bool) -> bool {
         let remediation = &self.resource.body["spec"][if ever_worked { "upgrade" } else { "install" }]["remediation"];
-        let remediates = remediation["retries"].int().unwrap_or(0) != 0 || remediation["remediateLastFailure"].is_true();
+        let remediates =
+            remediation["retries"].int().unwrap_or(0) != 0 || remediation["remediateLastFailure"].is_true();
         remediates && (!ever_worked || remediation["strategy"].str() == "uninstall")
     }
 
@@ -138,7 +150,13 @@ impl HelmRelease {
                 ..Revision::default()
             };
             let (name, namespace) = (self.release_name.clone(), self.target_namespace.clone());
-            Some(Sighting { name, namespace, storage_namespace: Some(self.storage_namespace.clone()), revision, ..Sighting::default() })
+            Some(Sighting {
+                name,
+                namespace,
+                storage_namespace: Some(self.storage_namespace.clone()),
+                revision,
+                ..Sighting::default()
+            })
         };
         self.resource.body.dig("status.history").items().iter().filter_map(sighting).collect()
     }

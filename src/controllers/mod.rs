@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use crate::dump::{Dump, Object};
 use crate::helm::{Release, Sighting};
+use crate::kube::ObjectId;
 
 /// The controller objects of a dump.
 pub struct Controllers {
@@ -33,7 +34,20 @@ pub enum Operator {
 
 impl Controllers {
     pub fn read(dump: &Dump) -> Self {
-        Self { helm_releases: flux::helm_releases(dump), kustomizations: flux::kustomizations(dump), helm_charts: k3s::helm_charts(dump) }
+        Self {
+            helm_releases: flux::helm_releases(dump),
+            kustomizations: flux::kustomizations(dump),
+            helm_charts: k3s::helm_charts(dump),
+        }
+    }
+
+    /// Flux's HelmReleases and Kustomizations.
+    pub fn resources(&self) -> impl Iterator<Item = &flux::Resource> {
+        self.helm_releases.iter().map(|release| &release.resource).chain(&self.kustomizations)
+    }
+
+    pub fn resource(&self, id: &ObjectId) -> Option<&flux::Resource> {
+        self.resources().find(|resource| resource.object.id == *id)
     }
 
     /// The revisions that controllers keep copies of.
@@ -44,10 +58,18 @@ impl Controllers {
 
     /// `objects` are the release's live objects.
     pub fn operator_of(&self, release: &Release, objects: &[Arc<Object>]) -> Option<Operator> {
-        let by_flux = self.helm_releases.iter().find(|candidate| candidate.drives(release)).map(|found| Operator::Flux(Some(found.clone())));
-        let by_k3s = || self.helm_charts.iter().find(|chart| chart.drives(release)).map(|found| Operator::K3s(found.clone()));
+        let by_flux = self
+            .helm_releases
+            .iter()
+            .find(|candidate| candidate.drives(release))
+            .map(|found| Operator::Flux(Some(found.clone())));
+        let by_k3s =
+            || self.helm_charts.iter().find(|chart| chart.drives(release)).map(|found| Operator::K3s(found.clone()));
         let by_fleet = || release.last().is_some_and(|last| last.from_fleet).then_some(Operator::Fleet);
-        by_flux.or_else(by_k3s).or_else(by_fleet).or_else(|| objects.iter().find_map(|object| marks::operator_of(object)))
+        by_flux
+            .or_else(by_k3s)
+            .or_else(by_fleet)
+            .or_else(|| objects.iter().find_map(|object| marks::operator_of(object)))
     }
 }
 

@@ -11,7 +11,11 @@ pub fn sightings(dump: &Dump) -> impl Iterator<Item = Sighting> {
 
 fn sighting(app: &Arc<Object>) -> Option<Sighting> {
     let spec = app.body().remove("spec")?;
-    let content = Content { values: spec.get("values").cloned(), chart_values: spec["chart"].get("values").cloned(), ..Content::default() };
+    let content = Content {
+        values: spec.get("values").cloned(),
+        chart_values: spec["chart"].get("values").cloned(),
+        ..Content::default()
+    };
     let revision = Revision {
         number: spec["version"].int()?.try_into().ok()?,
         source: Source::RancherApp,

@@ -17,24 +17,39 @@ const WHOLE_OBJECT_WRITERS: &[&str] = &["kubectl-create", "kubectl-replace", "ku
 
 pub fn of_absence(view: &View, base: &Revision, document: &Document) -> Drift {
     let expires = document.id.kind.is("Job") && !document.body.dig("spec.ttlSecondsAfterFinished").is_null();
-    let dropped_it = |revision: &&Revision| view.rendered(revision).manifest.as_ref().is_none_or(|manifest| manifest.get(&document.id).is_none());
+    let dropped_it = |revision: &&Revision| {
+        view.rendered(revision).manifest.as_ref().is_none_or(|manifest| manifest.get(&document.id).is_none())
+    };
     let uninstalling = view.release.last().filter(|last| last.status == Status::Uninstalling);
-    let revision = uninstalling.or(Some(base).filter(|base| is_unfinished(base))).or_else(|| later(view, base).find(dropped_it));
+    let revision =
+        uninstalling.or(Some(base).filter(|base| is_unfinished(base))).or_else(|| later(view, base).find(dropped_it));
     let cause = if expires { Cause::Routine } else { revision.map_or(Cause::Edit, |_| Cause::Revision) };
     let revision = revision.filter(|_| !expires).map(|revision| revision.number);
-    Drift { object: document.id.clone(), difference: Difference::whole_object(), cause, manager: None, time: None, revision }
+    Drift {
+        object: document.id.clone(),
+        difference: Difference::whole_object(),
+        cause,
+        manager: None,
+        time: None,
+        revision,
+    }
 }
 
 pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live) -> Vec<Drift> {
     let id = &document.id;
     // A definition is large, and matters only where something differs without it.
-    if !id.kind.is_builtin() && compare_objects(&id.kind, Shape::of(&id.kind), &document.body, &live.body).1.is_empty() {
+    if !id.kind.is_builtin() && compare_objects(&id.kind, Shape::of(&id.kind), &document.body, &live.body).1.is_empty()
+    {
         return Vec::new();
     }
     view.with_shape(&live.object, |shape| {
         let (stated, mut differences) = compare_objects(&id.kind, shape, &document.body, &live.body);
         let touched_by_hand = live.object.managers.iter().any(|manager| Actor::of(manager) == Actor::Person);
-        let stripped = |found: &Difference| live.object.is_cleaned() && found.change == Change::Removed && found.stated_path.find(&stated).is_some_and(|value| value.is_zero());
+        let stripped = |found: &Difference| {
+            live.object.is_cleaned()
+                && found.change == Change::Removed
+                && found.stated_path.find(&stated).is_some_and(|value| value.is_zero())
+        };
         differences.retain(|found| (found.basis != Basis::Derived || touched_by_hand) && !stripped(found));
         let others = LazyCell::new(|| other_revisions(view, base, id, shape, live));
         let judge = Judge { view, document, live, shape };
@@ -42,7 +57,8 @@ pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live)
             let owner = judge.owner(&difference);
             let actor = owner.map(|entry| live.actor(entry)).filter(|actor| *actor != Actor::Nobody);
             let own_cause = judge.cause(&difference, owner, actor);
-            let explained_by = others.iter().find(|other| other.explains(&difference, actor, own_cause)).map(|other| other.number);
+            let explained_by =
+                others.iter().find(|other| other.explains(&difference, actor, own_cause)).map(|other| other.number);
             let owner = owner.filter(|_| actor.is_some());
             Some(Drift {
                 object: id.clone(),
@@ -79,7 +95,10 @@ fn other_revisions(view: &View, base: &Revision, id: &ObjectId, shape: Shape, li
     let before = view.release.before(base.number);
     let never_replaced = before.last().filter(|_| is_unfinished(base));
     let older = before.iter().rev().filter(|revision| is_unfinished(revision)).take(REVISIONS_TRIED);
-    let tried = later(view, base).chain(never_replaced).map(|revision| (revision, false)).chain(older.map(|revision| (revision, true)));
+    let tried = later(view, base)
+        .chain(never_replaced)
+        .map(|revision| (revision, false))
+        .chain(older.map(|revision| (revision, true)));
     let other = |(revision, overwritten): (&Revision, bool)| {
         let differences = match &view.rendered(revision).manifest {
             Some(manifest) => Some(compare_objects(&id.kind, shape, &manifest.get(id)?.body, &live.body).1),
@@ -123,7 +142,12 @@ impl<'a> Judge<'a> {
             &|entry| !self.shape.is_builtin() && entry.covers(&tracked),
         ];
         // Of several owners, Helm's share only shows that it sent the same value later.
-        tests.iter().find_map(|test| entries.iter().filter(|entry| test(entry)).max_by_key(|entry| (self.live.actor(entry) != Actor::Helm, entry.time)))
+        tests.iter().find_map(|test| {
+            entries
+                .iter()
+                .filter(|entry| test(entry))
+                .max_by_key(|entry| (self.live.actor(entry) != Actor::Helm, entry.time))
+        })
     }
 
     /// None where the difference is not drift at all.
@@ -152,7 +176,9 @@ impl<'a> Judge<'a> {
             (Some(_), _) => Some(Cause::Routine),
             (None, Basis::Stated) => Some(Cause::Edit),
             (None, Basis::StatedEmpty) if path.is_under("data") || path.is_under("metadata") => Some(Cause::Routine),
-            (None, _) if tracked || self.document.id.kind.is_one_of(bookkeeping::KINDS_WITH_ADDED_ITEMS) => Some(Cause::Routine),
+            (None, _) if tracked || self.document.id.kind.is_one_of(bookkeeping::KINDS_WITH_ADDED_ITEMS) => {
+                Some(Cause::Routine)
+            }
             (None, _) => Some(Cause::Edit),
         }
     }
@@ -172,8 +198,13 @@ impl<'a> Judge<'a> {
 
 /// A probe added by hand is one entry, not one for each of its fields.
 fn join_parts_of_one_struct(entries: Vec<Drift>) -> Vec<Drift> {
-    let is_part = |entry: &Drift| !entry.difference.contradicts_manifest() && !entry.path().0.iter().any(|step| matches!(step, crate::value::Step::Index(_)));
-    let together = |a: &Drift, b: &Drift| is_part(a) && is_part(b) && a.cause == b.cause && a.difference.unit() == b.difference.unit();
+    let is_part = |entry: &Drift| {
+        !entry.difference.contradicts_manifest()
+            && !entry.path().0.iter().any(|step| matches!(step, crate::value::Step::Index(_)))
+    };
+    let together = |a: &Drift, b: &Drift| {
+        is_part(a) && is_part(b) && a.cause == b.cause && a.difference.unit() == b.difference.unit()
+    };
     let joined = entries.chunk_by(together).filter_map(|parts| match parts {
         [first, _, ..] => Some(Drift { difference: first.difference.widened(), ..first.clone() }),
         _ => parts.first().cloned(),

@@ -73,7 +73,11 @@ impl Survey {
         for document in &rendered.manifest.as_ref()?.documents {
             match view.live(&document.id) {
                 Some(live) if !live.body.is_masked() => {
-                    let skipped = crate::kube::convert::not_comparable(&document.id.kind, document.api_version(), &live.object.api_version);
+                    let skipped = crate::kube::convert::not_comparable(
+                        &document.id.kind,
+                        document.api_version(),
+                        &live.object.api_version,
+                    );
                     survey.partly_compared.extend((!skipped.is_empty()).then(|| document.id.clone()));
                     survey.entries.extend(cause::of_fields(view, revision, document, &live));
                     survey.compared += 1;

@@ -30,12 +30,28 @@ fn what_the_server_normalises_is_no_difference() {
 #[test]
 fn small_real_edits_are_found() {
     let cases = [
-        ("resources: {limits: {memory: 1024Mi}}", "resources: {limits: {memory: 1G}}", "Changed resources.limits.memory"),
-        ("livenessProbe: {initialDelaySeconds: 0}", "livenessProbe: {initialDelaySeconds: 1}", "Changed livenessProbe.initialDelaySeconds"),
-        ("securityContext: {allowPrivilegeEscalation: false}", "securityContext: {}", "Removed securityContext.allowPrivilegeEscalation"),
+        (
+            "resources: {limits: {memory: 1024Mi}}",
+            "resources: {limits: {memory: 1G}}",
+            "Changed resources.limits.memory",
+        ),
+        (
+            "livenessProbe: {initialDelaySeconds: 0}",
+            "livenessProbe: {initialDelaySeconds: 1}",
+            "Changed livenessProbe.initialDelaySeconds",
+        ),
+        (
+            "securityContext: {allowPrivilegeEscalation: false}",
+            "securityContext: {}",
+            "Removed securityContext.allowPrivilegeEscalation",
+        ),
         ("env: [{name: A, value: '1000m'}]", "env: [{name: A, value: '1'}]", "Changed env[name=A].value"),
         ("args: [a, b]", "args: [a, x, b]", "Added args[1]"),
-        ("ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]", "ports: [{containerPort: 53}]", "Removed ports[containerPort=53,protocol=UDP]"),
+        (
+            "ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]",
+            "ports: [{containerPort: 53}]",
+            "Removed ports[containerPort=53,protocol=UDP]",
+        ),
     ];
     for (stated, live, expected) in cases {
         assert_eq!(differences(stated, live), [expected]);
@@ -46,7 +62,11 @@ fn small_real_edits_are_found() {
 fn an_old_ingress_is_compared_in_the_new_shape() {
     let kind = Kind::of("extensions/v1beta1", "Ingress");
     let stated = doc("{apiVersion: extensions/v1beta1, spec: {backend: {serviceName: a, servicePort: 80}}}");
-    let live = doc("{apiVersion: networking.k8s.io/v1, spec: {defaultBackend: {service: {name: a, port: {number: 81}}}}}");
+    let live =
+        doc("{apiVersion: networking.k8s.io/v1, spec: {defaultBackend: {service: {name: a, port: {number: 81}}}}}");
     let found = compare_objects(&kind, Shape::of(&kind), &stated, &live).1;
-    assert_eq!(found.iter().map(|one| one.path().to_string()).collect::<Vec<_>>(), ["spec.defaultBackend.service.port.number"]);
+    assert_eq!(
+        found.iter().map(|one| one.path().to_string()).collect::<Vec<_>>(),
+        ["spec.defaultBackend.service.port.number"]
+    );
 }

@@ -39,7 +39,13 @@ pub enum Basis {
 
 impl Difference {
     pub fn whole_object() -> Self {
-        Self { change: Change::Removed, basis: Basis::Stated, stated_path: Path::default(), live_path: Path::default(), unit_length: 0 }
+        Self {
+            change: Change::Removed,
+            basis: Basis::Stated,
+            stated_path: Path::default(),
+            live_path: Path::default(),
+            unit_length: 0,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -62,7 +68,12 @@ impl Difference {
 }
 
 /// Also returns the stated object in its stored form, to which the stated paths refer.
-pub fn compare_objects<'v>(kind: &Kind, shape: Shape, stated: &'v Value, live: &Value) -> (Cow<'v, Value>, Vec<Difference>) {
+pub fn compare_objects<'v>(
+    kind: &Kind,
+    shape: Shape,
+    stated: &'v Value,
+    live: &Value,
+) -> (Cow<'v, Value>, Vec<Difference>) {
     let (stated_version, live_version) = (stated["apiVersion"].str(), live["apiVersion"].str());
     let stated = convert::as_stored(kind, stated, live_version).map_or(Cow::Borrowed(stated), Cow::Owned);
     let mut walk = Walk::default();
@@ -71,7 +82,9 @@ pub fn compare_objects<'v>(kind: &Kind, shape: Shape, stated: &'v Value, live: &
             walk.field(shape.field("metadata"), part, &stated["metadata"], &live["metadata"]);
         }
     });
-    for name in field_names(&stated, live).filter(|name| !matches!(*name, "apiVersion" | "kind" | "metadata" | "status")) {
+    for name in
+        field_names(&stated, live).filter(|name| !matches!(*name, "apiVersion" | "kind" | "metadata" | "status"))
+    {
         walk.field(shape, name, &stated, live);
     }
     let skipped = convert::not_comparable(kind, stated_version, live_version);
@@ -119,7 +132,13 @@ impl Walk {
     fn report(&mut self, change: Change, basis: Basis, unit_length: usize) {
         let first_index = self.live_path.0.iter().position(|step| matches!(step, Step::Index(_)));
         let unit_length = first_index.unwrap_or(usize::MAX).min(unit_length).min(self.live_path.0.len());
-        self.found.push(Difference { change, basis, stated_path: self.stated_path.clone(), live_path: self.live_path.clone(), unit_length });
+        self.found.push(Difference {
+            change,
+            basis,
+            stated_path: self.stated_path.clone(),
+            live_path: self.live_path.clone(),
+            unit_length,
+        });
     }
 
     fn report_here(&mut self, change: Change, basis: Basis) {
@@ -153,7 +172,9 @@ impl Walk {
     fn value(&mut self, shape: Shape, stated: &Value, live: &Value) {
         match (stated, live) {
             _ if *shape.fill() == Fill::Ignored || stated.is_masked() || live.is_masked() || stated == live => {}
-            (Value::Map(_) | Value::Null, Value::Map(_) | Value::Null) if shape.is_free_map() => self.fields(shape, stated, live),
+            (Value::Map(_) | Value::Null, Value::Map(_) | Value::Null) if shape.is_free_map() => {
+                self.fields(shape, stated, live)
+            }
             (Value::Null, _) => self.unstated(shape, live, self.live_path.0.len()),
             (_, Value::Null) => self.absent(shape, stated),
             (Value::Map(_), Value::Map(_)) => self.fields(shape, stated, live),
@@ -161,7 +182,9 @@ impl Walk {
             (Value::List(own), Value::List(theirs)) => self.list(shape, own, theirs),
             _ if shape.same_scalar(stated, live) => {}
             _ if stated.is_zero() && !shape.keeps_zero() && (shape.is_default(live) || is_filled_in(shape)) => {}
-            _ => self.report_here(Change::Changed, if *stated == "".into() { Basis::StatedEmpty } else { Basis::Stated }),
+            _ => {
+                self.report_here(Change::Changed, if *stated == "".into() { Basis::StatedEmpty } else { Basis::Stated })
+            }
         }
     }
 
@@ -172,7 +195,11 @@ impl Walk {
     /// A live value that the manifest says nothing about. `unit_length` leads to the outermost such struct.
     fn unstated(&mut self, shape: Shape, live: &Value, unit_length: usize) {
         let is_status = shape.is_unknown() && self.live_path.last_field() == "status";
-        if matches!(shape.fill(), Fill::Ignored | Fill::Assigned) || shape.is_default(live) || is_status || live.is_masked() {
+        if matches!(shape.fill(), Fill::Ignored | Fill::Assigned)
+            || shape.is_default(live)
+            || is_status
+            || live.is_masked()
+        {
             return;
         }
         let keys = shape.keys();
@@ -184,10 +211,16 @@ impl Walk {
                 }
             }
             Value::List(items) if !keys.is_empty() => {
-                items.iter().for_each(|item| self.report_at(shape.step_to(item, &keys), Change::Added, Basis::ExtraField));
+                items
+                    .iter()
+                    .for_each(|item| self.report_at(shape.step_to(item, &keys), Change::Added, Basis::ExtraField));
             }
             _ if live.is_zero() && !shape.keeps_zero() => {}
-            _ => self.report(Change::Added, if *shape.fill() == Fill::Derived { Basis::Derived } else { Basis::ExtraField }, unit_length),
+            _ => self.report(
+                Change::Added,
+                if *shape.fill() == Fill::Derived { Basis::Derived } else { Basis::ExtraField },
+                unit_length,
+            ),
         }
     }
 
@@ -207,7 +240,11 @@ impl Walk {
         }
         let extra = if stated.is_empty() { Basis::StatedEmpty } else { Basis::ExtraItem };
         if keys.is_empty() {
-            return if stated.iter().any(Value::is_map) { self.structs(shape.item(), stated, live) } else { self.sequence(shape.item(), stated, live, extra) };
+            return if stated.iter().any(Value::is_map) {
+                self.structs(shape.item(), stated, live)
+            } else {
+                self.sequence(shape.item(), stated, live, extra)
+            };
         }
         for (at, item) in stated.iter().enumerate() {
             let step = shape.step_to(item, &keys);
@@ -227,7 +264,12 @@ impl Walk {
 
     /// Scalars, whose order matters, as in `args`.
     fn sequence(&mut self, shape: Shape, stated: &[Value], live: &[Value], extra: Basis) {
-        let texts = |items: &[Value]| items.iter().map(|item| if item.is_map() || item.is_list() { item.to_json() } else { item.text().into() }).collect::<Vec<_>>();
+        let texts = |items: &[Value]| {
+            items
+                .iter()
+                .map(|item| if item.is_map() || item.is_list() { item.to_json() } else { item.text().into() })
+                .collect::<Vec<_>>()
+        };
         for operation in similar::capture_diff_slices(Algorithm::Myers, &texts(stated), &texts(live)) {
             let (tag, own, theirs) = operation.as_tag_tuple();
             if tag != DiffTag::Equal {
@@ -269,8 +311,13 @@ impl Walk {
             let found = attempt(self, *a, *b);
             self.found.extend(found);
         }
-        unpaired.iter().skip(free.len()).for_each(|at| self.report_at(Step::Index(*at), Change::Removed, Basis::Stated));
-        free.iter().skip(unpaired.len()).for_each(|at| self.report_at(Step::Index(*at), Change::Added, Basis::ExtraItem));
+        unpaired
+            .iter()
+            .skip(free.len())
+            .for_each(|at| self.report_at(Step::Index(*at), Change::Removed, Basis::Stated));
+        free.iter()
+            .skip(unpaired.len())
+            .for_each(|at| self.report_at(Step::Index(*at), Change::Added, Basis::ExtraItem));
     }
 }
 
@@ -282,10 +329,17 @@ fn is_filled_in(shape: Shape) -> bool {
 /// absent only where it does not apply, or where a cleaning tool took it out.
 fn is_stored(shape: Shape, stated: &Value) -> bool {
     match stated {
-        _ if shape.is_unknown() || matches!(shape.fill(), Fill::Ignored | Fill::Assigned) || shape.default_value().is_some() => false,
+        _ if shape.is_unknown()
+            || matches!(shape.fill(), Fill::Ignored | Fill::Assigned)
+            || shape.default_value().is_some() =>
+        {
+            false
+        }
         Value::Null | Value::Masked(_) => false,
         Value::Map(fields) if shape.is_free_map() => fields.iter().any(|(_, inner)| !inner.is_null()),
-        Value::Map(fields) => shape.keeps_zero() || fields.iter().any(|(name, inner)| is_stored(shape.field(name), inner)),
+        Value::Map(fields) => {
+            shape.keeps_zero() || fields.iter().any(|(name, inner)| is_stored(shape.field(name), inner))
+        }
         _ => shape.keeps_zero() || !stated.is_zero(),
     }
 }

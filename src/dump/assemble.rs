@@ -82,7 +82,8 @@ fn read_file(source: Arc<Source>, found: Vec<Found>, files: &mut Files, problems
         let message = "holds no Kubernetes objects; expected the output of `kubectl get -o yaml` or `-o json`".into();
         problems.push(Problem { place: source.at(1), message });
     }
-    let kind_by_path = objects.iter().any(|object| object.id.kind.name.is_empty()).then(|| layouts::kind_by_path(&source));
+    let kind_by_path =
+        objects.iter().any(|object| object.id.kind.name.is_empty()).then(|| layouts::kind_by_path(&source));
     let mut untyped = None;
     for mut object in objects {
         if let Some(Some(kind)) = &kind_by_path {
@@ -120,17 +121,27 @@ fn close_list(source: &Arc<Source>, envelope: &Value, items: &mut [Object]) -> O
         items.iter_mut().for_each(|item| give_kind(item, kind, api_version));
     }
     let namespace = items.first().map(|item| item.id.namespace.clone());
-    matches!(envelope.dig("metadata.continue").str(), "" | "null").then(|| Listing { source: source.clone(), kind, namespace })
+    matches!(envelope.dig("metadata.continue").str(), "" | "null").then(|| Listing {
+        source: source.clone(),
+        kind,
+        namespace,
+    })
 }
 
 /// `redact` carries notes and text along inside its one file, each under its old path.
 fn unwrap_attachment(Note { source, line, mut value }: Note, files: &mut Files) {
     let name = format!("{}!/{}", source.name, value["path"].str());
     let (input, limits) = (source.input, source.limits);
-    let source = Arc::new(Source { name, input, limits, named: false, path: None, modified: None, mangled: OnceLock::new() });
+    let source =
+        Arc::new(Source { name, input, limits, named: false, path: None, modified: None, mangled: OnceLock::new() });
     match value.remove("attachment") {
         Some(Value::Str(text) | Value::Masked(text)) => {
-            files.attachments.push(Attachment { source, line, prompt: value["prompt"].str().into(), text: text.into() });
+            files.attachments.push(Attachment {
+                source,
+                line,
+                prompt: value["prompt"].str().into(),
+                text: text.into(),
+            });
         }
         value => files.notes.push(Note { source, line, value: value.unwrap_or_default() }),
     }

@@ -59,16 +59,21 @@ impl Coverage {
             kinds.insert(kind.clone());
         }
         if !is_record {
-            let (first, several) = self.populated.entry(object.id.namespace.clone()).or_insert_with(|| (kind.clone(), false));
+            let (first, several) =
+                self.populated.entry(object.id.namespace.clone()).or_insert_with(|| (kind.clone(), false));
             *several |= first != kind;
         }
     }
 
     /// Reads `... cannot list resource "leases" in API group "x" in the namespace "y"`.
     pub(super) fn read_refusal(&mut self, line: &str) {
-        let quoted_after = |lead: &str| line.split_once(lead)?.1.trim_start_matches(['\\', '"']).split(['\\', '"']).next();
+        let quoted_after =
+            |lead: &str| line.split_once(lead)?.1.trim_start_matches(['\\', '"']).split(['\\', '"']).next();
         if let Some(plural) = quoted_after("cannot list resource ").or_else(|| quoted_after("cannot get resource ")) {
-            let resource = Self::qualified(plural, quoted_after("in API group ").filter(|group| !group.starts_with(' ')).unwrap_or(""));
+            let resource = Self::qualified(
+                plural,
+                quoted_after("in API group ").filter(|group| !group.starts_with(' ')).unwrap_or(""),
+            );
             self.withhold(resource, quoted_after("in the namespace ").unwrap_or("*"));
         }
     }

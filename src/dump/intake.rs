@@ -64,7 +64,16 @@ pub fn read(paths: &[PathBuf], limits: Limits, progress: &(dyn Fn(u64, Option<u6
     let on_read = |count: usize| progress(read_so_far.replace(read_so_far.get() + count as u64), total);
     let (inputs, sources) = rayon::in_place_scope(|scope| {
         let (sources, batch) = (Vec::new(), Vec::new());
-        let mut intake = Intake { scope, results: &results, limits, expanded: &expanded, sources, batch, batch_bytes: 0, batches_sent: 0 };
+        let mut intake = Intake {
+            scope,
+            results: &results,
+            limits,
+            expanded: &expanded,
+            sources,
+            batch,
+            batch_bytes: 0,
+            batches_sent: 0,
+        };
         let numbered = paths.iter().zip(listings).enumerate();
         let inputs = numbered.map(|(input, (path, files))| intake.input(input, path, files, &on_read)).collect();
         intake.send();
@@ -152,7 +161,9 @@ impl Intake<'_, '_> {
         }
         let (expanded, most) = (self.expanded, self.limits.expanded_bytes);
         let count = |bytes: &[u8]| match expanded.replace(expanded.get() + bytes.len() as u64) > most {
-            true => Err(io::Error::other(format!("the dump expands to over {} MiB; raise --max-expanded-mib", most >> 20))),
+            true => {
+                Err(io::Error::other(format!("the dump expands to over {} MiB; raise --max-expanded-mib", most >> 20)))
+            }
             false => Ok(()),
         };
         let opened = (container.open)(Blob { reader: &mut whole, path: origin.path.as_deref() }, &mut |member| {
@@ -193,7 +204,10 @@ impl Intake<'_, '_> {
         if layouts::describes_bundle(&source) {
             let mut bytes = Vec::new();
             reader.take(1 << 20).read_to_end(&mut bytes).ok();
-            self.push(&source, Cut::Text { text: String::from_utf8_lossy(&bytes).into(), line: 1, prompt: String::new() });
+            self.push(
+                &source,
+                Cut::Text { text: String::from_utf8_lossy(&bytes).into(), line: 1, prompt: String::new() },
+            );
         } else if utf16.is_some() || !head.contains(&0) {
             split::split(reader, source.is_log(), self.limits, &mut |cut| self.push(&source, cut));
         }
@@ -205,7 +219,8 @@ impl Intake<'_, '_> {
     }
 
     fn add_source(&mut self, Origin { name, input, named, path, modified, .. }: Origin) -> Arc<Source> {
-        let source = Arc::new(Source { name, input, named, path, modified, limits: self.limits, mangled: OnceLock::new() });
+        let source =
+            Arc::new(Source { name, input, named, path, modified, limits: self.limits, mangled: OnceLock::new() });
         self.sources.push(source.clone());
         source
     }

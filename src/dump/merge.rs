@@ -31,7 +31,9 @@ pub fn refuse_different_clusters(objects: &[Arc<Object>], inputs: &[Input]) -> R
     for object in objects {
         let ObjectId { kind, namespace, name } = &object.id;
         let identity = match (&*kind.name, &**namespace, &**name) {
-            ("Namespace", "", "kube-system" | "default") | ("Service", "default", "kubernetes") => object.uid.to_string(),
+            ("Namespace", "", "kube-system" | "default") | ("Service", "default", "kubernetes") => {
+                object.uid.to_string()
+            }
             ("ConfigMap", "kube-system" | "default", "kube-root-ca.crt") => object.uid.to_string(),
             _ => continue,
         };
@@ -39,7 +41,8 @@ pub fn refuse_different_clusters(objects: &[Arc<Object>], inputs: &[Input]) -> R
             _ if identity.is_empty() => {}
             Some((known, first)) if *known != identity => {
                 let apart = first.source.input != object.source.input;
-                let path = |of: &Object| if apart { inputs[of.source.input].path.clone() } else { of.source.name.clone() };
+                let path =
+                    |of: &Object| if apart { inputs[of.source.input].path.clone() } else { of.source.name.clone() };
                 return Err(Error::DifferentClusters(path(first), path(object), format!("the uid of {}", object.id)));
             }
             _ => drop(seen.insert(&object.id, (identity, object))),
@@ -65,7 +68,8 @@ pub fn older_snapshots(objects: &[Arc<Object>], inputs: usize) -> Vec<bool> {
         }
     }
     let replaces = |old: usize, new: usize| {
-        let pairs: Vec<_> = contents[old].iter().filter_map(|(id, before)| Some((before, contents[new].get(id)?))).collect();
+        let pairs: Vec<_> =
+            contents[old].iter().filter_map(|(id, before)| Some((before, contents[new].get(id)?))).collect();
         let moved_on = pairs.iter().any(|(before, after)| {
             before.uid != after.uid || (before.is_record() && before.resource_version != after.resource_version)
         });

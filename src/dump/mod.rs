@@ -58,7 +58,11 @@ pub enum Error {
 
 impl Dump {
     /// `progress` is told the bytes read so far, and their total if it is known.
-    pub fn read(paths: &[PathBuf], limits: Limits, progress: &(dyn Fn(u64, Option<u64>) + Sync)) -> Result<Self, Error> {
+    pub fn read(
+        paths: &[PathBuf],
+        limits: Limits,
+        progress: &(dyn Fn(u64, Option<u64>) + Sync),
+    ) -> Result<Self, Error> {
         assemble::assemble(intake::read(paths, limits, progress)?, limits)
     }
 

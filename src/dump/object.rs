@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Limits;
 use super::source::{Place, Source};
 use super::store::Stored;
-use super::Limits;
 use crate::kube::managed::Entry;
 use crate::kube::{Kind, ObjectId};
 use crate::value::Select::{self, All, Unread};
@@ -62,7 +62,8 @@ const MARKS: Select = Select::only(&[
     (PAYLOAD_SIZE_MARK, All),
 ]);
 
-const CONDITION_TIMES: Select = Select::only(&[("lastTransitionTime", All), ("lastHeartbeatTime", All), ("lastUpdateTime", All)]);
+const CONDITION_TIMES: Select =
+    Select::only(&[("lastTransitionTime", All), ("lastHeartbeatTime", All), ("lastUpdateTime", All)]);
 
 pub(super) static HEADER: Select = Select::only(&[
     ("apiVersion", All),
@@ -98,7 +99,8 @@ impl Object {
         let text = |value: &Value| Text::from(value.text());
         let each = |list: &str, field: &str| metadata[list].items().iter().map(|item| text(&item[field])).collect();
         let id_in = |typed: &Value, named: &Value| {
-            Kind::of(typed["apiVersion"].str(), typed["kind"].str()).named(&named["namespace"].text(), &named["name"].text())
+            Kind::of(typed["apiVersion"].str(), typed["kind"].str())
+                .named(&named["namespace"].text(), &named["name"].text())
         };
         let created = metadata["creationTimestamp"].time();
         let writes = metadata["managedFields"].items().iter().map(|entry| &entry["time"]);
@@ -115,7 +117,10 @@ impl Object {
             terminating: metadata["deletionTimestamp"].time().is_some(),
             owners: each("ownerReferences", "uid"),
             managers: each("managedFields", "manager"),
-            subject: header.get("involvedObject").or(header.get("regarding")).map(|about| Box::new(id_in(about, about))),
+            subject: header
+                .get("involvedObject")
+                .or(header.get("regarding"))
+                .map(|about| Box::new(id_in(about, about))),
             marks: marks.map(|(key, value)| (key.into(), text(value))).collect(),
             source,
             line,
@@ -193,7 +198,8 @@ impl Object {
 
     /// The line of a field or, if it is absent, of the nearest one that holds it.
     pub fn place_of(&self, path: &Path) -> Place {
-        let by_position = if path.fields().count() == path.0.len() { path.clone() } else { path.by_position(&self.whole()) };
+        let by_position =
+            if path.fields().count() == path.0.len() { path.clone() } else { path.by_position(&self.whole()) };
         self.source.at(self.line + yaml::line_of(&self.text(), &by_position) - 1)
     }
 }
@@ -205,5 +211,9 @@ pub(super) fn decode(mut bytes: Vec<u8>) -> String {
         *dash = b' ';
     }
     let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\r\n", "\n").replace("\r\n", "\n") } else { text }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\r\n", "\n").replace("\r\n", "\n")
+    } else {
+        text
+    }
 }

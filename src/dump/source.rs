@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Limits;
-use crate::value::time::Timestamp;
 use crate::value::Value;
+use crate::value::time::Timestamp;
 
 /// One argument on the command line.
 #[derive(Clone, Debug)]

@@ -29,9 +29,10 @@ impl Stored {
     pub fn pack(text: &[u8]) -> Self {
         let squeeze = |text: &[u8]| Box::from(lz4_flex::compress_prepend_size(text).as_slice());
         match find_blob(text) {
-            Some((blob, end)) => {
-                Self::Packed { text: squeeze(&[&text[..blob.position], &text[end..]].concat()), blob: Some(Box::new(blob)) }
-            }
+            Some((blob, end)) => Self::Packed {
+                text: squeeze(&[&text[..blob.position], &text[end..]].concat()),
+                blob: Some(Box::new(blob)),
+            },
             None => Self::Packed { text: squeeze(text), blob: None },
         }
     }

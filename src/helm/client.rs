@@ -80,7 +80,9 @@ impl Client {
     /// The revision that drift is measured against: the base that Helm would use once unblocked, or else the newest.
     pub fn drift_base(self, release: &Release) -> Option<&Revision> {
         // A label patch does not make a pending revision one that was applied.
-        let deployed = || release.visible().rfind(|revision| revision.label() == Status::Deployed && !revision.status.is_pending());
+        let deployed = || {
+            release.visible().rfind(|revision| revision.label() == Status::Deployed && !revision.status.is_pending())
+        };
         let newest_if_deployed = release.last().filter(|last| last.status == Status::Deployed);
         self.upgrade_base(release).ok().or(newest_if_deployed).or_else(deployed).or(release.last())
     }
@@ -103,7 +105,11 @@ mod tests {
     use crate::helm::Storage;
 
     fn base(version: &str, statuses: &[Status]) -> Result<u32, Refusal> {
-        let revisions = statuses.iter().zip(1..).map(|(status, number)| Revision { number, status: *status, ..Revision::default() });
+        let revisions = statuses.iter().zip(1..).map(|(status, number)| Revision {
+            number,
+            status: *status,
+            ..Revision::default()
+        });
         let storage = Storage { format: Format::Helm3, driver: None, namespace: "n".into() };
         let release = Release { name: "r".into(), namespace: "n".into(), storage, revisions: revisions.collect() };
         Client { version: version.parse().unwrap(), assumed: false }.upgrade_base(&release).map(|base| base.number)

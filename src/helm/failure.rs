@@ -12,16 +12,26 @@ pub enum Cause {
     NoDeployed,
     RecordTooLarge,
     Timeout,
-    Hook { event: String },
+    Hook {
+        event: String,
+    },
     Immutable(Named),
     /// The webhook's own name, not its configuration's.
-    Webhook { name: String },
-    Conflict { object: Named, managers: Vec<String> },
+    Webhook {
+        name: String,
+    },
+    Conflict {
+        object: Named,
+        managers: Vec<String>,
+    },
     /// Helm's check of the ownership marks.
     NotOwned(Named),
     /// The API server's answer to a create.
     Exists(Named),
-    UnknownApi { kind: String, api_version: String },
+    UnknownApi {
+        kind: String,
+        api_version: String,
+    },
 }
 
 /// An object as an error names it: by kind or plural, perhaps with its group and namespace.
@@ -52,17 +62,34 @@ const PATTERNS: &[(&str, Reader)] = &[
         r#"(?<kind>[A-Za-z0-9.]+) "(?<name>[^"]+)" is invalid: [^&]*?(?:immutable|updates to [ -~]* are forbidden|may not change|cannot change roleRef|may not be changed|can not be less than)"#,
         |found| Cause::Immutable(named(found)),
     ),
-    (r#"failed calling (?:admission )?webhook "(?<name>[^"]+)""#, |found| Cause::Webhook { name: group(found, "name") }),
-    (r"applying object (?<namespace>[^/ ]*)/(?<name>[^ ]+) [^ ]+ Kind=(?<kind>[A-Za-z0-9]+): Apply failed(?<rest>[^&]*)", |found| {
-        let rest = group(found, "rest");
-        let managers = rest.split(" with \"").skip(1).filter_map(|part| part.split('"').next()).map(String::from);
-        Cause::Conflict { object: named(found), managers: managers.collect() }
+    (r#"failed calling (?:admission )?webhook "(?<name>[^"]+)""#, |found| Cause::Webhook {
+        name: group(found, "name"),
     }),
-    (r#"(?<kind>[A-Za-z0-9]+) "(?<name>[^"]+)" in namespace "(?<namespace>[^"]*)" exists and cannot be imported"#, not_owned),
-    (r"existing resource conflict: kind: (?<kind>[A-Za-z0-9]+), namespace: (?<namespace>[^,]*), name: (?<name>[^ ,\n]+)", not_owned),
-    (r"existing resource conflict: namespace: (?<namespace>[^,]*), name: (?<name>[^,]+), existing_kind: [^=]*=(?<kind>[A-Za-z0-9]+)", not_owned),
+    (
+        r"applying object (?<namespace>[^/ ]*)/(?<name>[^ ]+) [^ ]+ Kind=(?<kind>[A-Za-z0-9]+): Apply failed(?<rest>[^&]*)",
+        |found| {
+            let rest = group(found, "rest");
+            let managers = rest.split(" with \"").skip(1).filter_map(|part| part.split('"').next()).map(String::from);
+            Cause::Conflict { object: named(found), managers: managers.collect() }
+        },
+    ),
+    (
+        r#"(?<kind>[A-Za-z0-9]+) "(?<name>[^"]+)" in namespace "(?<namespace>[^"]*)" exists and cannot be imported"#,
+        not_owned,
+    ),
+    (
+        r"existing resource conflict: kind: (?<kind>[A-Za-z0-9]+), namespace: (?<namespace>[^,]*), name: (?<name>[^ ,\n]+)",
+        not_owned,
+    ),
+    (
+        r"existing resource conflict: namespace: (?<namespace>[^,]*), name: (?<name>[^,]+), existing_kind: [^=]*=(?<kind>[A-Za-z0-9]+)",
+        not_owned,
+    ),
     (r#"(?<kind>[a-z0-9.]+s(?:\.[a-z0-9.]+)?) "(?<name>[^"]+)" already exists"#, exists),
-    (r#"kind (?<kind>[A-Za-z0-9]+) with the name "(?<name>[^"]+)"(?: in "(?<namespace>[^"]*)")? already exists"#, exists),
+    (
+        r#"kind (?<kind>[A-Za-z0-9]+) with the name "(?<name>[^"]+)"(?: in "(?<namespace>[^"]*)")? already exists"#,
+        exists,
+    ),
     // This wording means that the object does exist.
     (r#"(?:no|original object) (?<kind>[A-Za-z0-9]+) with the name "(?<name>[^"]+)" (?:not )?found"#, exists),
     (r#"no matches for kind "(?<kind>[^"]+)" in version "(?<name>[^"]+)""#, |found| Cause::UnknownApi {
@@ -102,7 +129,8 @@ pub fn normalise(error: &str) -> String {
 pub fn causes(error: &str) -> Vec<Cause> {
     let error = normalise(error);
     let mut causes = Vec::new();
-    for cause in READERS.iter().flat_map(|(pattern, read)| pattern.captures_iter(&error).map(move |found| read(&found))) {
+    for cause in READERS.iter().flat_map(|(pattern, read)| pattern.captures_iter(&error).map(move |found| read(&found)))
+    {
         if !causes.contains(&cause) {
             causes.push(cause);
         }

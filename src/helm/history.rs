@@ -54,8 +54,10 @@ impl History {
 fn decode(storage: Storage, name: &str, mut records: Vec<(u32, &Arc<Object>)>) -> (Release, Vec<Problem>) {
     records.sort_by_key(|(number, _)| *number);
     records.dedup_by_key(|(number, _)| *number);
-    let decoded: Vec<_> = records.into_par_iter().map(|(number, object)| record::decode(object, name, number)).collect();
-    let namespace = decoded.iter().rev().find_map(|one| one.namespace.clone()).unwrap_or_else(|| storage.namespace.clone());
+    let decoded: Vec<_> =
+        records.into_par_iter().map(|(number, object)| record::decode(object, name, number)).collect();
+    let namespace =
+        decoded.iter().rev().find_map(|one| one.namespace.clone()).unwrap_or_else(|| storage.namespace.clone());
     let (revisions, problems): (_, Vec<_>) = decoded.into_iter().map(|one| (one.revision, one.problem)).unzip();
     (Release { name: name.into(), namespace, storage, revisions }, problems.into_iter().flatten().collect())
 }
@@ -63,10 +65,12 @@ fn decode(storage: Storage, name: &str, mut records: Vec<(u32, &Arc<Object>)>) -
 fn add(releases: &mut BTreeMap<(String, String), Vec<Release>>, sighting: Sighting) {
     let Sighting { name, namespace, storage_namespace, format, revision } = sighting;
     // Without payloads, records kept in another namespace are filed under that one.
-    let elsewhere = storage_namespace.clone().map(|stored_in| (stored_in, name.clone())).filter(|key| releases.contains_key(key));
+    let elsewhere =
+        storage_namespace.clone().map(|stored_in| (stored_in, name.clone())).filter(|key| releases.contains_key(key));
     let namesakes = releases.entry(elsewhere.unwrap_or_else(|| (namespace.clone(), name.clone()))).or_default();
     let at = namesakes.iter().position(|release| release.storage.format == format).unwrap_or_else(|| {
-        let stored_in = if format == Format::Helm2 { "kube-system" } else { storage_namespace.as_ref().unwrap_or(&namespace) };
+        let stored_in =
+            if format == Format::Helm2 { "kube-system" } else { storage_namespace.as_ref().unwrap_or(&namespace) };
         let storage = Storage { format, driver: None, namespace: stored_in.into() };
         namesakes.push(Release { name, namespace: namespace.clone(), storage, revisions: Vec::new() });
         namesakes.len() - 1
@@ -77,7 +81,9 @@ fn add(releases: &mut BTreeMap<(String, String), Vec<Release>>, sighting: Sighti
     }
     let number = if revision.number == 0 { release.last().map_or(0, |last| last.number) } else { revision.number };
     match release.revisions.binary_search_by_key(&number, |own| own.number) {
-        Ok(at) if matches!(release.revisions[at].payload, Payload::Absent | Payload::Masked) => release.revisions[at].fill_from(revision),
+        Ok(at) if matches!(release.revisions[at].payload, Payload::Absent | Payload::Masked) => {
+            release.revisions[at].fill_from(revision)
+        }
         // Records are the truth: other accounts may be older or newer than they are.
         Err(at) if !release.has_records() => release.revisions.insert(at, revision),
         _ => {}

@@ -65,9 +65,17 @@ impl Manifest {
             let lines = first..=first + memchr::memchr_iter(b'\n', chunk.trim_end().as_bytes()).count();
             for (within, body) in flatten(Path::default(), body) {
                 let kind = Kind::of(body["apiVersion"].str(), body["kind"].str());
-                let namespaced = kind.is_namespaced().unwrap_or_else(|| *scopes.entry(kind.clone()).or_insert_with(|| is_namespaced(&kind, dump)));
+                let namespaced = kind
+                    .is_namespaced()
+                    .unwrap_or_else(|| *scopes.entry(kind.clone()).or_insert_with(|| is_namespaced(&kind, dump)));
                 let stated = body.dig("metadata.namespace").text();
-                let namespace = if !namespaced { "" } else if stated.is_empty() { namespace } else { &stated };
+                let namespace = if !namespaced {
+                    ""
+                } else if stated.is_empty() {
+                    namespace
+                } else {
+                    &stated
+                };
                 let id = kind.named(namespace, &body.dig("metadata.name").text());
                 let document = Document { id, body, lines: lines.clone(), within, span: offset..offset + chunk.len() };
                 manifest.positions.insert(document.id.clone(), manifest.documents.len());
@@ -110,7 +118,8 @@ fn flatten(within: Path, mut body: Value) -> Vec<(Path, Value)> {
 fn is_namespaced(kind: &Kind, dump: &Dump) -> bool {
     static SCOPE: Select = Select::pick(&[("spec", Select::pick(&[("scope", Select::All)]))]);
     let by_example = dump.of_kind(&kind.group, &kind.name).first().map(|object| !object.id.namespace.is_empty());
-    let by_definition = || dump.definition_of(kind).map(|found| found.read(&SCOPE).dig("spec.scope").str() != "Cluster");
+    let by_definition =
+        || dump.definition_of(kind).map(|found| found.read(&SCOPE).dig("spec.scope").str() != "Cluster");
     by_example.or_else(by_definition).unwrap_or(!kind.name.starts_with("Cluster"))
 }
 
@@ -120,7 +129,8 @@ mod tests {
 
     #[test]
     fn separators_inside_text_do_not_split() {
-        let found: Vec<_> = chunks("---\na: |\n  ---\n--- # two\nb: 1\n----: 2\n---").map(|(_, line, text)| (line, text)).collect();
+        let found: Vec<_> =
+            chunks("---\na: |\n  ---\n--- # two\nb: 1\n----: 2\n---").map(|(_, line, text)| (line, text)).collect();
         assert_eq!(found, [(1, ""), (2, "a: |\n  ---\n"), (5, "b: 1\n----: 2\n"), (8, "")]);
     }
 }

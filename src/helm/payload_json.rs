@@ -47,13 +47,15 @@ pub fn summary(payload: &[u8]) -> Result<(Revision, String), String> {
     // serde's own message may quote the payload, which holds secrets.
     let outline: Outline = serde_json::from_slice(payload)
         .map_err(|error| format!("its payload is not a release in JSON (the fault is at column {})", error.column()))?;
-    let read = |raw: Option<&RawValue>, select| raw.and_then(|raw| json::parse(raw.get(), select, TreeLimits::default()).ok());
+    let read =
+        |raw: Option<&RawValue>, select| raw.and_then(|raw| json::parse(raw.get(), select, TreeLimits::default()).ok());
     let info = read(outline.info, &INFO).ok_or("its payload has no release information")?;
     let metadata = read(outline.chart.as_ref().and_then(|chart| chart.metadata), &METADATA).unwrap_or_default();
     let revision = Revision {
         values_digest: super::release::values_digest(outline.config.map_or("", RawValue::get)),
         server_side: outline.apply_method.as_deref() == Some("ssa"),
-        written_by_helm4: outline.apply_method.is_some() || outline.chart.is_some_and(|chart| chart.schemamodtime.is_some()),
+        written_by_helm4: outline.apply_method.is_some()
+            || outline.chart.is_some_and(|chart| chart.schemamodtime.is_some()),
         ..revision_of(&info, &metadata)
     };
     Ok((revision, outline.namespace.unwrap_or_default()))

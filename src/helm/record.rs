@@ -50,12 +50,14 @@ pub fn decode(object: &Arc<Object>, name: &str, number: u32) -> Decoded {
     let stored = stored_text(object);
     let size = object.mark(PAYLOAD_SIZE_MARK).parse().unwrap_or(stored.as_ref().map_or(0, Vec::len));
     let summary = stored.and_then(|text| unpack(&text, object.limits().object_bytes)).and_then(|payload| {
-        let summary = if format == Format::Helm2 { payload_proto::summary(&payload) } else { payload_json::summary(&payload) };
+        let summary =
+            if format == Format::Helm2 { payload_proto::summary(&payload) } else { payload_json::summary(&payload) };
         summary.map_err(Unreadable::Damaged)
     });
     let (label, labels_lost) = (Status::parse(status), owner != format.owner() || name_label != name);
     let mut record = Record { object: object.clone(), format, label, labels_lost, size, damage: None };
-    let from_labels = |payload| (Revision { payload, status: label, updated: object.created, ..Revision::default() }, None);
+    let from_labels =
+        |payload| (Revision { payload, status: label, updated: object.created, ..Revision::default() }, None);
     let mut problem = None;
     let (revision, namespace) = match summary {
         Ok((revision, namespace)) => (Revision { payload: Payload::Intact, ..revision }, Some(namespace)),

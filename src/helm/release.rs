@@ -144,7 +144,11 @@ impl Driver {
 impl Format {
     /// The keys of a record's owner, name, version and status labels.
     pub fn labels(self) -> [&'static str; 4] {
-        if self == Self::Helm2 { ["OWNER", "NAME", "VERSION", "STATUS"] } else { ["owner", "name", "version", "status"] }
+        if self == Self::Helm2 {
+            ["OWNER", "NAME", "VERSION", "STATUS"]
+        } else {
+            ["owner", "name", "version", "status"]
+        }
     }
 
     pub fn owner(self) -> &'static str {
@@ -260,7 +264,8 @@ impl Revision {
     }
 
     pub fn place_of_label(&self) -> Place {
-        let label = |record: &Record| record.object.place_of(&Path::dotted("metadata.labels").field(record.format.labels()[3]));
+        let label =
+            |record: &Record| record.object.place_of(&Path::dotted("metadata.labels").field(record.format.labels()[3]));
         self.record.as_ref().map_or_else(|| self.place.clone(), label)
     }
 }
@@ -279,9 +284,17 @@ impl Hook {
     /// From the annotations of a rendered document; None if it is no hook.
     pub fn annotated(body: &Value, text: &str) -> Option<Self> {
         let annotations = body.dig("metadata.annotations");
-        let words = |key: &str| annotations[key].str().split(',').map(|word| word.trim().to_lowercase()).filter(|word| !word.is_empty()).collect();
+        let words = |key: &str| {
+            annotations[key]
+                .str()
+                .split(',')
+                .map(|word| word.trim().to_lowercase())
+                .filter(|word| !word.is_empty())
+                .collect()
+        };
         annotations.get("helm.sh/hook")?;
-        let (path, manifest) = text.strip_prefix("# Source: ").and_then(|rest| rest.split_once('\n')).unwrap_or(("", text));
+        let (path, manifest) =
+            text.strip_prefix("# Source: ").and_then(|rest| rest.split_once('\n')).unwrap_or(("", text));
         Some(Self {
             name: body.dig("metadata.name").text().into(),
             kind: body["kind"].str().into(),

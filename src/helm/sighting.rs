@@ -15,7 +15,11 @@ pub struct Sighting {
 impl Revision {
     /// Takes from another account of this revision whatever this one lacks.
     pub(super) fn fill_from(&mut self, other: Revision) {
-        let texts = [(&mut self.chart, other.chart), (&mut self.app_version, other.app_version), (&mut self.description, other.description)];
+        let texts = [
+            (&mut self.chart, other.chart),
+            (&mut self.app_version, other.app_version),
+            (&mut self.description, other.description),
+        ];
         texts.into_iter().filter(|(own, _)| own.is_empty()).for_each(|(own, text)| *own = text);
         if self.updated_text.is_empty() && other.updated.is_some() {
             (self.updated, self.updated_text) = (other.updated, other.updated_text);

@@ -51,7 +51,8 @@ fn fold_string_data(secret: &mut Value) {
         }
     }
     for (key, value) in secret.remove("stringData").unwrap_or_default().entries() {
-        *secret.slot("data").slot(key) = if value.is_masked() { value.clone() } else { to_base64(&*value.text()).into() };
+        *secret.slot("data").slot(key) =
+            if value.is_masked() { value.clone() } else { to_base64(&*value.text()).into() };
     }
 }
 

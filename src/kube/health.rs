@@ -51,7 +51,9 @@ mod tests {
     #[test]
     fn old_pods_that_still_serve_do_not_complete_a_rollout() {
         let complete = |status: &str| {
-            rollout(&Kind::new("apps", "Deployment"), &doc(&format!("spec: {{replicas: 1}}\nstatus: {status}"))).unwrap().complete
+            rollout(&Kind::new("apps", "Deployment"), &doc(&format!("spec: {{replicas: 1}}\nstatus: {status}")))
+                .unwrap()
+                .complete
         };
         assert!(complete("{replicas: 1, updatedReplicas: 1, availableReplicas: 1}"));
         assert!(!complete("{replicas: 2, updatedReplicas: 1, availableReplicas: 1, unavailableReplicas: 1}"));

@@ -4,9 +4,16 @@ use super::{Kind, quantity};
 use crate::value::{Path, Value};
 
 const JOB: &[&str] = &["spec.template", "spec.selector", "spec.completions", "spec.completionMode"];
-const CLAIM: &[&str] =
-    &["spec.accessModes", "spec.storageClassName", "spec.volumeName", "spec.volumeMode", "spec.selector", "spec.dataSource"];
-const VOLUME: &[&str] = &["spec.volumeMode", "spec.nodeAffinity", "spec.csi", "spec.nfs", "spec.hostPath", "spec.local"];
+const CLAIM: &[&str] = &[
+    "spec.accessModes",
+    "spec.storageClassName",
+    "spec.volumeName",
+    "spec.volumeMode",
+    "spec.selector",
+    "spec.dataSource",
+];
+const VOLUME: &[&str] =
+    &["spec.volumeMode", "spec.nodeAffinity", "spec.csi", "spec.nfs", "spec.hostPath", "spec.local"];
 
 const FIXED: &[(&str, &[&str])] = &[
     ("Deployment", &["spec.selector"]),

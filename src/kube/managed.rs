@@ -82,7 +82,8 @@ impl Entry {
 
     /// Whether the entry holds this very field or item.
     pub fn owns(&self, path: &Path) -> bool {
-        self.descend(path).is_some_and(|(keys, node)| keys.len() == path.0.len() && (is_leaf(node) || node.get(".").is_some()))
+        self.descend(path)
+            .is_some_and(|(keys, node)| keys.len() == path.0.len() && (is_leaf(node) || node.get(".").is_some()))
     }
 
     /// Whether the entry holds this field or anything inside it.

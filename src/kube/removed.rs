@@ -37,7 +37,12 @@ const REMOVALS: &[Removal] = &[
     gone(22, "scheduling.k8s.io/v1beta1", &["PriorityClass"], "scheduling.k8s.io/v1"),
     gone(22, "coordination.k8s.io/v1beta1", &["Lease"], "coordination.k8s.io/v1"),
     gone(22, "certificates.k8s.io/v1beta1", &["CertificateSigningRequest"], "certificates.k8s.io/v1"),
-    gone(22, "storage.k8s.io/v1beta1", &["StorageClass", "VolumeAttachment", "CSINode", "CSIDriver"], "storage.k8s.io/v1"),
+    gone(
+        22,
+        "storage.k8s.io/v1beta1",
+        &["StorageClass", "VolumeAttachment", "CSINode", "CSIDriver"],
+        "storage.k8s.io/v1",
+    ),
     gone(25, "batch/v1beta1", &[], "batch/v1"),
     gone(25, "policy/v1beta1", &["PodDisruptionBudget"], "policy/v1"),
     gone(25, "policy/v1beta1", &["PodSecurityPolicy"], ""),

@@ -12,5 +12,6 @@ pub fn selects(selector: &Value, labels: &Value) -> bool {
             _ => label.is_none(),
         }
     };
-    selector["matchLabels"].entries().all(|(key, value)| labels[key] == *value) && selector["matchExpressions"].items().iter().all(holds)
+    selector["matchLabels"].entries().all(|(key, value)| labels[key] == *value)
+        && selector["matchExpressions"].items().iter().all(holds)
 }

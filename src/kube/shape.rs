@@ -16,7 +16,9 @@ enum Source<'a> {
     Builtin(&'static Node),
     Custom(&'a Value),
     /// No schema is at hand; the field's name is all there is to go by.
-    Untyped { sized: bool },
+    Untyped {
+        sized: bool,
+    },
     /// The schema has no such field, so the server drops it.
     Unknown,
 }
@@ -72,7 +74,9 @@ impl<'a> Shape<'a> {
             },
             Source::Custom(schema) => match (&schema["properties"][name], &schema["additionalProperties"]) {
                 (inner @ Value::Map(_), _) | (_, inner @ Value::Map(_)) => Source::Custom(inner),
-                (_, extra) if extra.is_true() || schema["x-kubernetes-preserve-unknown-fields"].is_true() => untyped(false),
+                (_, extra) if extra.is_true() || schema["x-kubernetes-preserve-unknown-fields"].is_true() => {
+                    untyped(false)
+                }
                 _ if name == "metadata" || schema["x-kubernetes-embedded-resource"].is_true() => untyped(false),
                 _ => Source::Unknown,
             },

@@ -144,7 +144,9 @@ mod tests {
 
     #[test]
     fn every_described_field_exists() {
-        let exists = |owner: &str, field: &str| TABLE.types.get(owner).is_some_and(|all| all.iter().any(|(name, _)| *name == field));
+        let exists = |owner: &str, field: &str| {
+            TABLE.types.get(owner).is_some_and(|all| all.iter().any(|(name, _)| *name == field))
+        };
         let unknown: Vec<_> = behaviours().filter(|(_, owner, field)| !exists(owner, field)).collect();
         assert_eq!(unknown, []);
     }

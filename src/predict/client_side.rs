@@ -7,12 +7,18 @@ use crate::value::{NULL, Value};
 /// With `three_way`, a stated field is set even where the chart has not changed it.
 pub fn merge(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: bool) -> Option<Value> {
     match (new, live) {
-        _ if live.is_masked() || new.is_masked() || (!three_way && base == new) => Some(live.clone()).filter(|live| !live.is_null()),
+        _ if live.is_masked() || new.is_masked() || (!three_way && base == new) => {
+            Some(live.clone()).filter(|live| !live.is_null())
+        }
         (Value::Null, _) => stored::remove(shape, live),
         _ if shape.is_unknown() && live.is_null() => None,
         (Value::Map(_), Value::Map(_)) => merge_map(shape, base, new, live, three_way),
-        (Value::Map(_), Value::Null) if !three_way && base.is_map() => merge_map(shape, base, new, &Value::map([]), three_way),
-        (Value::List(_), Value::List(_) | Value::Null) if shape.merge_key().is_some() => merge_list(shape, base, new, live, three_way),
+        (Value::Map(_), Value::Null) if !three_way && base.is_map() => {
+            merge_map(shape, base, new, &Value::map([]), three_way)
+        }
+        (Value::List(_), Value::List(_) | Value::Null) if shape.merge_key().is_some() => {
+            merge_list(shape, base, new, live, three_way)
+        }
         _ => stored::replace(shape, new, live),
     }
 }
@@ -21,7 +27,9 @@ fn merge_map(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: b
     let mut merged = live.clone();
     for (name, stated) in new.entries() {
         let value = match stated {
-            Value::Str(_) if shape.is_free_map() && stated.is_zero() && (three_way || base[name] != *stated) => Some(stated.clone()),
+            Value::Str(_) if shape.is_free_map() && stated.is_zero() && (three_way || base[name] != *stated) => {
+                Some(stated.clone())
+            }
             // Two-way, a null that is new to the chart is sent; `merge` would take it for unchanged.
             Value::Null if base.get(name).is_none() => stored::remove(shape.field(name), &live[name]),
             _ => merge(shape.field(name), &base[name], stated, &live[name], three_way),

@@ -42,15 +42,33 @@ pub enum Blocker {
     History(Refusal),
     NoSuchRevision(u32),
     /// `revision` is None for the new chart.
-    UnservedApi { object: ObjectId, api_version: String, revision: Option<u32> },
+    UnservedApi {
+        object: ObjectId,
+        api_version: String,
+        revision: Option<u32>,
+    },
     NotOwned(ObjectId),
     /// It exists and the target lists it, but the revision that Helm starts from does not.
     NotInBase(ObjectId),
     HookLeftover(ObjectId),
-    Conflict { object: ObjectId, conflicts: Vec<Conflict> },
-    Immutable { object: ObjectId, fields: Vec<Path> },
-    Invalid { object: ObjectId, reason: &'static str },
-    Webhook { object: ObjectId, configuration: ObjectId, name: String, backend: Backend },
+    Conflict {
+        object: ObjectId,
+        conflicts: Vec<Conflict>,
+    },
+    Immutable {
+        object: ObjectId,
+        fields: Vec<Path>,
+    },
+    Invalid {
+        object: ObjectId,
+        reason: &'static str,
+    },
+    Webhook {
+        object: ObjectId,
+        configuration: ObjectId,
+        name: String,
+        backend: Backend,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -115,7 +133,10 @@ impl Effect {
     pub fn restarts(&self) -> bool {
         let rolls = self.after.dig("spec.updateStrategy.type").str() != "OnDelete";
         let is_update = !self.before.is_null() && !self.after.is_null();
-        self.object.kind.is_workload() && is_update && rolls && self.before.dig("spec.template") != self.after.dig("spec.template")
+        self.object.kind.is_workload()
+            && is_update
+            && rolls
+            && self.before.dig("spec.template") != self.after.dig("spec.template")
     }
 }
 
@@ -134,7 +155,10 @@ impl Blocker {
         match self {
             Self::History(_) | Self::NoSuchRevision(_) => Vec::new(),
             Self::NotOwned(object) | Self::NotInBase(object) | Self::HookLeftover(object) => vec![object.clone()],
-            Self::UnservedApi { object, .. } | Self::Conflict { object, .. } | Self::Immutable { object, .. } | Self::Invalid { object, .. } => vec![object.clone()],
+            Self::UnservedApi { object, .. }
+            | Self::Conflict { object, .. }
+            | Self::Immutable { object, .. }
+            | Self::Invalid { object, .. } => vec![object.clone()],
             Self::Webhook { object, configuration, .. } => vec![configuration.clone(), object.clone()],
         }
     }
@@ -143,26 +167,46 @@ impl Blocker {
 impl fmt::Display for Blocker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::History(Refusal::Busy) => write!(f, "the newest revision is pending: \"another operation (install/upgrade/rollback) is in progress\""),
-            Self::History(Refusal::NoDeployed) => write!(f, "Helm finds no revision to start from: \"has no deployed releases\""),
-            Self::History(Refusal::NumberTaken) => write!(f, "a record that Helm cannot read holds the next revision's name: \"release: already exists\""),
+            Self::History(Refusal::Busy) => write!(
+                f,
+                "the newest revision is pending: \"another operation (install/upgrade/rollback) is in progress\""
+            ),
+            Self::History(Refusal::NoDeployed) => {
+                write!(f, "Helm finds no revision to start from: \"has no deployed releases\"")
+            }
+            Self::History(Refusal::NumberTaken) => {
+                write!(f, "a record that Helm cannot read holds the next revision's name: \"release: already exists\"")
+            }
             Self::NoSuchRevision(number) => write!(f, "the release has no readable revision {number}"),
             Self::UnservedApi { object, api_version, revision } => {
                 let owner = revision.map_or("the new chart".into(), |number| format!("revision {number}"));
                 write!(f, "{owner} has {object} as {api_version}, which this server does not serve")
             }
             Self::NotOwned(object) => write!(f, "{object} exists without this release's ownership marks"),
-            Self::NotInBase(object) => write!(f, "{object} exists, but the revision that Helm starts from does not list it"),
-            Self::HookLeftover(object) => write!(f, "the hook {object} is left from an earlier run, and has no before-hook-creation policy"),
+            Self::NotInBase(object) => {
+                write!(f, "{object} exists, but the revision that Helm starts from does not list it")
+            }
+            Self::HookLeftover(object) => {
+                write!(f, "the hook {object} is left from an earlier run, and has no before-hook-creation policy")
+            }
             Self::Conflict { object, conflicts } => {
-                let owned: Vec<_> = conflicts.iter().map(|conflict| format!("{} owns {}", conflict.entry.manager, conflict.path)).collect();
+                let owned: Vec<_> = conflicts
+                    .iter()
+                    .map(|conflict| format!("{} owns {}", conflict.entry.manager, conflict.path))
+                    .collect();
                 write!(f, "server-side apply of {object} conflicts: {}", owned.join("; "))
             }
             Self::Immutable { object, fields } => {
-                write!(f, "the API server refuses to change {} of {object}", fields.iter().map(Path::to_string).collect::<Vec<_>>().join(" and "))
+                write!(
+                    f,
+                    "the API server refuses to change {} of {object}",
+                    fields.iter().map(Path::to_string).collect::<Vec<_>>().join(" and ")
+                )
             }
             Self::Invalid { object, reason } => write!(f, "the API server refuses {object}: {reason}"),
-            Self::Webhook { object, name, .. } => write!(f, "the webhook {name} must admit {object}, and has no backend"),
+            Self::Webhook { object, name, .. } => {
+                write!(f, "the webhook {name} must admit {object}, and has no backend")
+            }
         }
     }
 }

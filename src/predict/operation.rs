@@ -5,7 +5,10 @@ use super::{Blocker, Effect, Method, Operation, Prediction, stored};
 use crate::cluster::webhooks::{Backend, Webhook};
 use crate::cluster::{Live, View};
 use crate::dump::Absence;
-use crate::helm::{Document, Hook, Manifest, POLICY_ANNOTATION, Refusal, Revision, Source, Status, add_ownership_marks, ownership_marks};
+use crate::helm::{
+    Document, Hook, Manifest, POLICY_ANNOTATION, Refusal, Revision, Source, Status, add_ownership_marks,
+    ownership_marks,
+};
 use crate::kube::{ObjectId, Shape, health, immutable};
 use crate::value::{self, NULL, Select, Value};
 
@@ -27,7 +30,10 @@ pub fn predict(view: &View, operation: Operation) -> Prediction {
         hooks: Vec::new(),
     };
     let mut run = Run { view, dead_webhooks: view.cluster.dead_webhooks(), prediction };
-    let sees_history = view.release.last().map_or(view.cluster.absence_of_records(view.release) != Absence::Unknown, |last| last.source != Source::FluxHistory);
+    let sees_history =
+        view.release.last().map_or(view.cluster.absence_of_records(view.release) != Absence::Unknown, |last| {
+            last.source != Source::FluxHistory
+        });
     if !sees_history {
         run.unknown("the release records".into());
     }
@@ -75,7 +81,8 @@ impl Run<'_> {
         let (release, client) = (self.view.release, self.view.client);
         // Helm looks at the last record in name order, where v9 comes after v10.
         let last_by_name = release.visible().max_by_key(|revision| revision.number.to_string());
-        let reinstalls = client.at_least(3, 14, 4) && last_by_name.is_some_and(|last| last.status == Status::Uninstalled);
+        let reinstalls =
+            client.at_least(3, 14, 4) && last_by_name.is_some_and(|last| last.status == Status::Uninstalled);
         if release.revisions.is_empty() || reinstalls {
             self.prediction.method = Method::of(self.view, None);
             self.check_apis(new, None);
@@ -98,7 +105,11 @@ impl Run<'_> {
         let Some(last) = release.last() else { return self.no_history() };
         let number = if number == 0 { last.number.saturating_sub(1) } else { number };
         let Some(target) = release.revision(number).filter(|target| target.is_visible()) else {
-            return if release.has_records() { self.block(Blocker::NoSuchRevision(number)) } else { self.unknown("the release records".into()) };
+            return if release.has_records() {
+                self.block(Blocker::NoSuchRevision(number))
+            } else {
+                self.unknown("the release records".into())
+            };
         };
         if release.revision(last.number.saturating_add(1)).is_some() {
             self.block(Blocker::History(Refusal::NumberTaken));
@@ -147,10 +158,13 @@ impl Run<'_> {
     fn check_apis(&mut self, manifest: &Manifest, revision: Option<u32>) {
         for document in &manifest.documents {
             let (api_version, kind) = (document.api_version(), &document.id.kind.name);
-            let blocker = Blocker::UnservedApi { object: document.id.clone(), api_version: api_version.into(), revision };
+            let blocker =
+                Blocker::UnservedApi { object: document.id.clone(), api_version: api_version.into(), revision };
             match self.view.serves(document) {
                 Some(false) if !self.prediction.blockers.contains(&blocker) => self.block(blocker),
-                None if crate::kube::removed::removal(api_version, kind).is_some() => self.unknown("the server's version (--kube-version)".into()),
+                None if crate::kube::removed::removal(api_version, kind).is_some() => {
+                    self.unknown("the server's version (--kube-version)".into())
+                }
                 _ => {}
             }
         }
@@ -160,9 +174,12 @@ impl Run<'_> {
     fn check_ownership(&mut self, old: &Manifest, new: &Manifest) {
         for document in &new.documents {
             let listed = old.get(&document.id);
-            let is_new = listed.is_none_or(|listed| self.view.client.major() > 2 && listed.api_version() != document.api_version());
+            let is_new = listed
+                .is_none_or(|listed| self.view.client.major() > 2 && listed.api_version() != document.api_version());
             let Some(live) = self.view.live(&document.id).filter(|_| is_new) else { continue };
-            let is_marked = ownership_marks(self.view.release).iter().all(|(part, key, value)| live.body["metadata"][part][key].str() == *value);
+            let is_marked = ownership_marks(self.view.release)
+                .iter()
+                .all(|(part, key, value)| live.body["metadata"][part][key].str() == *value);
             let adopts_anything = matches!(self.view.operator, Some(crate::controllers::Operator::Flux(_)));
             if !self.view.client.at_least(3, 2, 0) {
                 self.block(Blocker::NotInBase(document.id.clone()));
@@ -181,7 +198,11 @@ impl Run<'_> {
             let stays = !hook.delete_policies.iter().any(|policy| policy == "hook-succeeded");
             if !hook.replaces_leftover(self.view.release.storage.format) {
                 let method = self.prediction.method;
-                let blocked = if ran_before { stays && method != Method::ServerSide } else { leftover_blocks(self.view, method, hook) };
+                let blocked = if ran_before {
+                    stays && method != Method::ServerSide
+                } else {
+                    leftover_blocks(self.view, method, hook)
+                };
                 if blocked {
                     self.block(Blocker::HookLeftover(id.clone()));
                 } else if self.view.dump.get(&id).is_none() && self.view.dump.absence(&id) == Absence::Unknown {
@@ -212,18 +233,23 @@ impl Run<'_> {
         let honours_policy = client.between([2, 13, 0], [3, 0, 0]) || client.at_least(3, 2, 0);
         for document in old.documents.iter().filter(|document| new.get(&document.id).is_none()) {
             // Here the policy is read from the live object.
-            self.delete(&document.id, |live| honours_policy && live.dig("metadata.annotations")[POLICY_ANNOTATION].str() == "keep");
+            self.delete(&document.id, |live| {
+                honours_policy && live.dig("metadata.annotations")[POLICY_ANNOTATION].str() == "keep"
+            });
         }
         self.run_hooks(hooks, &format!("post-{action}"));
     }
 
     fn create(&mut self, document: &Document) {
         let object = document.id.clone();
-        if let Some(reason) = refused_on_create(&object.kind, &document.body).filter(|_| self.prediction.method == Method::ServerSide) {
+        if let Some(reason) =
+            refused_on_create(&object.kind, &document.body).filter(|_| self.prediction.method == Method::ServerSide)
+        {
             self.block(Blocker::Invalid { object: object.clone(), reason });
         }
         let stated = crate::kube::convert::as_stored(&object.kind, &document.body, document.api_version());
-        let mut after = stored::create(Shape::of(&object.kind), stated.as_ref().unwrap_or(&document.body)).unwrap_or_default();
+        let mut after =
+            stored::create(Shape::of(&object.kind), stated.as_ref().unwrap_or(&document.body)).unwrap_or_default();
         ["apiVersion", "kind"].iter().for_each(|name| *after.slot(name) = document.body[name].clone());
         if self.view.client.at_least(3, 2, 0) {
             add_ownership_marks(&mut after, self.view.release);
@@ -238,7 +264,10 @@ impl Run<'_> {
         if !result.is_certain {
             self.unknown("managedFields (kubectl get --show-managed-fields)".into());
         }
-        if result.merged != live.body || method == Method::ServerSide || (method == Method::ThreeWay && !is_spelt_as(&new.body, &live.body)) {
+        if result.merged != live.body
+            || method == Method::ServerSide
+            || (method == Method::ThreeWay && !is_spelt_as(&new.body, &live.body))
+        {
             self.admit("UPDATE", &object, &result.merged);
         }
         if !result.conflicts.is_empty() {
@@ -256,15 +285,19 @@ impl Run<'_> {
     }
 
     fn cannot_grow(&mut self, claim: &Live, merged: &Value) -> Option<&'static str> {
-        (claim.object.id.kind.is("PersistentVolumeClaim") && immutable::claim_size(merged) > immutable::claim_size(&claim.body)).then_some(())?;
-        let class = crate::kube::Kind::new("storage.k8s.io", "StorageClass").named("", claim.body.dig("spec.storageClassName").str());
+        (claim.object.id.kind.is("PersistentVolumeClaim")
+            && immutable::claim_size(merged) > immutable::claim_size(&claim.body))
+        .then_some(())?;
+        let class = crate::kube::Kind::new("storage.k8s.io", "StorageClass")
+            .named("", claim.body.dig("spec.storageClassName").str());
         let expands = self.view.live(&class).map(|class| class.body["allowVolumeExpansion"].is_true());
         if expands.is_none() && !class.name.is_empty() && self.view.dump.absence(&class) == Absence::Unknown {
             self.not_collected(&class);
             return None;
         }
         let is_bound = claim.body.dig("status.phase").str() != "Pending";
-        (expands != Some(true) || !is_bound).then_some("a claim can grow only once bound, and if its StorageClass allows expansion")
+        (expands != Some(true) || !is_bound)
+            .then_some("a claim can grow only once bound, and if its StorageClass allows expansion")
     }
 
     fn delete(&mut self, id: &ObjectId, is_kept: impl Fn(&Value) -> bool) {
@@ -292,7 +325,12 @@ impl Run<'_> {
             match webhook.intercepts(self.view.dump, operation, id, object) {
                 Some(true) => {
                     let configuration = webhook.configuration.id.clone();
-                    return self.block(Blocker::Webhook { object: id.clone(), configuration, name, backend: backend.clone() });
+                    return self.block(Blocker::Webhook {
+                        object: id.clone(),
+                        configuration,
+                        name,
+                        backend: backend.clone(),
+                    });
                 }
                 None => self.unknown(format!("whether the webhook {name}, which has no backend, applies to {id}")),
                 Some(false) => {}
@@ -305,7 +343,9 @@ impl Run<'_> {
 fn is_spelt_as(stated: &Value, live: &Value) -> bool {
     match stated {
         Value::Map(fields) => live.is_map() && fields.iter().all(|(name, inner)| is_spelt_as(inner, &live[name])),
-        Value::List(items) => items.len() == live.items().len() && items.iter().zip(live.items()).all(|(a, b)| is_spelt_as(a, b)),
+        Value::List(items) => {
+            items.len() == live.items().len() && items.iter().zip(live.items()).all(|(a, b)| is_spelt_as(a, b))
+        }
         _ => stated == live,
     }
 }
@@ -316,6 +356,8 @@ pub fn leftover_blocks(view: &View, method: Method, hook: &Hook) -> bool {
     let leftover = (!hook.replaces_leftover(view.release.storage.format)).then(|| view.live(&view.hook_object(hook)?));
     leftover.flatten().is_some_and(|live| {
         let stated = value::parse(&hook.manifest, &Select::All, view.dump.limits.tree).unwrap_or_default();
-        method != Method::ServerSide || health::condition_is(&live.body, "Failed", "True").is_some() || !update(view, method, &stated, &stated, &live).immutable.is_empty()
+        method != Method::ServerSide
+            || health::condition_is(&live.body, "Failed", "True").is_some()
+            || !update(view, method, &stated, &stated, &live).immutable.is_empty()
     })
 }

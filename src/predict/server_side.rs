@@ -37,8 +37,12 @@ impl Apply<'_> {
                 None
             }
             (Value::Null, Value::Null) => None,
-            (Value::Map(_) | Value::Null, Value::Map(_) | Value::Null) if !shape.is_atomic() => self.map(shape, path, new, live),
-            (Value::List(_) | Value::Null, Value::List(_) | Value::Null) if !keys.is_empty() => self.list(shape, path, &keys, new, live),
+            (Value::Map(_) | Value::Null, Value::Map(_) | Value::Null) if !shape.is_atomic() => {
+                self.map(shape, path, new, live)
+            }
+            (Value::List(_) | Value::Null, Value::List(_) | Value::Null) if !keys.is_empty() => {
+                self.list(shape, path, &keys, new, live)
+            }
             _ => {
                 // The server compares before it normalises, so another spelling conflicts too.
                 if new != live && !live.is_null() && !live.any(&Value::is_masked) {
@@ -62,7 +66,9 @@ impl Apply<'_> {
             if self.own.iter().any(|entry| entry.reaches(&path)) {
                 let kept = match self.others.iter().any(|entry| entry.reaches(&path)) {
                     false => stored::remove(shape, value),
-                    true if (value.is_map() && !shape.is_atomic()) || !shape.keys().is_empty() => self.value(shape, &path, &NULL, value),
+                    true if (value.is_map() && !shape.is_atomic()) || !shape.keys().is_empty() => {
+                        self.value(shape, &path, &NULL, value)
+                    }
                     true => Some(value.clone()),
                 };
                 stored::put(&mut merged, name, kept);

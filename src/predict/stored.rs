@@ -20,13 +20,20 @@ pub fn create(shape: Shape, new: &Value) -> Option<Value> {
         _ if shape.is_unknown() || *shape.fill() == Fill::Ignored => None,
         Value::Map(fields) => {
             let stored = |(name, inner): (&str, &Value)| {
-                let value = if shape.is_free_map() { Some(inner.clone()).filter(|inner| !inner.is_null()) } else { create(shape.field(name), inner) };
+                let value = if shape.is_free_map() {
+                    Some(inner.clone()).filter(|inner| !inner.is_null())
+                } else {
+                    create(shape.field(name), inner)
+                };
                 Some((name.into(), value?))
             };
-            Some(Value::Map(fields.iter().filter_map(stored).collect())).filter(|map| !shape.is_free_map() || map.entries().next().is_some())
+            Some(Value::Map(fields.iter().filter_map(stored).collect()))
+                .filter(|map| !shape.is_free_map() || map.entries().next().is_some())
         }
         _ if new.is_zero() && shape.is_builtin() && !shape.keeps_zero() => None,
-        Value::List(items) => Some(Value::List(items.iter().map(|item| create(shape.item(), item).unwrap_or_else(|| item.clone())).collect())),
+        Value::List(items) => Some(Value::List(
+            items.iter().map(|item| create(shape.item(), item).unwrap_or_else(|| item.clone())).collect(),
+        )),
         _ => Some(new.clone()),
     }
 }

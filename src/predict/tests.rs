@@ -10,7 +10,8 @@ fn container() -> Shape<'static> {
 
 const BASE: &str = "{image: a, env: [{name: KEPT, value: '1'}, {name: DROPPED, value: '1'}]}";
 const NEW: &str = "{image: a, env: [{name: KEPT, value: '1'}]}";
-const LIVE: &str = "{image: hotfix, env: [{name: KEPT, value: '1'}, {name: DROPPED, value: '1'}, {name: BY_HAND, value: '1'}]}";
+const LIVE: &str =
+    "{image: hotfix, env: [{name: KEPT, value: '1'}, {name: DROPPED, value: '1'}, {name: BY_HAND, value: '1'}]}";
 const MERGED_ENV: &str = "[{name: KEPT, value: '1'}, {name: BY_HAND, value: '1'}]";
 
 #[test]
@@ -34,7 +35,13 @@ fn server_side_apply_prunes_its_own_fields_and_conflicts_on_others() {
     let entries = Entry::list(doc(r#"[
         {manager: helm, fieldsV1: {"f:env": {'k:{"name":"KEPT"}': {}, 'k:{"name":"DROPPED"}': {}}}},
         {manager: kubectl-set, fieldsV1: {"f:image": {}, "f:env": {'k:{"name":"BY_HAND"}': {}}}}]"#));
-    let mut apply = Apply { own: vec![&entries[0]], others: vec![&entries[1]], conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
+    let mut apply = Apply {
+        own: vec![&entries[0]],
+        others: vec![&entries[1]],
+        conflicts: Vec::new(),
+        has_duplicate_keys: false,
+        has_unknown_field: false,
+    };
     let merged = apply.value(container(), &Path::default(), &doc(NEW), &doc(LIVE)).unwrap();
     assert_eq!(merged["env"], doc(MERGED_ENV));
     assert_eq!(apply.conflicts, [Conflict { path: Path::dotted("image"), entry: entries[1].clone() }]);

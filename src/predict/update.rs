@@ -35,7 +35,8 @@ pub enum Fate {
 pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Live) -> Update {
     let kind = &live.object.id.kind;
     let string_data = &new["stringData"];
-    let (base, mut new) = (comparable(kind, &without_dropped_string_data(base, new), live), comparable(kind, new, live));
+    let (base, mut new) =
+        (comparable(kind, &without_dropped_string_data(base, new), live), comparable(kind, new, live));
     if view.client.at_least(3, 2, 0) {
         add_ownership_marks(&mut new, view.release);
     }
@@ -46,19 +47,28 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
         let result = if method == Method::ServerSide && is_certain {
             let is_own = |entry: &&_| is_applier(view, entry);
             let (own, others) = live.managed().iter().partition(is_own);
-            let mut apply = Apply { own, others, conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
+            let mut apply =
+                Apply { own, others, conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
             let result = apply.value(shape, &Path::default(), &new, &current);
             conflicts = apply.conflicts;
             invalid = invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field);
             result
         } else {
-            client_side::merge(shape, &base, &new, &current, method != Method::TwoWay && (kind.is_builtin() || !is_certain))
+            client_side::merge(
+                shape,
+                &base,
+                &new,
+                &current,
+                method != Method::TwoWay && (kind.is_builtin() || !is_certain),
+            )
         };
         write_back(&mut merged, &current, &result.unwrap_or_default());
     });
     // A key given as stringData is owned under that name, and Flux forces its conflicts.
     let forces = matches!(view.operator, Some(Operator::Flux(_)));
-    conflicts.retain(|conflict| !forces && !(conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some()));
+    conflicts.retain(|conflict| {
+        !forces && !(conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some())
+    });
     settle(kind, &live.body, &mut merged);
     let invalid = invalid.or_else(|| refusal(&merged));
     Update { immutable: immutable::refused(kind, &live.body, &merged), merged, conflicts, invalid, is_certain }
@@ -66,13 +76,20 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
 
 /// Why server-side apply would refuse to create this object.
 pub fn refused_on_create(kind: &Kind, new: &Value) -> Option<&'static str> {
-    let mut apply = Apply { own: Vec::new(), others: Vec::new(), conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
+    let mut apply = Apply {
+        own: Vec::new(),
+        others: Vec::new(),
+        conflicts: Vec::new(),
+        has_duplicate_keys: false,
+        has_unknown_field: false,
+    };
     apply.value(Shape::of(kind), &Path::default(), &merged_part(new), &Value::Null);
     invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field)
 }
 
 fn invalid_for_apply(has_duplicate_keys: bool, has_unknown_field: bool) -> Option<&'static str> {
-    let duplicate = has_duplicate_keys.then_some("a list has two items with one key, which server-side apply does not allow");
+    let duplicate =
+        has_duplicate_keys.then_some("a list has two items with one key, which server-side apply does not allow");
     duplicate.or(has_unknown_field.then_some("it has a field that the API does not declare"))
 }
 
@@ -84,13 +101,19 @@ fn is_applier(view: &View, entry: &crate::kube::managed::Entry) -> bool {
 fn without_dropped_string_data(base: &Value, new: &Value) -> Value {
     let mut base = base.clone();
     if let Some(data) = base.get_mut("stringData") {
-        *data = Value::Map(data.entries().filter(|(key, _)| new["stringData"].get(key).is_some()).map(|(key, value)| (key.into(), value.clone())).collect());
+        *data = Value::Map(
+            data.entries()
+                .filter(|(key, _)| new["stringData"].get(key).is_some())
+                .map(|(key, value)| (key.into(), value.clone()))
+                .collect(),
+        );
     }
     base
 }
 
 fn comparable(kind: &Kind, stated: &Value, live: &Live) -> Value {
-    let mut part = merged_part(&convert::as_stored(kind, stated, &live.object.api_version).unwrap_or_else(|| stated.clone()));
+    let mut part =
+        merged_part(&convert::as_stored(kind, stated, &live.object.api_version).unwrap_or_else(|| stated.clone()));
     for path in convert::not_comparable(kind, stated["apiVersion"].str(), &live.object.api_version) {
         path.prefix(path.0.len() - 1).find_mut(&mut part).and_then(|parent| parent.remove(path.last_field()));
     }
@@ -100,7 +123,13 @@ fn comparable(kind: &Kind, stated: &Value, live: &Live) -> Value {
 /// An object without its identity and status.
 fn merged_part(object: &Value) -> Value {
     let is_merged = |name: &str| !matches!(name, "apiVersion" | "kind" | "metadata" | "status");
-    let mut part = Value::Map(object.entries().filter(|(name, _)| is_merged(name)).map(|(name, value)| (name.into(), value.clone())).collect());
+    let mut part = Value::Map(
+        object
+            .entries()
+            .filter(|(name, _)| is_merged(name))
+            .map(|(name, value)| (name.into(), value.clone()))
+            .collect(),
+    );
     let marks = object["metadata"].entries().filter(|(name, _)| matches!(*name, "labels" | "annotations"));
     *part.slot("metadata") = Value::Map(marks.map(|(name, value)| (name.into(), value.clone())).collect());
     part
@@ -120,10 +149,17 @@ fn settle(kind: &Kind, live: &Value, merged: &mut Value) {
     if kind.is("ClusterRole") && merged["aggregationRule"].is_map() {
         stored::put(merged, "rules", live.get("rules").cloned());
     }
-    if kind.is("Service") && merged.dig("spec.type").str() == "ClusterIP" && live.dig("spec.type").str() != "ClusterIP" {
+    if kind.is("Service") && merged.dig("spec.type").str() == "ClusterIP" && live.dig("spec.type").str() != "ClusterIP"
+    {
         let spec = merged.slot("spec");
-        ["externalTrafficPolicy", "allocateLoadBalancerNodePorts", "healthCheckNodePort"].iter().for_each(|name| drop(spec.remove(name)));
-        spec.get_mut("ports").map(Value::children_mut).into_iter().flatten().for_each(|(_, port)| drop(port.remove("nodePort")));
+        ["externalTrafficPolicy", "allocateLoadBalancerNodePorts", "healthCheckNodePort"]
+            .iter()
+            .for_each(|name| drop(spec.remove(name)));
+        spec.get_mut("ports")
+            .map(Value::children_mut)
+            .into_iter()
+            .flatten()
+            .for_each(|(_, port)| drop(port.remove("nodePort")));
     }
 }
 
@@ -135,7 +171,11 @@ fn refusal(merged: &Value) -> Option<&'static str> {
     }
     let containers = merged.dig("spec.template.spec.containers").items();
     let has_both = |variable: &Value| variable["value"].filled().is_some() && variable["valueFrom"].is_map();
-    containers.iter().flat_map(|container| container["env"].items()).any(has_both).then_some("an environment variable ends up with both value and valueFrom")
+    containers
+        .iter()
+        .flat_map(|container| container["env"].items())
+        .any(has_both)
+        .then_some("an environment variable ends up with both value and valueFrom")
 }
 
 impl Update {
@@ -143,7 +183,11 @@ impl Update {
     pub fn fate_of(&self, entry: &Drift, live: &Value) -> Option<Fate> {
         self.is_certain.then_some(())?;
         let unit = entry.difference.unit();
-        let path = if entry.difference.change == Change::Removed || unit.0.len() < entry.path().0.len() { &unit } else { entry.path() };
+        let path = if entry.difference.change == Change::Removed || unit.0.len() < entry.path().0.len() {
+            &unit
+        } else {
+            entry.path()
+        };
         Some(if self.conflicts.iter().any(|conflict| conflict.path.overlaps(entry.path())) {
             Fate::Conflict
         } else if path.find(&self.merged) == path.find(live) {

@@ -16,14 +16,22 @@ use crate::value::{Path, Value};
 const FLUX_MANAGER: &str = "flux-client-side-apply";
 
 fn suspend_command(target: &Target, suspend: bool) -> String {
-    target.merge_patch(&Value::map([("spec", Value::map([("suspend", Value::Bool(suspend))]))]), &target.kubectl.field_manager(FLUX_MANAGER))
+    target.merge_patch(
+        &Value::map([("spec", Value::map([("suspend", Value::Bool(suspend))]))]),
+        &target.kubectl.field_manager(FLUX_MANAGER),
+    )
 }
 
 fn suspend_step(target: &Target, suspend: bool) -> Step {
-    let check = expect(&format!("spec.suspend of {}", target.id), &suspend.to_string(), &target.read("{.spec.suspend}"));
+    let check =
+        expect(&format!("spec.suspend of {}", target.id), &suspend.to_string(), &target.read("{.spec.suspend}"));
     let title = format!("{} {}", if suspend { "Suspend" } else { "Resume" }, target.id.in_full());
     let step = change(target, title, vec![suspend_command(target, suspend), check]);
-    Step { phase: if suspend { Phase::Pause } else { Phase::Resume }, undo: vec![suspend_command(target, !suspend)], ..step }
+    Step {
+        phase: if suspend { Phase::Pause } else { Phase::Resume },
+        undo: vec![suspend_command(target, !suspend)],
+        ..step
+    }
 }
 
 pub fn set_suspended(cluster: &Cluster, resource: &Resource, suspend: bool) -> Step {
@@ -35,7 +43,11 @@ fn pause(target: &Target, resumes: bool) -> Vec<Step> {
     let mut pause = suspend_step(target, true);
     pause.commands.insert(0, format!("paused=\"$paused\"'\n  '{}", quote(&suspend_command(target, false))));
     if target.uid.is_empty() {
-        pause.guards.push(expect(&format!("whether {} is suspended", target.id), "", &format!("{} | grep true", target.read("{.spec.suspend}"))));
+        pause.guards.push(expect(
+            &format!("whether {} is suspended", target.id),
+            "",
+            &format!("{} | grep true", target.read("{.spec.suspend}")),
+        ));
     }
     [pause].into_iter().chain(resumes.then(|| suspend_step(target, false))).collect()
 }
@@ -45,7 +57,8 @@ pub fn reconcile(cluster: &Cluster, resource: &Resource, reset: bool) -> Step {
     let target = Target::seen(cluster, &resource.object);
     let keys = if reset { &["requestedAt", "resetAt"][..] } else { &["requestedAt"] };
     let pairs: String = keys.iter().map(|key| format!(" \"reconcile.fluxcd.io/{key}=$now\"")).collect();
-    let annotate = format!("{} --overwrite{}{pairs}", target.command("annotate"), target.kubectl.field_manager(FLUX_MANAGER));
+    let annotate =
+        format!("{} --overwrite{}{pairs}", target.command("annotate"), target.kubectl.field_manager(FLUX_MANAGER));
     let requested = target.read(r"{.metadata.annotations.reconcile\.fluxcd\.io/requestedAt}");
     let now = "now=$(date -u +%Y-%m-%dT%H:%M:%SZ)";
     let commands = vec![now.into(), annotate, format!("expect 'the request' \"$now\" \"$({requested})\"")];
@@ -53,13 +66,20 @@ pub fn reconcile(cluster: &Cluster, resource: &Resource, reset: bool) -> Step {
     let mut step = Step { phase: Phase::Reconcile, undo: Vec::new(), ..change(&target, title, commands) };
     // An annotation does not move the generation, so a second run is told by this.
     let last_request = &resource.body.dig("metadata.annotations")["reconcile.fluxcd.io/requestedAt"];
-    step.guards.extend((reset && !last_request.is_masked()).then(|| expect("the last request to Flux", &last_request.text(), &requested)));
+    step.guards.extend(
+        (reset && !last_request.is_masked())
+            .then(|| expect("the last request to Flux", &last_request.text(), &requested)),
+    );
     step
 }
 
 /// Before Flux 2.2 only a change of generation clears the counters.
 pub fn reset(cluster: &Cluster, flux: &HelmRelease) -> Vec<Step> {
-    if flux.has_new_reconciler() { vec![reconcile(cluster, &flux.resource, true)] } else { pause(&Target::seen(cluster, &flux.resource.object), true) }
+    if flux.has_new_reconciler() {
+        vec![reconcile(cluster, &flux.resource, true)]
+    } else {
+        pause(&Target::seen(cluster, &flux.resource.object), true)
+    }
 }
 
 /// The risk of letting Flux try again, and a warning if one more failure would uninstall the release.
@@ -68,14 +88,21 @@ pub fn risk_of_retry(view: &View, flux: &HelmRelease) -> (Risk, Option<String>) 
         return (Risk::Disruptive, None);
     }
     let prediction = predict(view, Operation::Uninstall);
-    let lost = if prediction.data_lost.is_empty() { "its history and objects".into() } else { listing(&prediction.data_lost) };
-    (Risk::Destructive, Some(format!("if Flux's next attempt fails, its remediation uninstalls the release, with {lost}")))
+    let lost =
+        if prediction.data_lost.is_empty() { "its history and objects".into() } else { listing(&prediction.data_lost) };
+    (
+        Risk::Destructive,
+        Some(format!("if Flux's next attempt fails, its remediation uninstalls the release, with {lost}")),
+    )
 }
 
 pub(super) fn allow_for_operator(remedy: &mut Remedy, view: &View) {
     let touches = |phases: &[Phase]| remedy.steps.iter().any(|step| phases.contains(&step.phase));
     let (runs_helm, edits_records) = (touches(&[Phase::Helm]), touches(&[Phase::Records]));
-    let Some(operator) = view.operator.as_ref().filter(|_| runs_helm || edits_records || touches(&[Phase::Deletions])) else { return };
+    let Some(operator) = view.operator.as_ref().filter(|_| runs_helm || edits_records || touches(&[Phase::Deletions]))
+    else {
+        return;
+    };
     remedy.proven &= matches!(operator, Operator::Terraform | Operator::Pulumi);
     let note = match operator {
         Operator::Flux(flux) => return allow_for_flux(remedy, view, flux.as_deref(), !runs_helm),
@@ -105,14 +132,25 @@ fn allow_for_flux(remedy: &mut Remedy, view: &View, flux: Option<&HelmRelease>, 
         return;
     }
     let by_label = view.cluster.claimed_by(view.release).iter().find_map(|object| {
-        let [name, namespace] = ["name", "namespace"].map(|part| object.mark(&format!("helm.toolkit.fluxcd.io/{part}")));
-        (!name.is_empty()).then(|| Target::unseen(view.cluster, &Kind::new("helm.toolkit.fluxcd.io", "HelmRelease").named(namespace, name)))
+        let [name, namespace] =
+            ["name", "namespace"].map(|part| object.mark(&format!("helm.toolkit.fluxcd.io/{part}")));
+        (!name.is_empty()).then(|| {
+            Target::unseen(view.cluster, &Kind::new("helm.toolkit.fluxcd.io", "HelmRelease").named(namespace, name))
+        })
     });
     let Some(target) = flux.map(|flux| Target::seen(view.cluster, &flux.resource.object)).or(by_label) else { return };
     if let Some(object) = flux.map(|flux| &flux.resource.object) {
         // A source that states `suspend` would put its own value back.
-        let states_suspend = object.managed_fields().iter().any(|entry| entry.manager == "kustomize-controller" && entry.owns(&Path::dotted("spec.suspend")));
-        let parents = view.cluster.controllers.kustomizations.iter().filter(|parent| states_suspend && parent.applies(object) && !parent.is_suspended());
+        let states_suspend = object
+            .managed_fields()
+            .iter()
+            .any(|entry| entry.manager == "kustomize-controller" && entry.owns(&Path::dotted("spec.suspend")));
+        let parents = view
+            .cluster
+            .controllers
+            .kustomizations
+            .iter()
+            .filter(|parent| states_suspend && parent.applies(object) && !parent.is_suspended());
         remedy.steps.extend(parents.flat_map(|parent| pause(&Target::seen(view.cluster, &parent.object), resumes)));
     }
     remedy.steps.extend(pause(&target, resumes));
@@ -122,6 +160,9 @@ fn allow_for_flux(remedy: &mut Remedy, view: &View, flux: Option<&HelmRelease>, 
         remedy.title.extend(warning.map(|warning| format!("; {warning}")));
         remedy.afterwards.push(format!("Once resumed, Flux upgrades the release to what {} states.", target.id));
     } else {
-        remedy.afterwards.push(format!("Flux stays suspended, or it would undo this. Fix its source, then run: {}", suspend_command(&target, false)));
+        remedy.afterwards.push(format!(
+            "Flux stays suspended, or it would undo this. Fix its source, then run: {}",
+            suspend_command(&target, false)
+        ));
     }
 }

@@ -1,8 +1,8 @@
 //! One object of a stored manifest, made available to a script as `$dir/object.json`.
 
+use super::helm;
 use super::shell::quote;
 use super::target::quote_json;
-use super::helm;
 use crate::cluster::View;
 use crate::helm::{Document, Revision};
 use crate::secrets::{Masker, Root, Style};
@@ -31,7 +31,10 @@ pub fn from_helm(view: &View, revision: &Revision, document: &Document) -> Optio
     document.within.is_root().then_some(())?;
     let get = helm::command(view, "get manifest", &format!("--revision {}", revision.number))?;
     let lines = format!("{},{}", document.lines.start(), document.lines.end());
-    let commands = vec![format!("{get} >\"$dir/manifest.yaml\""), format!("cut_document {lines} {}", quote(&document.id.to_string()))];
+    let commands = vec![
+        format!("{get} >\"$dir/manifest.yaml\""),
+        format!("cut_document {lines} {}", quote(&document.id.to_string())),
+    ];
     Some(Fetch { guards: vec![helm::guard_reader(view)], commands })
 }
 
@@ -39,12 +42,17 @@ pub fn from_helm(view: &View, revision: &Revision, document: &Document) -> Optio
 pub fn with_marks(view: &View, revision: &Revision, document: &Document) -> Option<Fetch> {
     let marked = view.client.at_least(3, 2, 0);
     let is_public = !holds_private(&document.body, &masked(view, &document.body));
-    let fetched = from_helm(view, revision, document).filter(|_| !is_public || document.body.to_json().len() > EMBEDDED_BYTES);
+    let fetched =
+        from_helm(view, revision, document).filter(|_| !is_public || document.body.to_json().len() > EMBEDDED_BYTES);
     if let Some(mut fetch) = fetched {
-        let annotations = crate::helm::ownership_marks(view.release).into_iter().filter(|(part, ..)| *part == "annotations");
+        let annotations =
+            crate::helm::ownership_marks(view.release).into_iter().filter(|(part, ..)| *part == "annotations");
         let pairs: Vec<_> = annotations.map(|(_, key, value)| quote(&format!("{key}={value}"))).collect();
         fetch.commands.extend(marked.then(|| {
-            format!("kubectl annotate --local --overwrite -f \"$dir/object.json\" -o json {} >\"$dir/marked.json\"", pairs.join(" "))
+            format!(
+                "kubectl annotate --local --overwrite -f \"$dir/object.json\" -o json {} >\"$dir/marked.json\"",
+                pairs.join(" ")
+            )
         }));
         fetch.commands.extend(marked.then(|| r#"mv "$dir/marked.json" "$dir/object.json""#.to_string()));
         return Some(fetch);
@@ -53,5 +61,8 @@ pub fn with_marks(view: &View, revision: &Revision, document: &Document) -> Opti
     if marked {
         crate::helm::add_ownership_marks(&mut object, view.release);
     }
-    Some(Fetch { guards: Vec::new(), commands: vec![format!("printf '%s\\n' {} >\"$dir/object.json\"", quote_json(&object))] })
+    Some(Fetch {
+        guards: Vec::new(),
+        commands: vec![format!("printf '%s\\n' {} >\"$dir/object.json\"", quote_json(&object))],
+    })
 }

@@ -21,7 +21,10 @@ pub(super) fn command(view: &View, verb: &str, rest: &str) -> Option<String> {
 
 fn guard_major(view: &View, majors: &str, wanted: &str) -> String {
     let client_only = if view.client.major() == 2 { " --client" } else { "" };
-    or_stop(&format!("helm version --short{client_only} 2>/dev/null | grep -q 'v{majors}[.]'"), &format!("this needs Helm {wanted} on the PATH"))
+    or_stop(
+        &format!("helm version --short{client_only} 2>/dev/null | grep -q 'v{majors}[.]'"),
+        &format!("this needs Helm {wanted} on the PATH"),
+    )
 }
 
 /// Helm 3 and 4 read each other's records.
@@ -39,7 +42,19 @@ fn step(view: &View, title: String, commands: Vec<String>) -> Step {
     }
     let records = view.release.revisions.iter().rev().take(10).filter_map(|revision| revision.record.as_ref());
     let backups = records.map(|record| Target::unseen(view.cluster, &record.object.id).backup()).collect();
-    Step { phase: Phase::Helm, title, subject: format!("helm on {}", view.release), guards, backups, commands, ..Step::default() }
+    Step {
+        phase: Phase::Helm,
+        title,
+        subject: format!("helm on {}", view.release),
+        guards,
+        backups,
+        commands,
+        ..Step::default()
+    }
+}
+
+pub fn get_values(view: &View, revision: u32) -> Option<String> {
+    command(view, "get values", &format!("--revision {revision} --output yaml"))
 }
 
 pub fn rollback(view: &View, to: u32) -> Option<Step> {
@@ -47,16 +62,29 @@ pub fn rollback(view: &View, to: u32) -> Option<Step> {
     let keep_history = if view.client.at_least(3, 4, 0) { " --history-max 0" } else { "" };
     let roll_back_to = |number: u32| command(view, "rollback", &format!("{number}{keep_history}"));
     let last = view.release.last()?.number;
-    let record = view.release.storage.driver().kind().named(&view.release.storage.namespace, &view.release.record_name(last.saturating_add(1)));
+    let record = view
+        .release
+        .storage
+        .driver()
+        .kind()
+        .named(&view.release.storage.namespace, &view.release.record_name(last.saturating_add(1)));
     let format = view.release.storage.format;
     let label = Target::unseen(view.cluster, &record).read(&format!("{{.metadata.labels.{}}}", format.labels()[3]));
-    let commands = vec![roll_back_to(to)?, expect("the new revision's status", format.status_name(Status::Deployed), &label)];
-    Some(Step { undo: vec![roll_back_to(last)?], ..step(view, format!("Roll {} back to revision {to}", view.release), commands) })
+    let commands =
+        vec![roll_back_to(to)?, expect("the new revision's status", format.status_name(Status::Deployed), &label)];
+    Some(Step {
+        undo: vec![roll_back_to(last)?],
+        ..step(view, format!("Roll {} back to revision {to}", view.release), commands)
+    })
 }
 
 pub fn uninstall(view: &View, skip_hooks: bool) -> Option<Step> {
     let hooks = if skip_hooks { "--no-hooks" } else { "" };
-    let uninstall = if view.client.major() == 2 { command(view, "delete", format!("--purge {hooks}").trim()) } else { command(view, "uninstall", hooks) };
+    let uninstall = if view.client.major() == 2 {
+        command(view, "delete", format!("--purge {hooks}").trim())
+    } else {
+        command(view, "uninstall", hooks)
+    };
     let check = or_stop(&format!("! {} >/dev/null 2>&1", command(view, "history", "")?), "Helm still has the release");
     Some(step(view, format!("Uninstall {}", view.release), vec![uninstall?, check]))
 }

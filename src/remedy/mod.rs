@@ -78,7 +78,15 @@ pub struct Step {
 
 impl Remedy {
     pub fn new(kind: &'static RemedyKind, risk: Risk, title: impl Into<String>, steps: Vec<Step>) -> Self {
-        Self { kind, title: title.into(), risk, proven: kind.proven, afterwards: Vec::new(), history_guards: Vec::new(), steps }
+        Self {
+            kind,
+            title: title.into(),
+            risk,
+            proven: kind.proven,
+            afterwards: Vec::new(),
+            history_guards: Vec::new(),
+            steps,
+        }
     }
 
     /// Ties the remedy to a release: guards its history, and allows for the controller that drives it.

@@ -24,7 +24,15 @@ pub enum Dependents {
 /// A step that changes one object, guarded and backed up.
 pub(super) fn change(target: &Target, title: String, commands: Vec<String>) -> Step {
     let subject = format!("{title} {}", target.arguments());
-    Step { title, subject, guards: vec![target.guard()], backups: vec![target.backup()], commands, undo: vec![target.from_backup("replace")], ..Step::default() }
+    Step {
+        title,
+        subject,
+        guards: vec![target.guard()],
+        backups: vec![target.backup()],
+        commands,
+        undo: vec![target.from_backup("replace")],
+        ..Step::default()
+    }
 }
 
 /// Wraps commands in a check that the patched parts really changed: admission can undo a write.
@@ -37,17 +45,30 @@ pub(super) fn checked(target: &Target, operations: &[Value], commands: Vec<Strin
     };
     let parts: std::collections::BTreeSet<_> = operations.iter().map(part).collect();
     let read = target.read(&parts.into_iter().collect::<String>());
-    let check = or_stop(&format!("[ \"$({read} 2>/dev/null)\" != \"$before\" ]"), &format!("{} did not take the change", target.id));
+    let check = or_stop(
+        &format!("[ \"$({read} 2>/dev/null)\" != \"$before\" ]"),
+        &format!("{} did not take the change", target.id),
+    );
     [format!("before=$({read})")].into_iter().chain(commands).chain([check]).collect()
 }
 
 pub(super) fn patch_from_file(target: &Target, flags: &str) -> String {
-    let source = if target.kubectl.has_patch_file() { r#"--patch-file "$dir/patch.json""# } else { r#"-p "$(cat "$dir/patch.json")""# };
+    let source = if target.kubectl.has_patch_file() {
+        r#"--patch-file "$dir/patch.json""#
+    } else {
+        r#"-p "$(cat "$dir/patch.json")""#
+    };
     format!("{} --type=json{flags} {source}", target.command("patch"))
 }
 
 /// A JSON Patch of values that are not secret. With its `reverse`, a short one also stands alone.
-pub(super) fn patch(target: &Target, title: String, operations: Vec<Value>, reverse: Option<Vec<Value>>, flags: &str) -> Step {
+pub(super) fn patch(
+    target: &Target,
+    title: String,
+    operations: Vec<Value>,
+    reverse: Option<Vec<Value>>,
+    flags: &str,
+) -> Step {
     let text = quote_json(&Value::List(operations.clone()));
     let commands = match text.len() > ARGUMENT_BYTES {
         true => vec![format!("printf '%s' {text} >\"$dir/patch.json\""), patch_from_file(target, flags)],
@@ -73,13 +94,20 @@ pub fn remove_finalizers(cluster: &Cluster, live: &Live, names: &[&str]) -> Step
     let target = Target::seen(cluster, &live.object);
     let all = live.body.dig("metadata.finalizers");
     let left = all.items().iter().filter(|name| !names.contains(&name.str())).cloned().collect();
-    let operations = vec![operation("test", "/metadata/finalizers", Some(all.clone())), operation("replace", "/metadata/finalizers", Some(Value::List(left)))];
-    let step = patch(&target, format!("Remove the finalizers {} from {}", names.join(", "), target.id), operations, None, "");
+    let operations = vec![
+        operation("test", "/metadata/finalizers", Some(all.clone())),
+        operation("replace", "/metadata/finalizers", Some(Value::List(left))),
+    ];
+    let step =
+        patch(&target, format!("Remove the finalizers {} from {}", names.join(", "), target.id), operations, None, "");
     Step { undo: Vec::new(), phase: Phase::Deletions, ..step }
 }
 
 pub fn adopt(view: &View, target_id: &crate::kube::ObjectId) -> Step {
-    let target = view.dump.get(target_id).map_or_else(|| Target::unseen(view.cluster, target_id), |object| Target::seen(view.cluster, object));
+    let target = view
+        .dump
+        .get(target_id)
+        .map_or_else(|| Target::unseen(view.cluster, target_id), |object| Target::seen(view.cluster, object));
     let mut marks = Value::Null;
     for (part, key, value) in ownership_marks(view.release) {
         *marks.slot("metadata").slot(part).slot(key) = value.into();
@@ -93,12 +121,24 @@ pub fn adopt(view: &View, target_id: &crate::kube::ObjectId) -> Step {
 }
 
 /// Takes fields out of a manager's entry, or without any the whole entry. The values stay.
-pub(super) fn disown_command(target: &Target, manager: &str, operation_name: &str, subresource: &str, pointers: &[String], dry_run: &str) -> String {
+pub(super) fn disown_command(
+    target: &Target,
+    manager: &str,
+    operation_name: &str,
+    subresource: &str,
+    pointers: &[String],
+    dry_run: &str,
+) -> String {
     let entry = "/metadata/managedFields/N";
-    let tests = [("manager", manager), ("operation", operation_name)].map(|(field, value)| operation("test", &format!("{entry}/{field}"), Some(value.into())));
+    let tests = [("manager", manager), ("operation", operation_name)]
+        .map(|(field, value)| operation("test", &format!("{entry}/{field}"), Some(value.into())));
     let removals = pointers.iter().map(|pointer| operation("remove", &format!("{entry}{pointer}"), None));
     let patch = quote_json(&Value::List(tests.into_iter().chain(removals).collect()));
-    format!("disown_fields {} {} {patch} {dry_run}", target.arguments(), quote(&format!("{manager} {operation_name} {subresource}")))
+    format!(
+        "disown_fields {} {} {patch} {dry_run}",
+        target.arguments(),
+        quote(&format!("{manager} {operation_name} {subresource}"))
+    )
 }
 
 pub fn disown(cluster: &Cluster, object: &Object, claims: &[(&Entry, Vec<Path>)]) -> Step {
@@ -120,12 +160,31 @@ pub fn disown(cluster: &Cluster, object: &Object, claims: &[(&Entry, Vec<Path>)]
 /// Deletes only the very object that the dump saw.
 pub fn delete(cluster: &Cluster, object: &Object, dependents: Dependents) -> Step {
     let (target, id) = (Target::seen(cluster, object), &object.id);
-    let api_version = if object.api_version.is_empty() { format!("{}/v1", id.kind.group) } else { object.api_version.to_string() };
-    let in_url = |part: &str| part.bytes().map(|byte| if byte.is_ascii_alphanumeric() || b"-.:".contains(&byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect::<String>();
+    let api_version =
+        if object.api_version.is_empty() { format!("{}/v1", id.kind.group) } else { object.api_version.to_string() };
+    let in_url = |part: &str| {
+        part.bytes()
+            .map(|byte| {
+                if byte.is_ascii_alphanumeric() || b"-.:".contains(&byte) {
+                    char::from(byte).into()
+                } else {
+                    format!("%{byte:02X}")
+                }
+            })
+            .collect::<String>()
+    };
     let api = api_version.split('/').map(in_url).collect::<Vec<_>>().join("/");
     let scope = if id.namespace.is_empty() { String::new() } else { format!("/namespaces/{}", in_url(&id.namespace)) };
-    let url = format!("/{}/{api}{scope}/{}/{}", if api.contains('/') { "apis" } else { "api" }, in_url(&id.kind.plural()), in_url(&id.name));
-    let mut options = Value::map([("propagationPolicy", if dependents == Dependents::Keep { "Orphan" } else { "Background" }.into())]);
+    let url = format!(
+        "/{}/{api}{scope}/{}/{}",
+        if api.contains('/') { "apis" } else { "api" },
+        in_url(&id.kind.plural()),
+        in_url(&id.name)
+    );
+    let mut options = Value::map([(
+        "propagationPolicy",
+        if dependents == Dependents::Keep { "Orphan" } else { "Background" }.into(),
+    )]);
     if !target.uid.is_empty() {
         *options.slot("preconditions").slot("uid") = target.uid.as_str().into();
     }
@@ -140,5 +199,10 @@ pub fn delete(cluster: &Cluster, object: &Object, dependents: Dependents) -> Ste
     let title = format!("Delete {id}{}", if dependents == Dependents::Keep { ", leaving its pods" } else { "" });
     // Creating a Job or a Pod again would run it again.
     let undo = (!id.kind.is_one_of(&["Job", "Pod"])).then(|| target.from_backup("create")).into_iter().collect();
-    Step { phase: Phase::Deletions, subject: format!("deletion of {}", target.arguments()), undo, ..change(&target, title, commands) }
+    Step {
+        phase: Phase::Deletions,
+        subject: format!("deletion of {}", target.arguments()),
+        undo,
+        ..change(&target, title, commands)
+    }
 }

@@ -10,24 +10,43 @@ use crate::value::Value;
 
 /// A change to lines of a stored manifest. Lines are emptied rather than removed, so that others keep their numbers.
 pub enum LineEdit {
-    Replace { line: usize, old: String, new: String },
+    Replace {
+        line: usize,
+        old: String,
+        new: String,
+    },
     /// `holding` is a line among them and its known text.
-    Blank { first: usize, last: usize, holding: (usize, String) },
+    Blank {
+        first: usize,
+        last: usize,
+        holding: (usize, String),
+    },
 }
 
 fn newest_number(view: &View) -> String {
     let (release, format) = (view.release, view.release.storage.format);
     let [owner, name, version, _] = format.labels();
     let selector = format!("{owner}={},{name}={}", format.owner(), release.name);
-    format!("newest {} {} {} {version}", quote(&release.storage.namespace), release.storage.driver().kind().resource(), quote(&selector))
+    format!(
+        "newest {} {} {} {version}",
+        quote(&release.storage.namespace),
+        release.storage.driver().kind().resource(),
+        quote(&selector)
+    )
 }
 
 pub(super) fn history_guards(view: &View) -> Vec<String> {
     let is_listed = |revision: &&Revision| revision.record.as_ref().is_none_or(|record| !record.labels_lost);
     let newest = view.release.revisions.iter().rfind(is_listed);
     // Flux's history may lag behind the records.
-    let Some(newest) = newest.filter(|newest| newest.number > 0 && newest.source != Source::FluxHistory) else { return Vec::new() };
-    let number = expect(&format!("the newest revision of {}", view.release.name), &newest.number.to_string(), &newest_number(view));
+    let Some(newest) = newest.filter(|newest| newest.number > 0 && newest.source != Source::FluxHistory) else {
+        return Vec::new();
+    };
+    let number = expect(
+        &format!("the newest revision of {}", view.release.name),
+        &newest.number.to_string(),
+        &newest_number(view),
+    );
     newest.record.iter().map(|record| Target::seen(view.cluster, &record.object).guard()).chain([number]).collect()
 }
 
@@ -44,18 +63,32 @@ fn locate(view: &View, revision: Option<&Revision>) -> Located {
     let (kind, namespace) = (release.storage.driver().kind(), &release.storage.namespace);
     let id = kind.named(namespace, &release.record_name(revision.map_or(0, |revision| revision.number)));
     let seen = revision.and_then(|revision| revision.record.as_ref());
-    let target = seen.map_or_else(|| Target::unseen(view.cluster, &id), |record| Target::seen(view.cluster, &record.object));
-    let mut step = Step { phase: Phase::Records, guards: vec![target.guard()], backups: vec![target.backup()], undo: vec![target.from_backup("replace")], ..Step::default() };
+    let target =
+        seen.map_or_else(|| Target::unseen(view.cluster, &id), |record| Target::seen(view.cluster, &record.object));
+    let mut step = Step {
+        phase: Phase::Records,
+        guards: vec![target.guard()],
+        backups: vec![target.backup()],
+        undo: vec![target.from_backup("replace")],
+        ..Step::default()
+    };
     let mut reference = target.reference();
     if revision.is_none() {
         let stem = quote(&format!("{}/{}", kind.resource(), id.name.trim_end_matches('0')));
         let found = format!("{stem}\"$({})\"", newest_number(view));
-        step.guards = vec![or_stop(&format!("[ -n \"$({})\" ]", newest_number(view)), &format!("this cluster has no record of {release}"))];
+        step.guards = vec![or_stop(
+            &format!("[ -n \"$({})\" ]", newest_number(view)),
+            &format!("this cluster has no record of {release}"),
+        )];
         step.backups = vec![target.backup().replace(&format!(" {reference}"), &format!(" {found}"))];
         reference = found;
     }
     let namespace = quote(namespace);
-    Located { step, arguments: format!("{namespace} {reference}"), patch: format!("kubectl -n {namespace} patch {reference}") }
+    Located {
+        step,
+        arguments: format!("{namespace} {reference}"),
+        patch: format!("kubectl -n {namespace} patch {reference}"),
+    }
 }
 
 /// Encodes `new.json` and stores it, with the label if one is given, unless the record has changed meanwhile.
@@ -70,7 +103,8 @@ fn save(view: &View, located: &Located, label: Option<Status>) -> Vec<String> {
         ]);
     } else {
         // This kubectl takes a patch only as an argument, which a large record does not fit in.
-        let relabel = label.map_or(String::new(), |status| format!(r#" -e 's/^\(            "status": \)"[^"]*"/\1"{status}"/'"#));
+        let relabel = label
+            .map_or(String::new(), |status| format!(r#" -e 's/^\(            "status": \)"[^"]*"/\1"{status}"/'"#));
         commands.extend([
             format!(r#"kubectl get -o json -n {} >"$dir/read""#, located.arguments),
             r#"grep -q "\"resourceVersion\": \"$version\"" "$dir/read" || stop 'the record has just changed'"#.into(),
@@ -85,7 +119,10 @@ fn save(view: &View, located: &Located, label: Option<Status>) -> Vec<String> {
 /// A dump cannot prove that Helm has died, so a fresh operation needs the user's word.
 pub(super) fn idle_guard(view: &View, revision: Option<&Revision>) -> String {
     let written = revision.and_then(|revision| revision.record.as_ref()).and_then(|record| record.object.newest_time);
-    match revision.filter(|revision| revision.payload == Payload::Intact).and_then(|revision| revision.since().max(written)) {
+    match revision
+        .filter(|revision| revision.payload == Payload::Intact)
+        .and_then(|revision| revision.since().max(written))
+    {
         Some(time) => format!("idle_since {} # {}", time.as_second(), crate::value::time::format(time)),
         None if view.client.major() == 2 => "idle_since 9999999999 # the dump does not show when".into(),
         None => {
@@ -104,13 +141,17 @@ pub fn set_status(view: &View, revision: Option<&Revision>, from: &[Status], to:
     if revision.is_none_or(|revision| revision.payload != Payload::Intact) {
         let names: Vec<_> = from.iter().map(|status| status.name()).collect();
         let reason = quote(&format!("{which} of {} is not {}", view.release, names.join(" or ")));
-        step.guards.push(format!("case $(payload {record} status) in {}) ;; *) stop {reason} ;; esac", names.join(" | ")));
+        step.guards
+            .push(format!("case $(payload {record} status) in {}) ;; *) stop {reason} ;; esac", names.join(" | ")));
     }
     if from.iter().any(|status| status.is_pending() || *status == Status::Uninstalling) {
         step.guards.push(idle_guard(view, revision));
     }
     // The release's own status is the first in the payload; inside strings, quotes are escaped.
-    step.commands = vec![format!("open_record {record}"), format!(r#"sed 's/"status": *"[a-z-]*"/"status":"{to}"/' "$dir/old.json" >"$dir/new.json""#)];
+    step.commands = vec![
+        format!("open_record {record}"),
+        format!(r#"sed 's/"status": *"[a-z-]*"/"status":"{to}"/' "$dir/old.json" >"$dir/new.json""#),
+    ];
     step.commands.extend(save(view, &located, Some(to)));
     step.commands.push(expect("the new status", to.name(), &format!("payload {record} status")));
     Step { title: format!("Mark {which} of {} as {to}", view.release), subject: format!("status of {record}"), ..step }
@@ -121,14 +162,25 @@ pub fn set_labels(view: &View, record: &Record, labels: &[(&str, &str)]) -> Step
     let target = Target::seen(view.cluster, &record.object);
     let set = |key: &str, value: &str| {
         let pointer = format!("/metadata/labels/{key}");
-        if value.is_empty() { operation("remove", &pointer, None) } else { operation("add", &pointer, Some(value.into())) }
+        if value.is_empty() {
+            operation("remove", &pointer, None)
+        } else {
+            operation("add", &pointer, Some(value.into()))
+        }
     };
     let forward = labels.iter().map(|(key, value)| set(key, value));
     let back = labels.iter().map(|(key, _)| set(key, record.object.mark(key)));
     let wanted: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let has_labels = record.object.body().dig("metadata.labels").is_map();
-    let forward = (!has_labels).then(|| operation("add", "/metadata/labels", Some(Value::map([])))).into_iter().chain(forward);
-    let step = objects::patch(&target, format!("Label {} with {}", target.id, wanted.join(", ")), forward.collect(), Some(back.collect()), "");
+    let forward =
+        (!has_labels).then(|| operation("add", "/metadata/labels", Some(Value::map([])))).into_iter().chain(forward);
+    let step = objects::patch(
+        &target,
+        format!("Label {} with {}", target.id, wanted.join(", ")),
+        forward.collect(),
+        Some(back.collect()),
+        "",
+    );
     Step { phase: Phase::Records, subject: format!("status of {}", target.arguments()), ..step }
 }
 
@@ -158,7 +210,11 @@ pub fn rewrite_manifest(view: &View, revision: &Revision, edits: &[LineEdit]) ->
         r#"  "$dir/plain.json" >"$dir/new.json" || stop 'the stored manifest is not as in the dump'"#.into(),
     ];
     commands.extend(save(view, &located, None));
-    commands.push(expect("the status after the rewrite", "yes", &format!("[ -n \"$(payload {record} status)\" ] && echo yes")));
+    commands.push(expect(
+        "the status after the rewrite",
+        "yes",
+        &format!("[ -n \"$(payload {record} status)\" ] && echo yes"),
+    ));
     let title = format!("Rewrite the stored manifest of revision {} of {}", revision.number, view.release);
     Step { title, subject: format!("manifest of {record}"), commands, ..located.step }
 }
@@ -169,7 +225,11 @@ pub fn delete(view: &View, record: &Record) -> Step {
     if record.damage.is_some() {
         // The damage could have been done to the dump rather than to the cluster.
         let stored = format!("stored {}", Target::seen(view.cluster, &record.object).arguments());
-        step.guards.push(expect("the payload's length", &record.size.to_string(), &format!("{stored} | wc -c | tr -d ' '")));
+        step.guards.push(expect(
+            "the payload's length",
+            &record.size.to_string(),
+            &format!("{stored} | wc -c | tr -d ' '"),
+        ));
         if record::payload(&record.object).is_err() {
             let reason = "the record in the cluster is sound; it was the dump that was damaged";
             step.guards.push(or_stop(&format!("! {{ {stored} | base64 -d | gzip -t; }} 2>/dev/null"), reason));

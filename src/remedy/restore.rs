@@ -1,10 +1,10 @@
 //! Steps that bring a live object back to what its manifest states.
 
+use super::Step;
 use super::document::{self, holds_private, masked};
 use super::objects::{change, checked, disown_command, patch, patch_from_file};
 use super::shell::{expect, quote};
 use super::target::{Target, operation};
-use super::Step;
 use crate::cluster::{Live, View};
 use crate::drift::{Cause, Change, Drift};
 use crate::helm::{Document, Revision};
@@ -21,9 +21,17 @@ pub fn recreate(view: &View, revision: &Revision, document: &Document) -> Option
     let mut fetch = document::with_marks(view, revision, document)?;
     fetch.commands.push(match Method::of(view, Some(revision)) {
         Method::ServerSide => apply(view, &target),
-        _ => format!("kubectl{} create --validate=false{} -f \"$dir/object.json\"", target.namespace_flag(), target.kubectl.field_manager(view.field_manager())),
+        _ => format!(
+            "kubectl{} create --validate=false{} -f \"$dir/object.json\"",
+            target.namespace_flag(),
+            target.kubectl.field_manager(view.field_manager())
+        ),
     });
-    fetch.commands.push(expect(&format!("the name of the new {}", target.id.kind.name), &target.id.name, &target.read("{.metadata.name}")));
+    fetch.commands.push(expect(
+        &format!("the name of the new {}", target.id.kind.name),
+        &target.id.name,
+        &target.read("{.metadata.name}"),
+    ));
     fetch.guards.push(target.guard_absent());
     Some(Step {
         title: format!("Create {} as revision {} states it", target.id, revision.number),
@@ -36,7 +44,11 @@ pub fn recreate(view: &View, revision: &Revision, document: &Document) -> Option
 }
 
 fn apply(view: &View, target: &Target) -> String {
-    format!("kubectl{} apply --server-side --force-conflicts --field-manager={} -f \"$dir/object.json\"", target.namespace_flag(), view.field_manager())
+    format!(
+        "kubectl{} apply --server-side --force-conflicts --field-manager={} -f \"$dir/object.json\"",
+        target.namespace_flag(),
+        view.field_manager()
+    )
 }
 
 /// Undoes the edits among `entries`, which are all of one object's drift.
@@ -46,7 +58,8 @@ pub fn fields(view: &View, revision: &Revision, document: &Document, live: &Live
     let edits: Vec<_> = entries.iter().copied().filter(|entry| entry.cause == Cause::Edit).collect();
     let server_side = Method::of(view, view.release.last()) == Method::ServerSide;
     // Applying the whole document makes Helm the owner again, but would also undo an autoscaler or a later revision.
-    let applies = server_side && entries.iter().all(|entry| entry.cause == Cause::Edit || !entry.difference.contradicts_manifest());
+    let applies = server_side
+        && entries.iter().all(|entry| entry.cause == Cause::Edit || !entry.difference.contradicts_manifest());
     let whole = applies.then(|| document::with_marks(view, revision, document)).flatten();
     let patches_only = whole.is_none();
     let mut builder = Builder::new(view, document, live);
@@ -54,7 +67,13 @@ pub fn fields(view: &View, revision: &Revision, document: &Document, live: &Live
     let manager = if server_side { PASSING_MANAGER } else { view.field_manager() };
     let flags = target.kubectl.field_manager(manager);
     let mut step = if let Some(mut fetch) = whole {
-        let added: Vec<_> = edits.iter().copied().filter(|entry| entry.difference.change == Change::Added && entry.difference.unit().find(&builder.stated).is_none()).collect();
+        let added: Vec<_> = edits
+            .iter()
+            .copied()
+            .filter(|entry| {
+                entry.difference.change == Change::Added && entry.difference.unit().find(&builder.stated).is_none()
+            })
+            .collect();
         builder.widens = false;
         let removals = builder.restore(&added)?.forward;
         fetch.commands.extend((!removals.is_empty()).then(|| target.json_patch(removals, "")));
@@ -67,9 +86,14 @@ pub fn fields(view: &View, revision: &Revision, document: &Document, live: &Live
     } else {
         let mut fetch = document::from_helm(view, revision, document)?;
         let template = quote(&format!("go-template={}", all.template()));
-        fetch.commands.push(format!("kubectl label --local --overwrite -f \"$dir/object.json\" a=b -o {template} >\"$dir/patch.json\""));
+        fetch.commands.push(format!(
+            "kubectl label --local --overwrite -f \"$dir/object.json\" a=b -o {template} >\"$dir/patch.json\""
+        ));
         // kubectl prints the patch in its errors.
-        fetch.commands.push(format!("{} 2>\"$dir/error\" || stop \"the patch was refused; see $dir/error\"", patch_from_file(&target, &flags)));
+        fetch.commands.push(format!(
+            "{} 2>\"$dir/error\" || stop \"the patch was refused; see $dir/error\"",
+            patch_from_file(&target, &flags)
+        ));
         let mut step = change(&target, title, checked(&target, &all.forward, fetch.commands));
         step.guards.extend(fetch.guards);
         step
@@ -98,7 +122,8 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn new(view: &View, document: &'a Document, live: &Live) -> Self {
-        let stated = convert::as_stored(&document.id.kind, &document.body, &live.object.api_version).unwrap_or_else(|| document.body.clone());
+        let stated = convert::as_stored(&document.id.kind, &document.body, &live.object.api_version)
+            .unwrap_or_else(|| document.body.clone());
         Self {
             document,
             stated_masked: masked(view, &stated),
@@ -116,7 +141,9 @@ impl<'a> Builder<'a> {
         let mut units: Vec<Path> = Vec::new();
         for mut unit in entries.iter().map(|entry| entry.difference.unit()) {
             // A variable or a volume has one source, so restoring part of it could leave two.
-            let item = unit.0.windows(2).position(|pair| matches!(pair, [PathStep::Field(name), PathStep::Item(_)] if name == "env" || name == "volumes"));
+            let item = unit.0.windows(2).position(
+                |pair| matches!(pair, [PathStep::Field(name), PathStep::Item(_)] if name == "env" || name == "volumes"),
+            );
             if let Some(at) = item.filter(|_| self.widens) {
                 unit = unit.prefix(at + 2);
             }
@@ -135,10 +162,15 @@ impl<'a> Builder<'a> {
         if old.as_ref().is_some_and(|old| holds_private(old, unit.find(&self.current_masked).unwrap_or(&Value::Null))) {
             self.reverse = None;
         }
-        if self.document.id.kind.is("Secret") && unit.is_under("data") && self.document.body["stringData"].get(unit.last_field()).is_some() {
+        if self.document.id.kind.is("Secret")
+            && unit.is_under("data")
+            && self.document.body["stringData"].get(unit.last_field()).is_some()
+        {
             return self.set_string_data(unit.last_field());
         }
-        let Some(wanted) = unit.find(&self.stated).filter(|wanted| !wanted.is_null() || existing.is_under("data")).cloned() else {
+        let Some(wanted) =
+            unit.find(&self.stated).filter(|wanted| !wanted.is_null() || existing.is_under("data")).cloned()
+        else {
             return if exists { self.record("remove", &existing, None, old) } else { Some(()) };
         };
         let mut value = self.public(&unit.by_position(&self.stated), &wanted);
@@ -149,7 +181,9 @@ impl<'a> Builder<'a> {
         let parent_is_null = existing.find(&self.current).is_some_and(Value::is_null);
         let first_missing = existing.0.len() - usize::from(parent_is_null);
         for step in unit.0[first_missing + 1..].iter().rev() {
-            value = step.name().map_or_else(|| Value::List(vec![value.clone()]), |name| Value::map([(name, value.clone())]));
+            value = step
+                .name()
+                .map_or_else(|| Value::List(vec![value.clone()]), |name| Value::map([(name, value.clone())]));
         }
         let parent = existing.prefix(first_missing);
         let step = match &unit.0[first_missing] {
@@ -180,8 +214,16 @@ impl<'a> Builder<'a> {
             (map, step, Some(value)) => *map.slot(step.name()?) = value,
             (map, step, None) => drop(map.remove(step.name()?)),
         }
-        let opposite = if op == "replace" { op } else if op == "add" { "remove" } else { "add" };
-        self.reverse.iter_mut().for_each(|reverse| reverse.insert(0, operation(opposite, &path.pointer(), old.clone())));
+        let opposite = if op == "replace" {
+            op
+        } else if op == "add" {
+            "remove"
+        } else {
+            "add"
+        };
+        self.reverse
+            .iter_mut()
+            .for_each(|reverse| reverse.insert(0, operation(opposite, &path.pointer(), old.clone())));
         self.forward.push(operation(op, &path.pointer(), value));
         Some(())
     }
@@ -195,8 +237,12 @@ impl<'a> Builder<'a> {
     /// The stated value, with a mark for each private part.
     fn public(&mut self, path: &Path, value: &Value) -> Value {
         match value {
-            Value::Map(fields) => Value::Map(fields.iter().map(|(name, inner)| (name.into(), self.public(&path.field(name), inner))).collect()),
-            Value::List(items) => Value::List(items.iter().enumerate().map(|(at, item)| self.public(&path.join(PathStep::Index(at)), item)).collect()),
+            Value::Map(fields) => Value::Map(
+                fields.iter().map(|(name, inner)| (name.into(), self.public(&path.field(name), inner))).collect(),
+            ),
+            Value::List(items) => Value::List(
+                items.iter().enumerate().map(|(at, item)| self.public(&path.join(PathStep::Index(at)), item)).collect(),
+            ),
             Value::Null if path.is_under("data") => "".into(),
             _ if holds_private(value, path.find(&self.stated_masked).unwrap_or(&Value::Null)) => self.mark(path),
             _ => value.clone(),
@@ -207,9 +253,19 @@ impl<'a> Builder<'a> {
     fn template(&self) -> String {
         let mut text = visible(&Value::List(self.forward.clone()).to_json()).replace("{{", "\\u007b\\u007b");
         for (number, path) in self.lookups.iter().enumerate() {
-            let key = |step: &PathStep| if let PathStep::Index(at) = step { at.to_string() } else { Value::from(step.name().unwrap_or_default()).to_json() };
+            let key = |step: &PathStep| {
+                if let PathStep::Index(at) = step {
+                    at.to_string()
+                } else {
+                    Value::from(step.name().unwrap_or_default()).to_json()
+                }
+            };
             let is_number = matches!(path.find(&self.document.body), Some(Value::Int(_) | Value::Float(_)));
-            let lookup = format!("{{{{index . {}{}}}}}", path.0.iter().map(key).collect::<Vec<_>>().join(" "), if is_number { "" } else { " | printf \"%q\"" });
+            let lookup = format!(
+                "{{{{index . {}{}}}}}",
+                path.0.iter().map(key).collect::<Vec<_>>().join(" "),
+                if is_number { "" } else { " | printf \"%q\"" }
+            );
             text = text.replace(&format!("\"\\u0000{number}\""), &lookup);
         }
         text

@@ -30,7 +30,10 @@ fn ordered<'a>(remedies: &[&'a Remedy]) -> Vec<&'a Step> {
     let mut steps: Vec<_> = remedies.iter().flat_map(|remedy| &remedy.steps).collect();
     steps.sort_by_key(|step| step.phase);
     let mut subjects = HashSet::new();
-    steps.retain(|step| subjects.insert(&step.subject) && !(step.phase == Phase::Resume && step.backups.iter().any(|object| held.contains(object))));
+    steps.retain(|step| {
+        subjects.insert(&step.subject)
+            && !(step.phase == Phase::Resume && step.backups.iter().any(|object| held.contains(object)))
+    });
     steps
 }
 
@@ -47,7 +50,8 @@ fn undo_of(steps: &[&Step]) -> Vec<String> {
 /// Checks everything, then backs everything up, and only then changes anything.
 fn body(remedies: &[&Remedy], steps: &[&Step], narrated: bool, after_backup: &str) -> String {
     let heading = |text: &str| if narrated { format!("\n# {text}\n") } else { String::new() };
-    let guards = remedies.iter().flat_map(|remedy| &remedy.history_guards).chain(steps.iter().flat_map(|step| &step.guards));
+    let guards =
+        remedies.iter().flat_map(|remedy| &remedy.history_guards).chain(steps.iter().flat_map(|step| &step.guards));
     let mut text = heading("Check that this is the cluster of the dump, and that it has not moved on.");
     text += "echo \"Context: $(kubectl config current-context)\"\n";
     text += &distinct(guards);
@@ -84,7 +88,8 @@ impl<'a> Plan<'a> {
     pub fn new(wanted: Vec<Planned<'a>>, max_risk: Risk) -> Self {
         // Running Helm, or waking a controller, presumes that the release's other repairs have been made.
         let needed = |planned: &Planned| {
-            let depends = !planned.group.is_empty() && planned.remedy.steps.iter().any(|step| matches!(step.phase, Phase::Helm | Phase::Reconcile));
+            let depends = !planned.group.is_empty()
+                && planned.remedy.steps.iter().any(|step| matches!(step.phase, Phase::Helm | Phase::Reconcile));
             let earlier = wanted.iter().filter(|other| depends && other.group == planned.group);
             earlier.map(|other| other.remedy.risk).fold(planned.remedy.risk, Risk::max)
         };
@@ -97,7 +102,9 @@ impl<'a> Plan<'a> {
     pub fn omission(&self) -> Option<String> {
         let risk = self.withheld.iter().map(|(_, risk)| *risk).max()?;
         let repairs = count(self.withheld.len(), "repair");
-        Some(format!("Left out for its risk, and shown as comments: {repairs}. To include, make the plan again with --max-risk {risk}."))
+        Some(format!(
+            "Left out for its risk, and shown as comments: {repairs}. To include, make the plan again with --max-risk {risk}."
+        ))
     }
 
     /// `preface` says where the plan comes from, and `closing` what no command can do.
@@ -106,7 +113,11 @@ impl<'a> Plan<'a> {
         text.extend(preface.iter().map(|paragraph| comment(paragraph)));
         for Planned { finding, remedy, .. } in &self.included {
             let proof = if remedy.proven { "" } else { ", unproven" };
-            text += &format!("#\n{}{}", comment(finding), comment(&format!("Repair ({}{proof}): {}.", remedy.risk, remedy.title)));
+            text += &format!(
+                "#\n{}{}",
+                comment(finding),
+                comment(&format!("Repair ({}{proof}): {}.", remedy.risk, remedy.title))
+            );
         }
         let remedies: Vec<_> = self.included.iter().map(|planned| planned.remedy).collect();
         let say = |line: &String| format!("printf '%s\\n' {}\n", quote(line));
@@ -124,10 +135,15 @@ impl<'a> Plan<'a> {
             }
             text += &format!("# shellcheck disable=SC2016\n{SETTINGS}\n{}{body}", functions_for(&body));
         }
-        let afterwards: Vec<_> = remedies.iter().flat_map(|remedy| &remedy.afterwards).chain(closing).map(say).collect();
+        let afterwards: Vec<_> =
+            remedies.iter().flat_map(|remedy| &remedy.afterwards).chain(closing).map(say).collect();
         text += &distinct(afterwards.iter());
         for (Planned { finding, remedy, .. }, risk) in &self.withheld {
-            text += &format!("\n{}{}", comment(finding), comment(&format!("Left out (needs --max-risk {risk}): {}.", remedy.title)));
+            text += &format!(
+                "\n{}{}",
+                comment(finding),
+                comment(&format!("Left out (needs --max-risk {risk}): {}.", remedy.title))
+            );
             let commands = ordered(&[remedy]).into_iter().flat_map(|step| &step.commands);
             text.extend(commands.flat_map(|command| command.lines()).map(|line| format!("#   {line}\n")));
         }

@@ -55,7 +55,8 @@ pub fn functions_for(body: &str) -> String {
             let before = before.trim_end_matches(' ');
             before.is_empty() || before.ends_with(['\n', '(', '|', ';', '&', '{'])
         };
-        text.match_indices(name).any(|(at, _)| text[at + name.len()..].starts_with([' ', ')', '\n']) && starts_command(&text[..at]))
+        text.match_indices(name)
+            .any(|(at, _)| text[at + name.len()..].starts_with([' ', ')', '\n']) && starts_command(&text[..at]))
     };
     let mut definitions = String::new();
     for (name, text) in FUNCTIONS.iter().rev() {
@@ -73,7 +74,8 @@ mod tests {
     #[test]
     fn quoted_text_reaches_the_command_as_it_was() {
         for text in ["", "plain", "a b", "it's", "$(touch x) `id` $HOME", "\"\\", "\u{1b}[31m\u{202e}é", "*?[~#!"] {
-            let output = std::process::Command::new("sh").args(["-c", &format!("printf %s {}", quote(text))]).output().unwrap();
+            let output =
+                std::process::Command::new("sh").args(["-c", &format!("printf %s {}", quote(text))]).output().unwrap();
             assert_eq!(String::from_utf8(output.stdout).unwrap(), text);
         }
         assert!(!quote("a\nREPAIR\nb").contains('\n'));

@@ -46,9 +46,15 @@ impl Kubectl {
 impl Target {
     pub fn seen(cluster: &Cluster, object: &Object) -> Self {
         static GENERATION: Select = Select::pick(&[("metadata", Select::pick(&[("generation", Select::All)]))]);
-        let generation = object.read(&GENERATION).dig("metadata.generation").int().map(|number| ("generation", Value::Int(number)));
-        let resource_version = (!object.resource_version.is_empty()).then(|| ("resourceVersion", Value::Str(object.resource_version.clone())));
-        Self { uid: object.uid.to_string(), version: generation.or(resource_version), ..Self::unseen(cluster, &object.id) }
+        let generation =
+            object.read(&GENERATION).dig("metadata.generation").int().map(|number| ("generation", Value::Int(number)));
+        let resource_version = (!object.resource_version.is_empty())
+            .then(|| ("resourceVersion", Value::Str(object.resource_version.clone())));
+        Self {
+            uid: object.uid.to_string(),
+            version: generation.or(resource_version),
+            ..Self::unseen(cluster, &object.id)
+        }
     }
 
     pub fn unseen(cluster: &Cluster, id: &ObjectId) -> Self {
@@ -112,13 +118,20 @@ impl Target {
     }
 
     fn file(&self) -> String {
-        let name: String = self.id.name.chars().filter(|c| c.is_ascii_alphanumeric() || "-.".contains(*c)).take(80).collect();
+        let name: String =
+            self.id.name.chars().filter(|c| c.is_ascii_alphanumeric() || "-.".contains(*c)).take(80).collect();
         let kind: String = self.id.kind.name.chars().filter(char::is_ascii_alphanumeric).take(40).collect();
         format!("{}-{name}-{}.json", kind.to_lowercase(), short_digest(&format!("{:?}", self.id), 4))
     }
 
     pub fn backup(&self) -> String {
-        format!("backup {}{} {}{}", self.file(), self.namespace_flag(), self.reference(), self.kubectl.show_managed_fields())
+        format!(
+            "backup {}{} {}{}",
+            self.file(),
+            self.namespace_flag(),
+            self.reference(),
+            self.kubectl.show_managed_fields()
+        )
     }
 
     /// `replace` or `create`, from the newest backup folder that has this object.

@@ -42,7 +42,9 @@ impl Secrets {
             let text = plain_text(value, position);
             match position {
                 Position::Identity => return,
-                Position::Ordinary => embedded_object(&text).into_iter().for_each(|inner| self.learn(inner, Root::Object)),
+                Position::Ordinary => {
+                    embedded_object(&text).into_iter().for_each(|inner| self.learn(inner, Root::Object))
+                }
                 Position::SecretData { sensitive: false, .. } => self.add(&text, text.len() >= SHORTEST_OTHER),
                 _ => self.add(&text, true),
             }
@@ -90,7 +92,13 @@ impl Secrets {
         let mut spellings = vec![bare.to_string()];
         if bare.len() < 256 {
             let json = Value::from(bare).to_json();
-            let in_url = |byte: u8| if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) { char::from(byte).into() } else { format!("%{byte:02X}") };
+            let in_url = |byte: u8| {
+                if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) {
+                    char::from(byte).into()
+                } else {
+                    format!("%{byte:02X}")
+                }
+            };
             spellings.extend([json[1..json.len() - 1].into(), bare.bytes().map(in_url).collect()]);
             spellings.dedup();
         }
@@ -119,7 +127,8 @@ impl Secrets {
             let candidates = bytes[at..].first_chunk().and_then(|start| self.spellings.get(start));
             for (spelling, number) in candidates.into_iter().flatten() {
                 let end = at + spelling.len();
-                let stands_alone = || spelling.len() >= SHORTEST_OTHER || !(in_word(at.checked_sub(1)) || in_word(Some(end)));
+                let stands_alone =
+                    || spelling.len() >= SHORTEST_OTHER || !(in_word(at.checked_sub(1)) || in_word(Some(end)));
                 if bytes[at..].starts_with(spelling.as_bytes()) && stands_alone() {
                     found.push((at..end, *number));
                 }

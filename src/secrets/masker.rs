@@ -73,7 +73,10 @@ impl Masker<'_> {
 
     fn replace<'t>(&self, text: &'t str, depth: usize) -> Cow<'t, str> {
         let [dump, own] = self.known;
-        let known = dump.find(text).into_iter().chain(own.find(text).into_iter().map(|(at, number)| (at, dump.count() + number)));
+        let known = dump
+            .find(text)
+            .into_iter()
+            .chain(own.find(text).into_iter().map(|(at, number)| (at, dump.count() + number)));
         let by_look = patterns::find(text).into_iter().map(|at| (at.clone(), self.number(&text[at])));
         let mut spans: Vec<_> = known
             .filter(|(at, _)| !self.is_in_name(text, at))
@@ -122,7 +125,9 @@ impl Masker<'_> {
     /// Masks within a string, and tells whether anything was.
     fn mask_text(&self, value: &mut Value, depth: usize) -> bool {
         let masked = match embedded_object(value.str()) {
-            Some(object) => Some(self.tree(&object, Root::Object)).filter(|masked| *masked != object).map(|masked| masked.to_json()),
+            Some(object) => {
+                Some(self.tree(&object, Root::Object)).filter(|masked| *masked != object).map(|masked| masked.to_json())
+            }
             None => Some(self.replace(value.str(), depth)).filter(|text| text != value.str()).map(Cow::into_owned),
         };
         masked.map(|text| *value = text.into()).is_some()
@@ -142,11 +147,15 @@ impl Masker<'_> {
             Position::Ordinary => drop(self.mask_text(value, ENCODING_DEPTH)),
             _ => {
                 let text = plain_text(value, position);
-                if text.is_empty() || is_stand_in(&text) || (position == Position::Sensitive && patterns::is_setting(&text)) {
+                if text.is_empty()
+                    || is_stand_in(&text)
+                    || (position == Position::Sensitive && patterns::is_setting(&text))
+                {
                     return;
                 }
                 let token = self.token(self.number(&text));
-                let encodes = self.style == Style::StandIn && matches!(position, Position::SecretData { encoded: true, .. });
+                let encodes =
+                    self.style == Style::StandIn && matches!(position, Position::SecretData { encoded: true, .. });
                 *value = if encodes { to_base64(token) } else { token }.into();
             }
         }
@@ -166,7 +175,11 @@ impl Masker<'_> {
     }
 
     fn document<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let source = text.lines().next().filter(|line| line.starts_with("# Source:")).map_or(String::new(), |line| format!("{line}\n"));
+        let source = text
+            .lines()
+            .next()
+            .filter(|line| line.starts_with("# Source:"))
+            .map_or(String::new(), |line| format!("{line}\n"));
         let Ok(object) = masks::parse(text, &Select::All, TreeLimits::default()) else {
             // What cannot be read cannot be shown to hold no secret.
             let blank_lines = "\n".repeat(text.matches('\n').count().saturating_sub(1 + source.len().min(1)));
@@ -175,7 +188,9 @@ impl Masker<'_> {
         let masked = self.tree(&object, Root::Object);
         let comments = || text.lines().filter_map(|line| Some(line.split_once('#')?.1));
         // The value of a repeated key is not in the tree, so a Secret is never passed through.
-        let is_clean = masked == object && object["kind"].str() != "Secret" && comments().all(|comment| self.text(comment) == comment);
+        let is_clean = masked == object
+            && object["kind"].str() != "Secret"
+            && comments().all(|comment| self.text(comment) == comment);
         match self.style {
             _ if is_clean => text.into(),
             Style::StandIn => on_the_same_lines(&masked, text, source).into(),
@@ -189,11 +204,18 @@ impl Masker<'_> {
 /// manifest by line, so they work alike when made from a redacted dump.
 fn on_the_same_lines(object: &Value, original: &str, source: String) -> String {
     let mut lines = vec![String::new(); original.lines().count().max(1)];
-    let keys: Vec<_> = object.entries().map(|(key, value)| (yaml::line_of(original, &Path::default().field(key)), key, value)).collect();
-    let apart = keys.iter().all(|(line, ..)| keys.iter().filter(|(other, ..)| other == line).count() == 1 && *line <= lines.len());
+    let keys: Vec<_> = object
+        .entries()
+        .map(|(key, value)| (yaml::line_of(original, &Path::default().field(key)), key, value))
+        .collect();
+    let apart = keys
+        .iter()
+        .all(|(line, ..)| keys.iter().filter(|(other, ..)| other == line).count() == 1 && *line <= lines.len());
     lines[0] = source.trim_end().into();
     if apart {
-        keys.iter().for_each(|(line, key, value)| lines[line - 1] = format!("{}: {}", Value::from(*key).to_json(), value.to_json()));
+        keys.iter().for_each(|(line, key, value)| {
+            lines[line - 1] = format!("{}: {}", Value::from(*key).to_json(), value.to_json())
+        });
     } else if let Some(last) = lines.last_mut() {
         *last = object.to_json();
     }

@@ -10,7 +10,7 @@ mod position;
 
 pub use known::Secrets;
 pub use masker::{MASK, Masker, Style, is_stand_in};
-pub use position::Root;
+pub use position::{Root, is_sensitive};
 
 #[cfg(test)]
 mod tests;

@@ -33,11 +33,14 @@ fn compile(patterns: &[&str]) -> Vec<Regex> {
 
 static PLAIN: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(PATTERNS));
 static KEYED: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(KEYED_PATTERNS));
-static HINT: LazyLock<Option<Regex>> = LazyLock::new(|| RegexBuilder::new(HINTS).case_insensitive(true).unicode(false).build().ok());
+static HINT: LazyLock<Option<Regex>> =
+    LazyLock::new(|| RegexBuilder::new(HINTS).case_insensitive(true).unicode(false).build().ok());
 
 /// Words that switch a credential off or on, rather than being one.
 pub fn is_setting(value: &str) -> bool {
-    ["true", "false", "null", "none", "yes", "no", "on", "off", "enabled", "disabled"].iter().any(|word| value.eq_ignore_ascii_case(word))
+    ["true", "false", "null", "none", "yes", "no", "on", "off", "enabled", "disabled"]
+        .iter()
+        .any(|word| value.eq_ignore_ascii_case(word))
 }
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -51,7 +54,10 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         .filter(|found| found.name("key").is_none_or(|key| is_sensitive(key.as_str())))
         .filter_map(|found| found.name("secret"))
         // `$(PASSWORD)` and `${PASSWORD}` refer to a secret kept elsewhere.
-        .filter(|secret| !is_setting(secret.as_str()) && !["$(", "${", "<masked"].iter().any(|lead| secret.as_str().starts_with(lead)))
+        .filter(|secret| {
+            !is_setting(secret.as_str())
+                && !["$(", "${", "<masked"].iter().any(|lead| secret.as_str().starts_with(lead))
+        })
         .map(|secret| secret.range())
         .collect()
 }

@@ -18,7 +18,10 @@ pub enum Position {
     /// Under a key that suggests a credential.
     Sensitive,
     /// In a Secret. `sensitive` tells a password from, say, a host name.
-    SecretData { encoded: bool, sensitive: bool },
+    SecretData {
+        encoded: bool,
+        sensitive: bool,
+    },
 }
 
 const CREDENTIAL_WORDS: &[&str] = &[
@@ -53,11 +56,43 @@ const CREDENTIAL_LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "dsn", "salt", "cr
 
 /// A key that ends in one of these describes a credential, or says where it is kept.
 const DESCRIPTIVE_LAST_WORDS: &[&str] = &[
-    "name", "names", "namespace", "ref", "refs", "path", "file", "dir", "enabled", "create", "type", "kind", "policy", "mode",
-    "ttl", "seconds", "length", "endpoint", "class", "provider", "format", "user", "username", "host", "port", "annotations",
-    "labels", "repository", "tag", "image", "version", "expiration", "timeout", "interval",
+    "name",
+    "names",
+    "namespace",
+    "ref",
+    "refs",
+    "path",
+    "file",
+    "dir",
+    "enabled",
+    "create",
+    "type",
+    "kind",
+    "policy",
+    "mode",
+    "ttl",
+    "seconds",
+    "length",
+    "endpoint",
+    "class",
+    "provider",
+    "format",
+    "user",
+    "username",
+    "host",
+    "port",
+    "annotations",
+    "labels",
+    "repository",
+    "tag",
+    "image",
+    "version",
+    "expiration",
+    "timeout",
+    "interval",
 ];
-const IDENTITY_KEYS: &[&str] = &["apiVersion", "kind", "name", "namespace", "uid", "resourceVersion", "manager", "operation"];
+const IDENTITY_KEYS: &[&str] =
+    &["apiVersion", "kind", "name", "namespace", "uid", "resourceVersion", "manager", "operation"];
 
 /// The last word of `clientSecretRef`, `DB_PASS` or `tls.key`, in lower case.
 fn last_word(key: &str) -> String {
@@ -68,7 +103,9 @@ fn last_word(key: &str) -> String {
 
 fn is_descriptive(key: &str) -> bool {
     let lower = key.to_lowercase();
-    DESCRIPTIVE_LAST_WORDS.contains(&&*last_word(key)) || lower.starts_with("existing") || lower.ends_with("pullsecrets")
+    DESCRIPTIVE_LAST_WORDS.contains(&&*last_word(key))
+        || lower.starts_with("existing")
+        || lower.ends_with("pullsecrets")
 }
 
 pub fn is_sensitive(key: &str) -> bool {
@@ -86,7 +123,9 @@ pub fn walk(value: &mut Value, root: Root, visit: &mut dyn FnMut(&mut Value, Pos
 fn descend(value: &mut Value, key: &str, position: Position, root: Root, visit: &mut dyn FnMut(&mut Value, Position)) {
     match value {
         Value::Str(_) => visit(value, position),
-        Value::Int(_) | Value::Float(_) if matches!(position, Position::Sensitive | Position::SecretData { .. }) => visit(value, position),
+        Value::Int(_) | Value::Float(_) if matches!(position, Position::Sensitive | Position::SecretData { .. }) => {
+            visit(value, position)
+        }
         Value::List(items) => {
             let mut follows_flag = false;
             for item in items {
@@ -105,7 +144,10 @@ fn descend(value: &mut Value, key: &str, position: Position, root: Root, visit: 
                 let name = name.unwrap_or_default();
                 if is_secret && matches!(name, "data" | "stringData") {
                     for (entry, data) in child.children_mut() {
-                        let position = Position::SecretData { encoded: name == "data", sensitive: entry.is_some_and(is_sensitive) };
+                        let position = Position::SecretData {
+                            encoded: name == "data",
+                            sensitive: entry.is_some_and(is_sensitive),
+                        };
                         descend(data, "", position, root, visit);
                     }
                     continue;

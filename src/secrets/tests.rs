@@ -1,10 +1,13 @@
 use super::*;
-use crate::value::encoding::{gzip, to_base64};
 use crate::value::doc;
+use crate::value::encoding::{gzip, to_base64};
 
 fn with_masker<T>(style: Style, work: impl FnOnce(Masker) -> T) -> T {
     let mut known = Secrets::default();
-    known.learn(doc("{kind: Secret, stringData: {password: s3cr3t-value, token: wordpress, user: admin}}"), Root::Object);
+    known.learn(
+        doc("{kind: Secret, stringData: {password: s3cr3t-value, token: wordpress, user: admin}}"),
+        Root::Object,
+    );
     work(Masker { style, known: [&known, &Secrets::default()], is_name: &|word| word == "wordpress-db" })
 }
 
@@ -39,8 +42,10 @@ fn names_references_and_short_words_stay() {
 fn values_are_masked_by_position() {
     let values = doc("{auth: {user: a, rootPassword: 1234, existingSecret: s}, credentials: {github: x}, \
                        env: [{name: DB_PASS, value: v}], args: [--token, t], tls: {key: k}, tolerations: [{key: k}]}");
-    let expected = doc("{auth: {user: a, rootPassword: <masked>, existingSecret: s}, credentials: {github: <masked>}, \
-                         env: [{name: DB_PASS, value: <masked>}], args: [--token, <masked>], tls: {key: <masked>}, tolerations: [{key: k}]}");
+    let expected = doc(
+        "{auth: {user: a, rootPassword: <masked>, existingSecret: s}, credentials: {github: <masked>}, \
+                         env: [{name: DB_PASS, value: <masked>}], args: [--token, <masked>], tls: {key: <masked>}, tolerations: [{key: k}]}",
+    );
     assert_eq!(with_masker(Style::Mask, |masker| masker.tree(&values, Root::Values)), expected);
 }
 
@@ -53,7 +58,10 @@ fn the_last_applied_copy_of_a_secret_is_masked() {
 
 #[test]
 fn stand_ins_keep_equal_values_equal_and_lines_in_place() {
-    let manifest = format!("---\n# Source: a\nkind: Secret\ndata:\n  a: {}\nstringData:\n  b: s3cr3t-value\n---\nkind: Pod\n", to_base64("s3cr3t-value"));
+    let manifest = format!(
+        "---\n# Source: a\nkind: Secret\ndata:\n  a: {}\nstringData:\n  b: s3cr3t-value\n---\nkind: Pod\n",
+        to_base64("s3cr3t-value")
+    );
     let redacted = with_masker(Style::StandIn, |masker| masker.manifest(&manifest));
     let secret = doc(redacted.split("---").nth(1).unwrap());
     assert_eq!(secret.dig("data.a").str(), to_base64(secret.dig("stringData.b").str()));

@@ -11,7 +11,8 @@ fn open(blob: Blob<'_>, found: &mut dyn FnMut(Member<'_>)) -> io::Result<()> {
         if entry.header().entry_type().is_file() {
             let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
             let seconds = entry.header().mtime().ok().and_then(|seconds| i64::try_from(seconds).ok());
-            let modified = seconds.filter(|seconds| *seconds > 0).and_then(|seconds| Timestamp::from_second(seconds).ok());
+            let modified =
+                seconds.filter(|seconds| *seconds > 0).and_then(|seconds| Timestamp::from_second(seconds).ok());
             let mut reader = Whole { left: entry.size(), entry };
             found(Member { name: Some(name), modified, reader: Ok(&mut reader) });
         }
@@ -29,6 +30,10 @@ impl<R: Read> Read for Whole<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.entry.read(buffer)?;
         self.left = self.left.saturating_sub(count as u64);
-        if count == 0 && self.left > 0 && !buffer.is_empty() { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(count) }
+        if count == 0 && self.left > 0 && !buffer.is_empty() {
+            Err(io::ErrorKind::UnexpectedEof.into())
+        } else {
+            Ok(count)
+        }
     }
 }

@@ -8,7 +8,11 @@ use super::{Container, Member};
 pub const ENTRY: Container = Container {
     sniff: |head| matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]),
     open: |blob, found| {
-        found(Member::stream(&mut Frames { input: BufReader::new(blob.reader), frame: FrameDecoder::new(), begun: false }));
+        found(Member::stream(&mut Frames {
+            input: BufReader::new(blob.reader),
+            frame: FrameDecoder::new(),
+            begun: false,
+        }));
         Ok(())
     },
 };
@@ -24,7 +28,9 @@ impl<R: Read> Read for Frames<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.begun || self.frame.can_collect() == 0 {
             if self.begun && !self.frame.is_finished() {
-                self.frame.decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1)).map_err(io::Error::other)?;
+                self.frame
+                    .decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1))
+                    .map_err(io::Error::other)?;
                 continue;
             }
             if self.input.fill_buf()?.is_empty() {

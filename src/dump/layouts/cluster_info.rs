@@ -16,7 +16,8 @@ fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
     };
     // On standard output an empty list does not name its namespace, but the lists beside it do.
     for run in files.listings.windows(ORDER.len()) {
-        let in_order = run.iter().zip(ORDER).all(|(listing, name)| is(listing, name) && listing.source.name == run[0].source.name);
+        let in_order =
+            run.iter().zip(ORDER).all(|(listing, name)| is(listing, name) && listing.source.name == run[0].source.name);
         if let Some(namespace) = run.iter().find_map(|listing| listing.namespace.as_ref()).filter(|_| in_order) {
             run.iter().for_each(|listing| prove(listing, namespace));
             sources.push(&run[0].source);
@@ -24,7 +25,9 @@ fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
     }
     // With --output-directory, each namespace has a folder.
     for folder in files.listings.chunk_by(|a, b| folder_of(a) == folder_of(b)) {
-        if let Some(marker) = folder.iter().find(|listing| stem(listing.source.file_name()) == "replication-controllers") {
+        if let Some(marker) =
+            folder.iter().find(|listing| stem(listing.source.file_name()) == "replication-controllers")
+        {
             folder.iter().for_each(|listing| prove(listing, folder_of(marker).rsplit('/').next().unwrap_or_default()));
             sources.push(&marker.source);
         }

@@ -3,7 +3,8 @@
 use super::{Facts, Files, Layout};
 use crate::value::{encoding, time};
 
-pub const ENTRY: Layout = Layout { name: "crust-gather", describes: |source| source.file_name() == "collected.timestamp", read };
+pub const ENTRY: Layout =
+    Layout { name: "crust-gather", describes: |source| source.file_name() == "collected.timestamp", read };
 
 fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
     let stamp = files.attachments.iter().find(|text| (ENTRY.describes)(&text.source))?;

@@ -3,7 +3,8 @@
 use super::{Facts, Files, Layout, inputs_of};
 use crate::value::Value;
 
-pub const ENTRY: Layout = Layout { name: "Velero", describes: |source| source.name.ends_with("/metadata/version"), read };
+pub const ENTRY: Layout =
+    Layout { name: "Velero", describes: |source| source.name.ends_with("/metadata/version"), read };
 
 /// With any of these, a namespace's objects may be backed up in part.
 const FILTERS: [&str; 6] = [
@@ -27,8 +28,12 @@ fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
         let version = &body.dig("metadata.annotations")["velero.io/source-cluster-k8s-gitversion"];
         facts.server_version = version.str().parse().ok();
         let every_kind = spec["includedResources"].items().iter().all(|name| name.str() == "*");
-        if every_kind && FILTERS.iter().all(|filter| spec[filter].is_zero()) && body.dig("status.phase").str() == "Completed" {
-            let named: Vec<_> = spec["includedNamespaces"].items().iter().map(Value::str).filter(|name| *name != "*").collect();
+        if every_kind
+            && FILTERS.iter().all(|filter| spec[filter].is_zero())
+            && body.dig("status.phase").str() == "Completed"
+        {
+            let named: Vec<_> =
+                spec["includedNamespaces"].items().iter().map(Value::str).filter(|name| *name != "*").collect();
             let seen = files.objects.iter().map(|object| object.id.namespace.as_str()).filter(|name| !name.is_empty());
             let wanted = seen.filter(|name| named.is_empty() || named.contains(name));
             wanted.for_each(|namespace| facts.coverage.list("*", namespace));

@@ -22,7 +22,18 @@ const USUAL_SIZE: usize = 256 << 10;
 
 impl<'a> Cursor<'a> {
     pub fn new(reader: &'a mut dyn Read, line: usize, offset: Option<u64>, limit: usize) -> Self {
-        Self { reader, buffer: Vec::new(), start: 0, end: 0, ended: false, overflow: false, limit, line, offset, error: None }
+        Self {
+            reader,
+            buffer: Vec::new(),
+            start: 0,
+            end: 0,
+            ended: false,
+            overflow: false,
+            limit,
+            line,
+            offset,
+            error: None,
+        }
     }
 
     pub fn data(&self) -> &[u8] {

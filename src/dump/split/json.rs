@@ -65,7 +65,10 @@ impl Splitter<'_> {
                     continue;
                 }
             }
-            match column.and_then(|column| self.indented_item(column)).map_or_else(|| self.scan(0, 0, false), Scan::Closed) {
+            match column
+                .and_then(|column| self.indented_item(column))
+                .map_or_else(|| self.scan(0, 0, false), Scan::Closed)
+            {
                 Scan::Closed(end) => {
                     let item = self.document(end);
                     (self.emit)(item);

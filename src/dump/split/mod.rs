@@ -14,17 +14,31 @@ use super::Limits;
 
 pub enum Cut {
     /// A document, or one item of a list. `offset` is set where the bytes are exactly those of the stream.
-    Document { bytes: Vec<u8>, line: usize, offset: Option<u64> },
+    Document {
+        bytes: Vec<u8>,
+        line: usize,
+        offset: Option<u64>,
+    },
     ListStart,
     /// The List without its items; None if it was cut short.
     ListEnd(Option<Vec<u8>>),
     /// Helm's own text output, or a small file that describes a bundle.
-    Text { text: String, line: usize, prompt: String },
+    Text {
+        text: String,
+        line: usize,
+        prompt: String,
+    },
     /// A line in which the API server refused a request.
     Refusal(String),
-    Remark { line: usize, message: String },
+    Remark {
+        line: usize,
+        message: String,
+    },
     /// Objects may have been lost.
-    Broken { line: usize, message: String },
+    Broken {
+        line: usize,
+        message: String,
+    },
 }
 
 struct Splitter<'a> {
@@ -36,7 +50,8 @@ struct Splitter<'a> {
 }
 
 pub fn split(reader: &mut dyn Read, is_log: bool, limits: Limits, emit: &mut dyn FnMut(Cut)) {
-    Splitter { cursor: Cursor::new(reader, 1, Some(0), limits.object_bytes), emit, prompt: String::new(), is_log }.run();
+    Splitter { cursor: Cursor::new(reader, 1, Some(0), limits.object_bytes), emit, prompt: String::new(), is_log }
+        .run();
 }
 
 pub fn split_nested(mut text: &[u8], line: usize, limits: Limits, emit: &mut dyn FnMut(Cut)) {
@@ -59,7 +74,10 @@ impl Splitter<'_> {
                 _ => self.line(indent),
             }
             if self.cursor.take_overflow() {
-                let message = format!("skipped an object over {} MiB; raise --max-object-mib to read it", self.cursor.limit >> 20);
+                let message = format!(
+                    "skipped an object over {} MiB; raise --max-object-mib to read it",
+                    self.cursor.limit >> 20
+                );
                 self.broken(message);
             }
         }

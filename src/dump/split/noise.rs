@@ -23,10 +23,14 @@ const PATTERNS: [(Noise, &str); 7] = [
     (Noise::Table, r"^(NAMESPACE[ \t]+)?(NAME|LAST SEEN)[ \t]{2,}[A-Z]"),
     (Noise::Refusal, r"^(Error from server|error: |Error: )"),
     (Noise::Warning, r"^(Warning: |WARNING: |[IWEF][0-9]{4} [0-9]|No resources found|```)"),
-    (Noise::Prompt, r"^(([!-~]*@[!-~]*( [!-~]+)? ?[$#%]|PS [ -~]*>|[A-Z]:\\[ -~]*>|[$>%+]|❯) ?)(kubectl|helm[0-9]?|oc|k) "),
+    (
+        Noise::Prompt,
+        r"^(([!-~]*@[!-~]*( [!-~]+)? ?[$#%]|PS [ -~]*>|[A-Z]:\\[ -~]*>|[$>%+]|❯) ?)(kubectl|helm[0-9]?|oc|k) ",
+    ),
 ];
 
-static SET: LazyLock<RegexSet> = LazyLock::new(|| RegexSet::new(PATTERNS.map(|(_, pattern)| pattern)).unwrap_or_default());
+static SET: LazyLock<RegexSet> =
+    LazyLock::new(|| RegexSet::new(PATTERNS.map(|(_, pattern)| pattern)).unwrap_or_default());
 
 pub fn classify(line: &str, indent: usize) -> Option<Noise> {
     // An object's own keys are by far the commonest lines here.
@@ -43,7 +47,9 @@ mod tests {
 
     #[test]
     fn prompts_of_common_shells_are_told_from_data() {
-        for prompt in ["$ helm history shop", "ops@jump:~$ kubectl get", "[ops@jump ~]$ helm list", r"PS C:\dump> kubectl get"] {
+        for prompt in
+            ["$ helm history shop", "ops@jump:~$ kubectl get", "[ops@jump ~]$ helm list", r"PS C:\dump> kubectl get"]
+        {
             assert_eq!(classify(prompt, 0), Some(Noise::Prompt), "{prompt}");
         }
         assert_eq!(classify("command: $ kubectl get", 0), None);

@@ -54,7 +54,9 @@ impl Splitter<'_> {
         let Some((mut envelope, last_item)) = list else {
             let end = if end == 0 { self.cursor.next_line(0) } else { end };
             let document = self.document(end);
-            return if whole { (self.emit)(document) };
+            return if whole {
+                (self.emit)(document)
+            };
         };
         // kubectl writes a List's kind after its items, so without one the last item may lack its end.
         let has = |name: &str| keys.iter().any(|key| key == name);
@@ -104,7 +106,9 @@ impl Splitter<'_> {
                 Some(Noise::Warning) => {}
                 _ if head.starts_with('#') => continue,
                 // A stray line inside the list stays in its item, which is then reported as broken.
-                None if key_of(&head).is_none() && !head.starts_with("---") && self.list_goes_on(end, column) => continue,
+                None if key_of(&head).is_none() && !head.starts_with("---") && self.list_goes_on(end, column) => {
+                    continue;
+                }
                 _ => break,
             }
             interruptions.push(end);

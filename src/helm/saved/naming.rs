@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use crate::dump::{Place, Problem};
 use crate::helm::Sighting;
 
-const NOT_NAMES: &[&str] = &["helm", "get", "history", "hist", "manifest", "values", "hooks", "all", "yaml", "yml", "json", "txt", "gz"];
+const NOT_NAMES: &[&str] =
+    &["helm", "get", "history", "hist", "manifest", "values", "hooks", "all", "yaml", "yml", "json", "txt", "gz"];
 
 /// Names every sighting, or else drops it and says so.
 pub fn complete(sightings: &mut Vec<Sighting>, known: BTreeSet<(&str, &str)>) -> Vec<Problem> {
@@ -20,7 +21,8 @@ pub fn complete(sightings: &mut Vec<Sighting>, known: BTreeSet<(&str, &str)>) ->
             return true;
         }
         let Some((namespace, name)) = choose(sighting, &candidates) else {
-            let message = "this Helm output does not name its release; put the release's name in the file's name".into();
+            let message =
+                "this Helm output does not name its release; put the release's name in the file's name".into();
             let problem = Problem { place: Place { file: sighting.revision.place.file.clone(), line: 1 }, message };
             problems.extend((!problems.contains(&problem)).then_some(problem));
             return false;
@@ -34,11 +36,15 @@ pub fn complete(sightings: &mut Vec<Sighting>, known: BTreeSet<(&str, &str)>) ->
 fn choose(sighting: &Sighting, candidates: &BTreeSet<(String, String)>) -> Option<(String, String)> {
     let path = &sighting.revision.place.file;
     let fits = |(namespace, name): &&(String, String)| {
-        [(&sighting.name, name), (&sighting.namespace, namespace)].iter().all(|(own, theirs)| own.is_empty() || own == theirs)
+        [(&sighting.name, name), (&sighting.namespace, namespace)]
+            .iter()
+            .all(|(own, theirs)| own.is_empty() || own == theirs)
     };
     let fitting: Vec<_> = candidates.iter().filter(fits).collect();
     // The name nearest the end of the path wins, and of two there the longer.
-    let rank = |(namespace, name): &(String, String)| (mention(path, name).map(|at| (at + name.len(), name.len())), mention(path, namespace).is_some());
+    let rank = |(namespace, name): &(String, String)| {
+        (mention(path, name).map(|at| (at + name.len(), name.len())), mention(path, namespace).is_some())
+    };
     let best = fitting.iter().map(|candidate| rank(candidate)).max();
     match fitting.iter().filter(|candidate| Some(rank(candidate)) == best).collect::<Vec<_>>().as_slice() {
         [only] => Some((**only).clone()),
@@ -49,14 +55,17 @@ fn choose(sighting: &Sighting, candidates: &BTreeSet<(String, String)>) -> Optio
 }
 
 fn mention(path: &str, word: &str) -> Option<usize> {
-    let whole = |at: &usize| !path[..*at].ends_with(char::is_alphanumeric) && !path[at + word.len()..].starts_with(char::is_alphanumeric);
+    let whole = |at: &usize| {
+        !path[..*at].ends_with(char::is_alphanumeric) && !path[at + word.len()..].starts_with(char::is_alphanumeric)
+    };
     path.rmatch_indices(word).map(|(at, _)| at).find(whole)
 }
 
 /// `shop-history.json` or `shop/history.json` gives `shop`.
 fn name_in(path: &str) -> Option<String> {
     path.rsplit('/').take(2).find_map(|part| {
-        let words: Vec<_> = part.split(['-', '_', '.']).filter(|word| !word.is_empty() && !NOT_NAMES.contains(word)).collect();
+        let words: Vec<_> =
+            part.split(['-', '_', '.']).filter(|word| !word.is_empty() && !NOT_NAMES.contains(word)).collect();
         Some(words.join("-")).filter(|name| !name.is_empty() && !name.contains(' '))
     })
 }

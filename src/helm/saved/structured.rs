@@ -39,7 +39,13 @@ pub fn row(value: &Value) -> Option<Sighting> {
         ..Revision::default()
     };
     let format = if status.starts_with(char::is_uppercase) { Format::Helm2 } else { Format::Helm3 };
-    Some(Sighting { name: field(&["name"]), namespace: field(&["namespace"]), storage_namespace: None, format, revision })
+    Some(Sighting {
+        name: field(&["name"]),
+        namespace: field(&["namespace"]),
+        storage_namespace: None,
+        format,
+        revision,
+    })
 }
 
 fn status(release: &Value) -> Option<Sighting> {
@@ -51,14 +57,26 @@ fn status(release: &Value) -> Option<Sighting> {
         saved: Some(Box::new(payload_json::content_of(release.clone()))),
         ..payload_json::revision_of(&release["info"], release.dig("chart.metadata"))
     };
-    Some(Sighting { name: release["name"].filled()?.into(), namespace: release["namespace"].str().into(), revision, ..Sighting::default() })
+    Some(Sighting {
+        name: release["name"].filled()?.into(),
+        namespace: release["namespace"].str().into(),
+        revision,
+        ..Sighting::default()
+    })
 }
 
 fn bundle_summary(release: &Value) -> Vec<Sighting> {
     let sighting = |entry: &Value| {
-        let saved = entry.get("values").map(|values| Box::new(Content { chart_values: Some(values.clone()), ..Content::default() }));
+        let saved = entry
+            .get("values")
+            .map(|values| Box::new(Content { chart_values: Some(values.clone()), ..Content::default() }));
         let revision = Revision { source: Source::BundleSummary, saved, ..row(entry)?.revision };
-        Some(Sighting { name: release["releaseName"].filled()?.into(), namespace: release["namespace"].str().into(), revision, ..Sighting::default() })
+        Some(Sighting {
+            name: release["releaseName"].filled()?.into(),
+            namespace: release["namespace"].str().into(),
+            revision,
+            ..Sighting::default()
+        })
     };
     let mut sightings: Vec<_> = release["releaseHistory"].items().iter().filter_map(sighting).collect();
     // The summary names the chart of the newest revision only.

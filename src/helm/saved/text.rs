@@ -49,11 +49,17 @@ fn rendered(text: &str) -> Content {
 /// Cells end at a tab or, where a paste turned tabs into spaces, at the next heading's column.
 fn table(text: &str) -> Vec<Sighting> {
     let header = text.lines().next().unwrap_or_default().replace("APP VERSION", "APP_VERSION");
-    let starts: Vec<_> = header.char_indices().filter(|(at, c)| !c.is_whitespace() && (*at == 0 || header[..*at].ends_with([' ', '\t']))).map(|(at, _)| at).collect();
+    let starts: Vec<_> = header
+        .char_indices()
+        .filter(|(at, c)| !c.is_whitespace() && (*at == 0 || header[..*at].ends_with([' ', '\t'])))
+        .map(|(at, _)| at)
+        .collect();
     let cells = |line: &str| -> Vec<Value> {
         let ends = starts.iter().skip(1).copied().chain([usize::MAX]);
-        let by_column = starts.iter().zip(ends).map(|(start, end)| line.get(*start..end.min(line.len())).unwrap_or_default());
-        let cells: Vec<_> = if line.contains('\t') { line.splitn(starts.len(), '\t').collect() } else { by_column.collect() };
+        let by_column =
+            starts.iter().zip(ends).map(|(start, end)| line.get(*start..end.min(line.len())).unwrap_or_default());
+        let cells: Vec<_> =
+            if line.contains('\t') { line.splitn(starts.len(), '\t').collect() } else { by_column.collect() };
         cells.into_iter().map(|cell| cell.trim().into()).collect()
     };
     let named = |line: &str| Value::Map(header.split_whitespace().map(Into::into).zip(cells(line)).collect());
@@ -94,7 +100,9 @@ fn name_from_prompt(sighting: &mut Sighting, prompt: &str) {
     let mut plain = Vec::new();
     while let Some(word) = words.next() {
         match word {
-            "-n" | "--namespace" if sighting.namespace.is_empty() => sighting.namespace = words.next().unwrap_or_default().into(),
+            "-n" | "--namespace" if sighting.namespace.is_empty() => {
+                sighting.namespace = words.next().unwrap_or_default().into()
+            }
             "--revision" if sighting.revision.number == 0 => {
                 sighting.revision.number = words.next().and_then(|number| number.parse().ok()).unwrap_or(0);
             }
@@ -103,7 +111,8 @@ fn name_from_prompt(sighting: &mut Sighting, prompt: &str) {
             _ => {}
         }
     }
-    if let (["get", _, name, ..] | ["history" | "hist" | "status", name, ..], "") = (plain.as_slice(), &*sighting.name) {
+    if let (["get", _, name, ..] | ["history" | "hist" | "status", name, ..], "") = (plain.as_slice(), &*sighting.name)
+    {
         sighting.name = name.to_string();
     }
 }

@@ -8,7 +8,8 @@ use super::scalar;
 use crate::value::{Map, SyntaxError, Text, TreeLimits, Value};
 
 pub fn parse(text: &str, limits: TreeLimits) -> Result<Value, SyntaxError> {
-    let mut builder = Builder { parser: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0, line: 1, limits };
+    let mut builder =
+        Builder { parser: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0, line: 1, limits };
     loop {
         match builder.next()? {
             Event::StreamStart | Event::DocumentStart(_) => {}

@@ -237,7 +237,9 @@ impl<'a> Quick<'a> {
         match self.byte(self.at) {
             b'[' => self.nested(|parser| parser.flow_list(select)),
             b'{' => self.nested(|parser| parser.flow_map(select)),
-            b'"' | b'\'' => self.quoted().map(|text| if select.builds() { Value::Str(text.into()) } else { Value::Null }),
+            b'"' | b'\'' => {
+                self.quoted().map(|text| if select.builds() { Value::Str(text.into()) } else { Value::Null })
+            }
             _ => self.flow_plain().map(scalar::resolve),
         }
     }
@@ -253,7 +255,8 @@ impl<'a> Quick<'a> {
                 _ => self.at += 1,
             }
         }
-        Some(self.text.get(start..self.at)?.trim_end_matches([' ', '\t'])).filter(|text| text.len() > 1 || !"-?:".contains(text))
+        Some(self.text.get(start..self.at)?.trim_end_matches([' ', '\t']))
+            .filter(|text| text.len() > 1 || !"-?:".contains(text))
     }
 
     /// The next byte that matters inside a flow collection.

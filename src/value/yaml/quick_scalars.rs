@@ -107,7 +107,9 @@ impl<'a> Quick<'a> {
         while !self.is_blank(self.at) {
             match self.byte(self.at) {
                 sign @ (b'+' | b'-') if chomping.is_none() => chomping = Some(sign),
-                digit @ b'1'..=b'9' if indent.is_none() => indent = Some(parent.max(0) as usize + usize::from(digit - b'0')),
+                digit @ b'1'..=b'9' if indent.is_none() => {
+                    indent = Some(parent.max(0) as usize + usize::from(digit - b'0'))
+                }
                 _ => return None,
             }
             self.at += 1;

@@ -1,0 +1,142 @@
+use std::collections::BTreeSet;
+
+use super::support::advice::RETRY;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::cluster::Live;
+use crate::helm::failure::Cause;
+use crate::kube::ObjectId;
+use crate::kube::managed::Actor;
+use crate::predict::{Conflict, Method};
+use crate::remedy::{Remedy, Risk, catalogue, objects};
+use crate::value::text::listing;
+
+pub const ENTRY: Rule = Rule {
+    id: "apply-conflict",
+    fires_when: "Server-side apply failed, or will fail, on a field that another manager owns.",
+    explanation: "Helm 4 applies new releases server-side. Whoever last changed a field owns it, and Helm may not set \
+        it to anything else. So a hand edit, or an autoscaler's replicas, fails the next upgrade. A field \
+        restored with kubectl patch still belongs to kubectl, and conflicts as soon as the chart changes it.",
+    what_to_do: "Hand a person's edit back to Helm, or move it into the values. A field that a controller manages \
+        should not be stated by the chart at all.",
+    errors: &["conflict occurred while applying", "Apply failed with"],
+    caused_by: &["drift"],
+    remedies: &[&catalogue::HAND_BACK],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    if Method::of(case.view, case.release.last()) != Method::ServerSide {
+        return Vec::new();
+    }
+    let named: Vec<_> = case
+        .causes()
+        .filter_map(|(cause, error)| {
+            if let Cause::Conflict { object, .. } = cause { Some((case.resolve(object)?, error)) } else { None }
+        })
+        .collect();
+    let differing = case.drift_by_object().map(|entries| entries[0].object.clone());
+    let attempted = case.next_objects().into_iter().filter(|_| case.attempt().is_some());
+    let candidates: BTreeSet<_> = differing.chain(attempted).chain(named.iter().map(|(id, _)| id.clone())).collect();
+    let finding = |id: ObjectId| {
+        let error = named.iter().find(|(own, _)| *own == id).map(|(_, error)| *error);
+        let finding = match (case.retry_of(&id).filter(|retry| retry.is_certain), case.view.live(&id)) {
+            (Some(retry), Some(live)) if !retry.conflicts.is_empty() => {
+                of_conflicts(case, &live, &retry.conflicts, error.is_some())
+            }
+            (Some(_), _) if error.is_none_or(|error| !error.from_ticket) => return None,
+            _ => error.map(|_| {
+                Finding::new(
+                    Severity::Error,
+                    format!("Server-side apply of {id} failed on a field that another manager owns"),
+                )
+                .inferred_if(true)
+            })?,
+        };
+        let finding = error.into_iter().fold(finding.about(&id), |finding, error| case.cite_error(finding, error));
+        Some(
+            finding
+                .advise("helm upgrade --force-conflicts also gets past this, by overwriting every such field at once."),
+        )
+    };
+    candidates.into_iter().filter_map(finding).collect()
+}
+
+fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has_failed: bool) -> Finding {
+    let (by_hand, by_controller): (Vec<_>, Vec<_>) =
+        conflicts.iter().partition(|conflict| Actor::of(&conflict.entry.manager) != Actor::Controller);
+    let owned = listing(conflicts.iter().map(|conflict| format!("{} owns {}", conflict.entry.manager, conflict.path)));
+    let summary = format!(
+        "{} on {}, because {owned}",
+        if has_failed { "The upgrade failed" } else { "The next upgrade will fail" },
+        live.object.id
+    );
+    let finding =
+        Finding::new(Severity::Error, summary).since(conflicts.iter().filter_map(|conflict| conflict.entry.time).min());
+    let finding = conflicts.iter().take(10).fold(finding, |finding, Conflict { path, entry }| {
+        finding.cite(live.object.place_of(path), format!("{path}, owned by {}", entry.manager))
+    });
+    let claims = live.managed().iter().map(|entry| {
+        let is_own = |conflict: &&&Conflict| {
+            (&conflict.entry.manager, conflict.entry.applied, &conflict.entry.subresource)
+                == (&entry.manager, entry.applied, &entry.subresource)
+        };
+        (
+            entry,
+            by_hand
+                .iter()
+                .filter(is_own)
+                .map(|conflict| conflict.path.clone())
+                .filter(|path| entry.owns(path))
+                .collect::<Vec<_>>(),
+        )
+    });
+    let claims: Vec<_> = claims.filter(|(_, paths)| !paths.is_empty()).collect();
+    let hand_back = || {
+        let title = "Hand the edited fields back to Helm; their values stay until the next upgrade overwrites them";
+        Remedy::new(
+            &catalogue::HAND_BACK,
+            Risk::Safe,
+            title,
+            vec![objects::disown(case.view.cluster, &live.object, &claims)],
+        )
+        .then(RETRY)
+        .on(case.view)
+    };
+    let managed = listing(by_controller.iter().map(|conflict| &conflict.path));
+    finding
+        .when(!claims.is_empty(), |finding| {
+            finding.remedy(hand_back()).advise("To keep an edit, put the same value into the release's values first.")
+        })
+        .when(!by_controller.is_empty(), |finding| {
+            finding
+                .advise(format!("Take {managed} out of the chart: a controller manages it, and would claim it again."))
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::{SETTINGS, Scene};
+
+    fn scene(level: &str) -> Scene {
+        let owner = "[{manager: kubectl-edit, operation: Update, fieldsV1: {'f:data': {'f:level': {}}}}]";
+        let live = Scene::default().revision("deployed", SETTINGS).payload("apply_method", "ssa").object(SETTINGS);
+        live.with("data.level", level).with("metadata.managedFields", owner)
+    }
+
+    #[test]
+    fn a_conflict_is_raised_before_the_upgrade_meets_it() {
+        let finding = scene("debug").the_finding(&ENTRY);
+        assert_eq!(
+            finding.summary,
+            "The next upgrade will fail on ConfigMap/settings, because kubectl-edit owns data.level"
+        );
+        assert!(finding.best_commands().contains("/metadata/managedFields/N/fieldsV1/f:data/f:level"));
+    }
+
+    #[test]
+    fn an_equal_value_or_a_client_side_helm_does_not_conflict() {
+        scene("info").assert_silent(&ENTRY);
+        scene("debug").helm("3.19").assert_silent(&ENTRY);
+    }
+}

@@ -1,0 +1,123 @@
+use std::collections::BTreeSet;
+
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::controllers::marks;
+use crate::drift::{Cause, Drift};
+use crate::dump::Absence;
+use crate::kube::Kind;
+use crate::remedy::{Remedy, Risk, catalogue, restore};
+use crate::value::text::{count, listing};
+
+pub const ENTRY: Rule = Rule {
+    id: "drift",
+    fires_when: "A field of an object was changed outside Helm.",
+    explanation: "The live object differs from the revision that Helm would build on, in a way that no server default, \
+        controller or unfinished revision explains. What the next upgrade does depends on the Helm: version \
+        2 leaves the edit, version 3 reverts stated fields of built-in kinds, and version 4 fails on it.",
+    what_to_do: "Ask whoever made the edit. To keep it, move it into the release's values. Otherwise restore the \
+        fields; a secret value is read from Helm's record in the cluster, and never printed.",
+    errors: &[],
+    caused_by: &[],
+    remedies: &[&catalogue::RESTORE_FIELDS],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    case.drift_by_object().filter_map(|entries| of_object(case, entries)).collect()
+}
+
+fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
+    let edits: Vec<_> = entries.iter().filter(|entry| entry.cause == Cause::Edit && !entry.is_whole_object()).collect();
+    let (id, base) = (&edits.first()?.object, case.view.base()?);
+    let (live, rendered) = (case.view.live(id)?, case.view.rendered(base));
+    let document = rendered.manifest.as_ref()?.get(id)?;
+    let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
+    let by = if managers.is_empty() { String::new() } else { format!(", by {}", listing(managers)) };
+    let untracked = live.object.managers.is_empty();
+    let scalers = Kind::new("autoscaling", "HorizontalPodAutoscaler").named(&id.namespace, "");
+    let may_be_scaled = untracked
+        && case.dump.absence(&scalers) == Absence::Unknown
+        && edits.iter().any(|edit| edit.path().is_under("spec.replicas"));
+    let finding =
+        Finding::new(Severity::Warning, format!("{id} was edited outside Helm in {}{by}", count(edits.len(), "field")))
+            .about(id)
+            .since(edits.iter().filter_map(|edit| edit.time).min())
+            .when(may_be_scaled, |finding| {
+                finding.detail(
+                    "The replicas may be an autoscaler's doing: neither autoscalers nor managedFields were collected.",
+                )
+            });
+    let finding = edits.iter().take(10).fold(finding, |finding, edit| {
+        finding.cite(live.object.place_of(&edit.difference.live_path), edit.path().to_string())
+    });
+    if marks::is_from_argo(&live.object) {
+        return Some(finding.advise(
+            "Argo CD applies this object too, and would undo a repair. Change its source, or retire the Helm release.",
+        ));
+    }
+    let restarts = id.kind.is_workload() && edits.iter().any(|edit| edit.path().is_under("spec.template"));
+    let title = format!(
+        "Restore what revision {} states, which undoes the edits{}",
+        base.number,
+        if restarts { " and restarts the pods" } else { "" }
+    );
+    let restorable = !case
+        .retry_of(id)
+        .is_some_and(|retry| retry.immutable.iter().any(|field| edits.iter().any(|edit| edit.path().overlaps(field))));
+    let step =
+        restore::fields(case.view, base, document, &live, &entries.iter().collect::<Vec<_>>()).filter(|_| restorable);
+    let finding = finding
+        .remedy(
+            step.map(|step| Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, vec![step]).on(case.view)),
+        )
+        .when(!restorable, |finding| finding.detail("The API server does not allow the stated value to be put back."))
+        .when(id.kind.is("Secret"), |finding| {
+            finding.do_not("Do not restore a credential that was rotated on purpose: the old one may no longer work.")
+        });
+    Some(finding.advise("To keep an edit, put it into the release's values and upgrade."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::{SETTINGS, Scene};
+
+    const SECRET: &str =
+        "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: hunter2-chart}}";
+
+    fn edited_by(manager: &str, key: &str) -> Scene {
+        let owner = format!("[{{manager: {manager}, operation: Update, fieldsV1: {{'f:data': {{'f:{key}': {{}}}}}}}}]");
+        Scene::default()
+            .revision("deployed", SETTINGS)
+            .object(SETTINGS)
+            .with(&format!("data.{key}"), "debug")
+            .with("metadata.managedFields", &owner)
+    }
+
+    #[test]
+    fn an_edit_is_restored_by_one_guarded_patch() {
+        let patch = r#"[{"op":"test","path":"/metadata/uid","value":"uid-settings"},{"op":"test","path":"/metadata/resourceVersion","value":"1"},{"op":"replace","path":"/data/level","value":"info"}]"#;
+        let command = edited_by("kubectl-edit", "level").the_finding(&ENTRY).best_commands();
+        assert_eq!(
+            command,
+            format!("kubectl -n store patch configmap/settings --type=json --field-manager=helm -p '{patch}'")
+        );
+    }
+
+    #[test]
+    fn a_secret_is_restored_without_being_named() {
+        let live = "{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {password: b3RoZXI=}}";
+        let commands = Scene::default().revision("deployed", SECRET).object(live).the_finding(&ENTRY).best_commands();
+        assert!(
+            commands.contains("helm get manifest shop --revision 1 -n store")
+                && !commands.contains("hunter2")
+                && !commands.contains("aHVudGVy")
+        );
+    }
+
+    #[test]
+    fn a_key_that_a_controller_added_or_a_failed_revision_applied_is_no_edit() {
+        edited_by("injector", "extra").assert_silent(&ENTRY);
+        edited_by("helm", "level").failed_with(&SETTINGS.replace("info", "debug"), "boom").assert_silent(&ENTRY);
+    }
+}

@@ -1,0 +1,83 @@
+use super::{Check, Finding, Overview, Rule, Severity};
+use crate::controllers::flux::Resource;
+use crate::remedy::{Remedy, Risk, catalogue, controllers};
+use crate::value::Path;
+
+pub const ENTRY: Rule = Rule {
+    id: "flux-suspended",
+    fires_when: "A Flux HelmRelease or Kustomization is paused.",
+    explanation: "Flux applies nothing for it, and its conditions stay as they were when it was suspended. That is \
+        often deliberate, and as often forgotten after an incident.",
+    what_to_do: "Ask who suspended it. Resuming applies every change that has piled up in the source.",
+    errors: &["resource is suspended"],
+    caused_by: &[],
+    remedies: &[&catalogue::FLUX_RESUME],
+    check: Check::Cluster(check),
+};
+
+fn check(overview: &Overview) -> Vec<Finding> {
+    let suspended = overview.cluster.controllers.resources().filter(|resource| resource.is_suspended());
+    let finding = |resource: &Resource| {
+        let (id, field) = (&resource.object.id, Path::dotted("spec.suspend"));
+        let view = overview.driven_by(id);
+        let flux = overview.cluster.controllers.helm_releases.iter().find(|flux| flux.resource.object.id == *id);
+        let (risk, warning) = view
+            .as_ref()
+            .zip(flux)
+            .map_or((Risk::Disruptive, None), |(view, flux)| controllers::risk_of_retry(view, flux));
+        let title = format!(
+            "Resume it, which applies all that has changed in its source{}",
+            warning.map_or(String::new(), |warning| format!("; {warning}"))
+        );
+        let finding = Finding::new(
+            Severity::Info,
+            format!("{} is suspended, so Flux applies nothing and its status is stale", id.in_full()),
+        )
+        .about(id)
+        .since(
+            resource
+                .object
+                .managed_fields()
+                .iter()
+                .filter(|entry| entry.owns(&field))
+                .filter_map(|entry| entry.time)
+                .max(),
+        )
+        .cite(resource.object.place_of(&field), "spec.suspend")
+        .remedy(Remedy::new(
+            &catalogue::FLUX_RESUME,
+            risk,
+            title,
+            vec![controllers::set_suspended(overview.cluster, resource, false)],
+        ));
+        view.iter().fold(finding, |finding, view| finding.of(view.release))
+    };
+    suspended.map(finding).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    fn scene(suspend: &str) -> Scene {
+        Scene::default()
+            .object("{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps}}")
+            .with("spec.suspend", suspend)
+    }
+
+    #[test]
+    fn a_suspended_kustomization_can_be_resumed() {
+        assert!(
+            scene("true")
+                .the_finding(&ENTRY)
+                .best_commands()
+                .contains(r#"--field-manager=flux-client-side-apply -p '{"spec":{"suspend":false}}'"#)
+        );
+    }
+
+    #[test]
+    fn a_resumed_one_is_not_reported() {
+        scene("false").assert_silent(&ENTRY);
+    }
+}

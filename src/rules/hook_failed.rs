@@ -1,0 +1,154 @@
+use super::support::advice::RETRY;
+use super::support::case::in_brackets;
+use super::support::why;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::dump::{Absence, Object};
+use crate::helm::failure::Cause;
+use crate::helm::{Format, Hook, Revision, Status};
+use crate::kube::health::condition_is;
+use crate::predict::{Method, leftover_blocks};
+use crate::remedy::objects::Dependents;
+use crate::remedy::{Remedy, Risk, catalogue, objects, quote};
+
+pub const ENTRY: Rule = Rule {
+    id: "hook-failed",
+    fires_when: "A hook failed or hangs, or its leftover blocks the next run.",
+    explanation: "Helm waits for a hook's Job or Pod, and fails the operation if that fails. The object stays behind. \
+        Unless the hook's delete policy has before-hook-creation, which is Helm 3's default only when no \
+        policy is stated, the next run fails because it already exists.",
+    what_to_do: "Read the hook's log and mend what it reports. Delete a leftover that blocks, and add \
+        before-hook-creation to the hook's delete policy.",
+    errors: &["hooks failed", "failed pre-install", "failed post-install", "warning: Hook ", "BackoffLimitExceeded"],
+    caused_by: &[],
+    remedies: &[&catalogue::CLEAR_HOOK],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let Some(last) = case.release.last().filter(|_| case.view.base().is_some()) else {
+        return leftovers_by_error(case);
+    };
+    let rendered = case.view.rendered(last);
+    let Some(hooks) = &rendered.content.hooks else { return leftovers_by_error(case) };
+    let mut findings: Vec<_> = hooks.iter().filter_map(|hook| of_hook(case, last, hook)).collect();
+    if findings.is_empty() {
+        findings = leftovers_by_error(case);
+    }
+    findings
+}
+
+fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
+    let is_unfinished = case.attempt().is_some() || last.status == Status::Uninstalling;
+    let on_upgrade = hook.runs_at("pre-upgrade") || hook.runs_at("post-upgrade");
+    let blocks = on_upgrade && leftover_blocks(case.view, Method::of(case.view, Some(last)), hook);
+    (blocks || is_unfinished).then_some(())?;
+    let id = case.view.hook_object(hook)?;
+    let live = case.view.live(&id);
+    let job_failed = live.as_ref().is_some_and(|live| {
+        condition_is(&live.body, "Failed", "True").is_some() || live.body.dig("status.phase").str() == "Failed"
+    });
+    let job_done = live.as_ref().is_some_and(|live| {
+        condition_is(&live.body, "Complete", "True").is_some() || live.body.dig("status.phase").str() == "Succeeded"
+    });
+    // A rollback copies its target's hooks with their old results, and Helm 2 records none.
+    let in_this_run = is_unfinished && !hook.runs_at("test") && (hook.started >= last.updated || hook.phase.is_empty());
+    let failed = in_this_run
+        && (hook.phase == "Failed"
+            || (job_failed && (hook.phase == "Running" || case.release.storage.format == Format::Helm2)));
+    let hangs = in_this_run && hook.phase == "Running" && !job_done && !failed;
+    let events = hook.events.join(",");
+    let summary = match (failed, hangs, blocks) {
+        (true, _, true) => format!("The {events} hook {id} failed, and its leftover blocks the next upgrade"),
+        (true, ..) => format!("The {events} hook {id} failed"),
+        (_, true, _) => format!("The {events} hook {id} had not finished when Helm last wrote the record"),
+        (.., true) => format!("The {events} hook {id} is left from an earlier run, and blocks the next upgrade"),
+        _ => return None,
+    };
+    let finding = Finding::new(if blocks { Severity::Error } else { Severity::Warning }, summary)
+        .about(&id)
+        .since(hook.started)
+        .cite(
+            last.place.clone(),
+            format!("revision {} has the hook {}{}", last.number, hook.path, in_brackets(&hook.phase)),
+        )
+        .when(blocks, |finding| {
+            finding.advise("Add before-hook-creation to its helm.sh/hook-delete-policy, or this will recur.")
+        });
+    let Some(live) = live else { return Some(finding) };
+    let logs = format!(
+        "Read its log: kubectl -n {} logs {}",
+        quote(&id.namespace),
+        quote(&format!("{}/{}", id.kind.resource(), id.name))
+    );
+    let has_log = id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs);
+    let finding = why::trace(case, &live)
+        .add_to(finding)
+        .cite(live.object.place(), format!("{id} is still there"))
+        .when(has_log, |finding| finding.advise(logs));
+    Some(finding.remedy(blocks.then(|| clearing(case, &live.object, job_failed || job_done))))
+}
+
+fn clearing(case: &Case, object: &Object, has_ended: bool) -> Remedy {
+    let id = &object.id;
+    let (risk, dependents, effect) = match &*id.kind.name {
+        _ if id.kind.holds_data() => (Risk::Destructive, Dependents::Delete, ", with its data"),
+        "Job" if has_ended => (Risk::Safe, Dependents::Keep, "; its pods stay, so that their logs can be read"),
+        "Job" | "Pod" => (Risk::Disruptive, Dependents::Delete, ", which stops it and loses its log"),
+        _ => (Risk::Disruptive, Dependents::Delete, "; the next upgrade creates it again"),
+    };
+    let step = objects::delete(case.view.cluster, object, dependents);
+    Remedy::new(&catalogue::CLEAR_HOOK, risk, format!("Delete the leftover {id}{effect}"), vec![step])
+        .then(RETRY)
+        .on(case.view)
+}
+
+/// Where the hooks are not in the dump, or the failing one belongs to a chart that left no revision.
+fn leftovers_by_error(case: &Case) -> Vec<Finding> {
+    let Some((event, error)) = case
+        .causes()
+        .find_map(|(cause, error)| if let Cause::Hook { event } = cause { Some((event, error)) } else { None })
+    else {
+        return Vec::new();
+    };
+    let leftover =
+        error.causes.iter().find_map(|cause| if let Cause::Exists(named) = cause { case.resolve(named) } else { None });
+    let finding = match leftover.as_ref().map(|id| (id, case.view.live(id))) {
+        Some((id, Some(live))) => {
+            let has_ended = ["Failed", "Complete"].iter().any(|name| condition_is(&live.body, name, "True").is_some());
+            let is_hook = !live.object.mark("helm.sh/hook").is_empty();
+            Finding::new(Severity::Error, format!("The {event} hook cannot run, because {id} already exists"))
+                .about(id)
+                .remedy(is_hook.then(|| clearing(case, &live.object, has_ended)))
+        }
+        Some((id, None)) if case.dump.absence(id) != Absence::Unknown => return Vec::new(),
+        _ => Finding::new(Severity::Warning, format!("A {event} hook failed")).involving(&leftover),
+    };
+    vec![case.cite_error(finding, error)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    const JOB: &str = "{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, status: {conditions: [{type: Failed, status: 'True'}]}}";
+
+    fn scene(status: &str, policy: &str) -> Scene {
+        let run = "{phase: Failed, started_at: '2026-01-01T00:00:01Z'}";
+        let hooks = format!(
+            "[{{name: migrate, manifest: \"{JOB}\", events: [pre-upgrade], delete_policies: [{policy}], last_run: {run}}}]"
+        );
+        Scene::history(&["superseded", status]).payload("hooks", &hooks).object(JOB)
+    }
+
+    #[test]
+    fn only_a_leftover_that_blocks_is_deleted() {
+        assert_eq!(scene("failed", "hook-succeeded").the_finding(&ENTRY).remedy_ids(), ["clear-hook"]);
+        assert!(scene("failed", "").the_finding(&ENTRY).remedies.is_empty());
+    }
+
+    #[test]
+    fn a_leftover_that_helm_replaces_is_no_fault() {
+        scene("deployed", "before-hook-creation").assert_silent(&ENTRY);
+    }
+}

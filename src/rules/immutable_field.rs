@@ -1,0 +1,185 @@
+use std::collections::BTreeSet;
+
+use super::support::advice::RETRY;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::dump::{Absence, Object};
+use crate::helm::failure::Cause;
+use crate::helm::{Revision, Status};
+use crate::kube::ObjectId;
+use crate::remedy::objects::Dependents;
+use crate::remedy::{Remedy, Risk, catalogue, objects, quote};
+use crate::value::Path;
+use crate::value::text::listing;
+
+pub const ENTRY: Rule = Rule {
+    id: "immutable-field",
+    fires_when: "The failed revision changes a field that cannot change.",
+    explanation: "The API server refuses to change a selector, a StatefulSet's volumeClaimTemplates, a Job's template, \
+        most of a claim, and a few more. It does not replace the object, and neither does helm upgrade \
+        --force in Helm 3 and 4.",
+    what_to_do: "Set the value back in the chart, or delete the object so that the next upgrade creates it. A \
+        StatefulSet or Deployment is deleted without its pods, which keep serving. A claim, volume, CRD or \
+        namespace is never deleted.",
+    errors: &[
+        "field is immutable",
+        "is immutable after creation",
+        "updates to statefulset spec",
+        "may not change once set",
+        "cannot change roleRef",
+        "pod updates may not change",
+        "can not be less than",
+    ],
+    caused_by: &[],
+    remedies: &[&catalogue::DELETE_KEEPING_PODS, &catalogue::DELETE_FOR_RECREATION],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let named: Vec<_> = case
+        .causes()
+        .filter_map(
+            |(cause, error)| {
+                if let Cause::Immutable(named) = cause { Some((case.resolve(named)?, error)) } else { None }
+            },
+        )
+        .collect();
+    let has_failed = case.attempt().is_some_and(|attempt| attempt.status == Status::Failed);
+    let candidates: BTreeSet<_> =
+        case.next_objects().into_iter().filter(|_| has_failed).chain(named.iter().map(|(id, _)| id.clone())).collect();
+    let finding = |id: ObjectId| {
+        let error = named.iter().find(|(own, _)| *own == id).map(|(_, error)| *error);
+        let retry = case.retry_of(&id).filter(|_| has_failed);
+        let fields = retry.as_ref().map(|retry| retry.immutable.clone()).unwrap_or_default();
+        // Once the object is gone or matches, the error is history.
+        let unchecked = retry.is_none() && (case.dump.get(&id).is_some() || case.dump.absence(&id) == Absence::Unknown);
+        (!fields.is_empty() || (error.is_some() && unchecked)).then_some(())?;
+        let what = if fields.is_empty() { "a field".into() } else { listing(&fields) };
+        let finding = Finding::new(
+            Severity::Error,
+            format!("The chart changes {what} of {id}, which the API server does not allow"),
+        )
+        .about(&id)
+        .since(case.attempt().and_then(Revision::since))
+        .inferred_if(error.is_none() || fields.is_empty());
+        let finding = error.into_iter().fold(finding, |finding, error| case.cite_error(finding, error));
+        let finding = case.dump.get(&id).into_iter().fold(finding, |finding, object| {
+            let finding = fields
+                .iter()
+                .fold(finding, |finding, field| finding.cite(object.place_of(field), format!("the live {field}")));
+            finding.remedy(deletion(case, object, &fields))
+        });
+        Some(advice(finding, &id).when(case.view.client.major() > 2, |finding| {
+            finding.do_not("Do not use --force or --force-replace: a replace is refused in the same way.")
+        }))
+    };
+    candidates.into_iter().filter_map(finding).collect()
+}
+
+fn advice(finding: Finding, id: &ObjectId) -> Finding {
+    match id.kind.holds_data() {
+        true => finding
+            .advise("Set the value back in the chart. If it must change, create a new object under another name and move the data.")
+            .do_not(format!("Do not delete {id} to get past this: its data goes with it.")),
+        false => finding.advise("If the change was not meant, set the value back in the chart instead."),
+    }
+}
+
+fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<Remedy> {
+    let id = Some(&object.id).filter(|id| !id.kind.holds_data())?;
+    let changes_selector = fields.iter().any(|field| field.is_under("spec.selector"));
+    let owned = case.dump.owned_by(object);
+    let remedy = |kind, risk, title: String, dependents| {
+        Remedy::new(kind, risk, title, vec![objects::delete(case.view.cluster, object, dependents)]).then(RETRY)
+    };
+    let keeping_pods = || {
+        remedy(
+            &catalogue::DELETE_KEEPING_PODS,
+            Risk::Disruptive,
+            format!("Delete {id} but not its pods, which keep serving until the next upgrade creates it again"),
+            Dependents::Keep,
+        )
+    };
+    let remedy = match &*id.kind.name {
+        "StatefulSet" if !changes_selector => {
+            keeping_pods().then("Existing claims keep their size and class; the new template applies only to new ones.")
+        }
+        "Deployment" => {
+            let sets: Vec<_> = owned
+                .iter()
+                .filter(|set| set.id.kind.is("ReplicaSet"))
+                .map(|set| quote(&format!("replicaset/{}", set.id.name)))
+                .collect();
+            let removal = if sets.is_empty() {
+                "delete the old ReplicaSets".into()
+            } else {
+                format!("remove the old pods: kubectl -n {} delete {}", quote(&id.namespace), sets.join(" "))
+            };
+            keeping_pods().then(format!("Once the new pods are ready, {removal}"))
+        }
+        kind => {
+            let policy = case
+                .view
+                .live(id)
+                .map(|live| live.body.dig("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").clone());
+            let (risk, effect) = match kind {
+                _ if policy.is_some_and(|policy| policy.str() == "Delete") => {
+                    (Risk::Destructive, "its claims and their data go with it, by its retention policy")
+                }
+                "StatefulSet" | "DaemonSet" | "ReplicaSet" | "Pod" => {
+                    (Risk::Disruptive, "its pods are down until then")
+                }
+                "Job" => (Risk::Disruptive, "it then runs again"),
+                "Service" => (Risk::Disruptive, "it is unreachable until then, and gets new addresses"),
+                "Secret" | "ConfigMap" => {
+                    (Risk::Destructive, "whatever it holds that the chart does not state is then only in the backup")
+                }
+                _ => (Risk::Disruptive, "what relies on it fails until then"),
+            };
+            remedy(
+                &catalogue::DELETE_FOR_RECREATION,
+                risk,
+                format!("Delete {id}, so that the next upgrade creates it again; {effect}"),
+                Dependents::Delete,
+            )
+        }
+    };
+    Some(remedy.on(case.view))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    fn scene(kind: &str, api: &str, spec: fn(&str) -> String, next: &str) -> Scene {
+        let object =
+            |value: &str| format!("{{apiVersion: {api}, kind: {kind}, metadata: {{name: db}}, spec: {}}}", spec(value));
+        Scene::default().revision("deployed", &object("2Gi")).failed_with(&object(next), "boom").object(&object("2Gi"))
+    }
+
+    fn stateful_set(next: &str) -> Scene {
+        scene(
+            "StatefulSet",
+            "apps/v1",
+            |size| format!("{{volumeClaimTemplates: [{{spec: {{resources: {{requests: {{storage: {size}}}}}}}}}]}}"),
+            next,
+        )
+    }
+
+    #[test]
+    fn a_stateful_set_goes_without_its_pods_and_a_claim_never_goes() {
+        assert!(stateful_set("3Gi").the_finding(&ENTRY).best_commands().contains(r#""propagationPolicy":"Orphan""#));
+        let shrinking = scene(
+            "PersistentVolumeClaim",
+            "v1",
+            |size| format!("{{resources: {{requests: {{storage: {size}}}}}}}"),
+            "1Gi",
+        );
+        assert!(shrinking.the_finding(&ENTRY).remedies.is_empty());
+    }
+
+    #[test]
+    fn another_spelling_is_no_change() {
+        stateful_set("2048Mi").assert_silent(&ENTRY);
+    }
+}

@@ -1,0 +1,78 @@
+use super::support::advice::{against_uninstalling, with_rollback};
+use super::support::case::in_brackets;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::helm::Status;
+use crate::helm::failure::Cause;
+use crate::remedy::catalogue;
+
+pub const ENTRY: Rule = Rule {
+    id: "last-revision-failed",
+    fires_when: "The newest revision failed.",
+    explanation: "Helm undoes nothing when an operation fails, so the live objects may mix two revisions. A timeout \
+        names no object; the finding that this one is linked to does. On a current Helm a failed revision \
+        does not block the next upgrade.",
+    what_to_do: "Mend the cause and upgrade again. A rollback is offered only where its prediction does not fail, and \
+        goes to the last revision that worked, which \"superseded\" alone does not prove.",
+    errors: &[],
+    caused_by: &[
+        "immutable-field",
+        "apply-conflict",
+        "webhook-unavailable",
+        "ownership-conflict",
+        "hook-failed",
+        "removed-api",
+        "workload-unhealthy",
+    ],
+    remedies: &[&catalogue::ROLLBACK],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let Some(last) = case.release.last().filter(|last| last.status == Status::Failed) else { return Vec::new() };
+    let timed_out = case.reported(&Cause::Timeout).is_some();
+    let how = if timed_out { ": Helm gave up waiting" } else { "" };
+    let can_upgrade = case.view.client.upgrade_base(case.release).is_ok();
+    let finding =
+        Finding::new(Severity::Warning, format!("Revision {}{} failed{how}", last.number, in_brackets(&last.chart)))
+            .since(last.since())
+            .details(last.failure().map(|error| format!("Helm's error: {}", case.excerpt(error))))
+            .details(case.state_of_play())
+            .when(can_upgrade, |finding| {
+                finding.advise(format!(
+                    "Once the cause is mended, upgrade again: a failed revision does not block {}.",
+                    case.view.client
+                ))
+            });
+    let finding = match case.release.last_that_worked() {
+        Some(good) => with_rollback(case.view, finding, good.number),
+        None if can_upgrade => against_uninstalling(case, finding),
+        None => finding,
+    };
+    vec![case.cite_status(finding, last)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::remedy::Risk;
+    use crate::rules::support::scene::Scene;
+
+    const CLAIM: &str = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}";
+
+    #[test]
+    fn the_rollback_skips_a_superseded_failure_and_names_the_data_that_it_loses() {
+        let scene = Scene::history(&["superseded"]).failed_with("", "boom").payload("info.status", "superseded");
+        let finding = scene.failed_with(CLAIM, "boom").object(CLAIM).the_finding(&ENTRY);
+        let rollback = &finding.remedies[0];
+        assert!(
+            rollback.title.starts_with("Roll back to revision 1,")
+                && rollback.title.contains("the data of PersistentVolumeClaim/data")
+        );
+        assert_eq!(rollback.risk, Risk::Destructive);
+    }
+
+    #[test]
+    fn a_failure_that_was_rolled_back_is_history() {
+        Scene::history(&["superseded", "failed", "deployed"]).assert_silent(&ENTRY);
+    }
+}

@@ -1,0 +1,95 @@
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::dump::Absence;
+use crate::kube::ObjectId;
+use crate::remedy::{Remedy, Risk, catalogue, restore};
+
+pub const ENTRY: Rule = Rule {
+    id: "missing-object",
+    fires_when: "An object of the manifest is absent.",
+    explanation: "Helm does not notice a deleted object until the next upgrade or rollback, which creates it again. \
+        Absence is proven by a bundle's layout or by collect. In a plain kubectl dump it is inferred, when \
+        the dump has that kind elsewhere and other kinds in the namespace.",
+    what_to_do: "Create it from the stored manifest, with Helm's ownership marks. A claim comes back empty.",
+    errors: &[],
+    caused_by: &[],
+    remedies: &[&catalogue::RECREATE],
+    check: Check::Release(check),
+};
+
+/// Without one of these, something is down.
+const ESSENTIAL: &[&str] = &[
+    "Deployment",
+    "StatefulSet",
+    "DaemonSet",
+    "Service",
+    "Ingress",
+    "PersistentVolumeClaim",
+    "ConfigMap",
+    "Secret",
+    "ServiceAccount",
+    "CustomResourceDefinition",
+];
+
+fn check(case: &Case) -> Vec<Finding> {
+    let missing = case.survey.iter().flat_map(|survey| survey.edits()).filter(|entry| entry.is_whole_object());
+    missing.filter_map(|entry| of_object(case, &entry.object)).collect()
+}
+
+fn of_object(case: &Case, id: &ObjectId) -> Option<Finding> {
+    let base = case.view.base()?;
+    let rendered = case.view.rendered(base);
+    // An object whose API is gone went with it, and `removed-api` says so.
+    let document = rendered.manifest.as_ref()?.get(id).filter(|document| case.view.serves(document) != Some(false))?;
+    let inferred = case.dump.absence(id) == Absence::Inferred;
+    let effect = match &*id.kind.name {
+        "PersistentVolumeClaim" => "; it comes back empty",
+        "Job" | "Pod" => "; it runs again",
+        "Service" => "; it gets new addresses",
+        _ => "",
+    };
+    let title = format!("Create {id} as revision {} states it{effect}", base.number);
+    let finding = Finding::new(
+        if id.kind.is_one_of(ESSENTIAL) { Severity::Error } else { Severity::Warning },
+        format!("{id} is in revision {} but not in the cluster", base.number),
+    )
+    .about(id)
+    .inferred_if(inferred)
+    .when(inferred, |finding| {
+        finding.detail(format!(
+            "The dump has other {}, so this one would be there unless the dump was filtered.",
+            id.kind.plural()
+        ))
+    })
+    .cite(base.place.clone(), format!("line {} of this revision's manifest states it", document.lines.start()))
+    .remedy(
+        restore::recreate(case.view, base, document)
+            .map(|step| Remedy::new(&catalogue::RECREATE, Risk::Disruptive, title, vec![step]).on(case.view)),
+    )
+    .when(id.kind.is("PersistentVolumeClaim"), |finding| {
+        finding.advise("Look first for a Released volume that still has the data, and bind the new claim to it.")
+    })
+    .advise("The next upgrade also creates it.");
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::{SETTINGS, Scene};
+
+    #[test]
+    fn absence_is_inferred_from_the_kind_elsewhere_and_other_kinds_here() {
+        let scene = Scene::default()
+            .revision("deployed", SETTINGS)
+            .neighbour()
+            .object(SETTINGS)
+            .with("metadata.namespace", "other");
+        let finding = scene.the_finding(&ENTRY);
+        assert!(finding.inferred && finding.best_commands().contains(r#""meta.helm.sh/release-name":"shop""#));
+    }
+
+    #[test]
+    fn a_kind_that_was_not_collected_is_not_missing() {
+        Scene::default().revision("deployed", SETTINGS).neighbour().assert_silent(&ENTRY);
+    }
+}

@@ -1,0 +1,134 @@
+//! One file for each rule: its explanation, its check, a test that fires and a near miss.
+
+mod apply_conflict;
+mod drift;
+mod flux_not_ready;
+mod flux_retries_exhausted;
+mod flux_suspended;
+mod helm2_leftovers;
+mod helmbundle_stuck;
+mod history_size;
+mod hook_failed;
+mod immutable_field;
+mod immutable_field_owned;
+mod label_payload_mismatch;
+mod last_revision_failed;
+mod legacy_rollout_status;
+mod missing_object;
+mod multiple_deployed;
+mod no_deployed_release;
+mod operation_pending;
+mod orphaned_object;
+mod ownership_conflict;
+mod record_size;
+mod records_not_collected;
+mod removed_api;
+mod secret_regenerated;
+mod shared_object;
+mod stuck_terminating;
+mod stuck_uninstalling;
+mod support;
+mod unreadable_record;
+mod values_dropped;
+mod webhook_unavailable;
+mod workload_unhealthy;
+
+pub use support::case::{Case, Overview};
+pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
+#[cfg(test)]
+pub use support::scene::Scene;
+
+use crate::helm::failure::normalise;
+use crate::remedy::RemedyKind;
+
+pub const RULES: &[&Rule] = &[
+    &operation_pending::ENTRY,
+    &no_deployed_release::ENTRY,
+    &stuck_uninstalling::ENTRY,
+    &last_revision_failed::ENTRY,
+    &multiple_deployed::ENTRY,
+    &label_payload_mismatch::ENTRY,
+    &unreadable_record::ENTRY,
+    &record_size::ENTRY,
+    &history_size::ENTRY,
+    &helm2_leftovers::ENTRY,
+    &records_not_collected::ENTRY,
+    &removed_api::ENTRY,
+    &immutable_field::ENTRY,
+    &hook_failed::ENTRY,
+    &webhook_unavailable::ENTRY,
+    &apply_conflict::ENTRY,
+    &ownership_conflict::ENTRY,
+    &workload_unhealthy::ENTRY,
+    &legacy_rollout_status::ENTRY,
+    &drift::ENTRY,
+    &missing_object::ENTRY,
+    &orphaned_object::ENTRY,
+    &shared_object::ENTRY,
+    &stuck_terminating::ENTRY,
+    &values_dropped::ENTRY,
+    &secret_regenerated::ENTRY,
+    &immutable_field_owned::ENTRY,
+    &flux_retries_exhausted::ENTRY,
+    &flux_not_ready::ENTRY,
+    &flux_suspended::ENTRY,
+    &helmbundle_stuck::ENTRY,
+];
+
+pub struct Rule {
+    pub id: &'static str,
+    pub fires_when: &'static str,
+    pub explanation: &'static str,
+    pub what_to_do: &'static str,
+    /// Parts of the errors that it explains.
+    pub errors: &'static [&'static str],
+    /// The rules whose findings on the same release are its cause, the likeliest first.
+    pub caused_by: &'static [&'static str],
+    pub remedies: &'static [&'static RemedyKind],
+    check: Check,
+}
+
+enum Check {
+    Release(fn(&Case) -> Vec<Finding>),
+    Cluster(fn(&Overview) -> Vec<Finding>),
+}
+
+pub fn by_id(id: &str) -> Option<&'static Rule> {
+    RULES.iter().copied().find(|rule| rule.id == id)
+}
+
+/// The rules that explain a pasted error.
+pub fn for_error(error: &str) -> Vec<&'static Rule> {
+    let error = normalise(error).to_lowercase();
+    RULES.iter().copied().filter(|rule| rule.errors.iter().any(|part| error.contains(&part.to_lowercase()))).collect()
+}
+
+pub fn check_release(case: &Case) -> Vec<Finding> {
+    // Tiller's copy of a migrated release has one fault, which is that it exists.
+    let applies = |rule: &&&Rule| case.view.successor().is_none() || rule.id == helm2_leftovers::ENTRY.id;
+    let found = RULES.iter().filter(applies).flat_map(|rule| match rule.check {
+        Check::Release(check) => signed(rule, check(case)),
+        Check::Cluster(_) => Vec::new(),
+    });
+    found.map(|finding| finding.of(case.release)).collect()
+}
+
+pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
+    let found = RULES.iter().flat_map(|rule| match rule.check {
+        Check::Cluster(check) => signed(rule, check(overview)),
+        Check::Release(_) => Vec::new(),
+    });
+    found.collect()
+}
+
+fn signed(rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
+    for finding in &mut findings {
+        debug_assert!(
+            finding.remedies.iter().all(|remedy| rule.remedies.contains(&remedy.kind)),
+            "{} has an unlisted remedy",
+            rule.id
+        );
+        finding.rule = rule.id;
+    }
+    findings
+}

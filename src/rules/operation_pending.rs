@@ -1,0 +1,105 @@
+use super::support::advice::{RETRY, against_uninstalling, with_rollback};
+use super::support::case::in_brackets;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::cluster::View;
+use crate::controllers::Operator;
+use crate::helm::failure::Cause;
+use crate::helm::{Format, Payload, Revision, Status};
+use crate::remedy::{Remedy, Risk, catalogue, records};
+
+pub const ENTRY: Rule = Rule {
+    id: "operation-pending",
+    fires_when: "The newest revision is pending.",
+    explanation: "Helm writes a pending record before it starts and replaces it when it ends. If it is killed in \
+        between, or a rollback's hook fails, the record stays. From 2.16.10 and 3.4.0 that record locks the \
+        release, with no timeout. Helm reads the status from the record's payload, so patching its label \
+        does not unlock it.",
+    what_to_do: "Make sure that no Helm is still running, then mark the revision failed in payload and label \
+        together. That restarts nothing and keeps Helm's account of what was applied. For Helm 2, roll back.",
+    errors: &["another operation (install/upgrade/rollback) is in progress"],
+    caused_by: &[],
+    remedies: &[&catalogue::UNLOCK, &catalogue::ROLLBACK],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let (view, last) = (case.view, case.release.last());
+    let pending = last.filter(|last| last.status.is_pending());
+    // Without the payload, Helm's own refusal outweighs a label or an older listing.
+    let refused = case.reported(&Cause::Busy).filter(|_| last.is_none_or(|last| last.payload != Payload::Intact));
+    let finding = match (pending, refused) {
+        (Some(last), _) => seen(case, last),
+        (None, Some(error)) => {
+            let summary = "Helm's error shows that the newest revision is pending, which locks the release";
+            case.cite_error(Finding::new(Severity::Error, summary), error).inferred_if(true)
+        }
+        (None, None) => return Vec::new(),
+    };
+    let known = pending.or(last.filter(|last| last.record.is_some()));
+    let finding =
+        if case.release.storage.format == Format::Helm2 { finding } else { finding.remedy(unlock(view, known)) };
+    // Helm 2 can leave a first install only by rolling back onto it.
+    let onto_itself = pending.filter(|_| case.release.storage.format == Format::Helm2);
+    let target = pending.and(case.release.last_that_worked()).or(onto_itself);
+    let finding = target.into_iter().fold(finding, |finding, target| with_rollback(view, finding, target.number));
+    let finding =
+        finding.do_not("Do not set the record's status label to deployed: Helm reads the payload, and stays locked.");
+    vec![against_uninstalling(case, finding)]
+}
+
+fn seen(case: &Case, last: &Revision) -> Finding {
+    let locks = case.view.client.upgrade_base(case.release).is_err();
+    let effect = if locks { "and Helm refuses every upgrade" } else { "which this Helm ignores but later ones refuse" };
+    let summary = format!("Revision {}{} is stuck in {}, {effect}", last.number, in_brackets(&last.chart), last.status);
+    let finding = Finding::new(if locks { Severity::Error } else { Severity::Warning }, summary)
+        .since(last.since())
+        .detail("Either Helm was still running when the dump was made, or it was killed before it could record the outcome.")
+        .details(case.state_of_play());
+    let is_flux = matches!(&case.view.operator, Some(Operator::Flux(Some(flux))) if flux.has_new_reconciler());
+    case.cite_status(finding, last).when(is_flux, |finding| {
+        finding.advise("This Flux unlocks a pending release by itself, so see first whether helm-controller runs.")
+    })
+}
+
+pub(super) fn unlock(view: &View, revision: Option<&Revision>) -> Remedy {
+    // The oldest Helm 3 versions cannot upgrade from a failed revision alone.
+    let others_deployed =
+        view.release.visible().any(|other| other.label() == Status::Deployed && !other.status.is_pending());
+    let to = if view.client.needs_deployed() && !others_deployed { Status::Deployed } else { Status::Failed };
+    let step = records::set_status(view, revision, &Status::PENDING, to);
+    Remedy::new(
+        &catalogue::UNLOCK,
+        Risk::Safe,
+        format!("Mark the pending revision {to}, which unlocks the release"),
+        vec![step],
+    )
+    .then(RETRY)
+    .on(view)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::{OWNED, SETTINGS, Scene};
+
+    #[test]
+    fn a_pending_newest_revision_is_unlocked_in_its_payload() {
+        let finding = Scene::history(&["deployed", "pending-upgrade"]).the_finding(&ENTRY);
+        assert_eq!((finding.severity, finding.remedy_ids()), (Severity::Error, vec!["unlock", "rollback"]));
+        assert!(finding.best_commands().contains("open_record store secret/sh.helm.release.v1.shop.v2"));
+    }
+
+    #[test]
+    fn the_error_alone_gives_a_remedy_that_finds_the_record() {
+        let scene = Scene::default().object(SETTINGS).with("metadata", OWNED);
+        let finding = scene.error("another operation (install/upgrade/rollback) is in progress").the_finding(&ENTRY);
+        assert!(
+            finding.inferred && finding.best_commands().contains("$(newest store secret owner=helm,name=shop version)")
+        );
+    }
+
+    #[test]
+    fn a_pending_revision_below_the_newest_is_history() {
+        Scene::history(&["superseded", "pending-upgrade", "deployed"]).assert_silent(&ENTRY);
+    }
+}

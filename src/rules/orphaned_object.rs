@@ -1,0 +1,101 @@
+use std::sync::Arc;
+
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::controllers::marks;
+use crate::dump::{Absence, Object};
+use crate::helm::{POLICY_ANNOTATION, claim_of};
+use crate::kube::managed::Actor;
+use crate::value::text::{count, listing};
+
+pub const ENTRY: Rule = Rule {
+    id: "orphaned-object",
+    fires_when: "An object with no owner reference claims a release whose records are gone, or that lists it in no \
+        revision from the base onward.",
+    explanation: "Helm will never update or delete such an object. It is left when records are deleted, when a failed \
+        revision created it and the next one omits it, or by the resource policy \"keep\". What Argo CD or \
+        Pulumi rendered has no records by design, and is not reported.",
+    what_to_do: "If the records are gone, helm upgrade --install with the same name adopts the objects. Otherwise add \
+        the object to the chart, or delete it once sure that nothing uses it.",
+    errors: &[],
+    caused_by: &[],
+    remedies: &[],
+    check: Check::Release(check),
+};
+
+/// Controllers copy a parent's annotations to these, without an owner reference.
+const COPIES: &[&str] = &["Endpoints", "EndpointSlice", "ControllerRevision", "ReplicaSet", "Lease"];
+
+fn check(case: &Case) -> Vec<Finding> {
+    let cluster = case.view.cluster;
+    let is_candidate = |object: &&Arc<Object>| {
+        let on_purpose = !object.mark("helm.sh/hook").is_empty() || object.mark(POLICY_ANNOTATION) == "keep";
+        claim_of(object).is_some()
+            && !object.terminating
+            && !on_purpose
+            && !object.id.kind.is_one_of(COPIES)
+            && !marks::needs_no_records(object)
+    };
+    let mut orphans: Vec<_> = cluster.claimed_by(case.release).iter().filter(is_candidate).collect();
+    let absence = cluster.absence_of_records(case.release);
+    let finding = if case.release.revisions.is_empty() && absence != Absence::Unknown {
+        Finding::new(Severity::Warning, format!("The release's records are gone, but {} still bear its marks", count(orphans.len(), "object")))
+            .inferred_if(absence == Absence::Inferred)
+            .detail("Helm lists no such release. Its records were deleted, or are kept in another namespace or by another driver.")
+            .advise("Restore the records from a backup, or run helm upgrade --install with the same name, namespace and values, which adopts the objects.")
+            .do_not("Do not delete the objects to start afresh: they are the running application.")
+    } else if case.release.has_records() {
+        let from = case.view.base().map_or(u32::MAX, |base| base.number);
+        for revision in case.release.revisions.iter().filter(|revision| revision.number >= from) {
+            if orphans.is_empty() {
+                break;
+            }
+            let rendered = case.view.rendered(revision);
+            let Some(manifest) = rendered.manifest.as_ref().filter(|manifest| manifest.unreadable.is_empty()) else {
+                return Vec::new();
+            };
+            orphans.retain(|object| manifest.get(&object.id).is_none());
+        }
+        // An operator that copies annotations makes objects that Helm never wrote.
+        orphans.retain(|object| {
+            object.managers.is_empty() || object.managers.iter().any(|manager| Actor::of(manager) != Actor::Controller)
+        });
+        Finding::new(
+            Severity::Warning,
+            format!(
+                "The release no longer lists {}, which Helm will never update or delete",
+                listing(orphans.iter().map(|object| &object.id))
+            ),
+        )
+        .advise("Add it to the chart, or delete it once sure that nothing uses it.")
+        .when(orphans.iter().any(|object| object.id.kind.holds_data()), |finding| {
+            finding.do_not("Do not delete a claim, CRD or namespace among them before its data is safe.")
+        })
+    } else {
+        return Vec::new();
+    };
+    let cite = |finding: Finding, object: &&Arc<Object>| {
+        finding.cite(object.place(), format!("{} names the release", object.id))
+    };
+    let finding = orphans.iter().take(5).fold(finding, cite).involving(orphans.iter().map(|object| &object.id));
+    (!orphans.is_empty()).then_some(finding).into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::{OWNED, SETTINGS, Scene};
+
+    #[test]
+    fn objects_are_orphans_when_records_are_gone_or_no_longer_list_them() {
+        for scene in [Scene::default().revision_of("blog", "deployed", ""), Scene::history(&["deployed"])] {
+            assert_eq!(scene.object(SETTINGS).with("metadata", OWNED).the_finding(&ENTRY).objects[0].name, "settings");
+        }
+    }
+
+    #[test]
+    fn uncollected_records_or_a_failed_revisions_object_make_no_orphan() {
+        for scene in [Scene::default(), Scene::history(&["deployed"]).failed_with(SETTINGS, "boom")] {
+            scene.object(SETTINGS).with("metadata", OWNED).assert_silent(&ENTRY);
+        }
+    }
+}

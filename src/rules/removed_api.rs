@@ -1,0 +1,155 @@
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::helm::failure::Cause;
+use crate::helm::{Document, Format, Manifest, Payload, Revision};
+use crate::kube::removed::removal;
+use crate::remedy::records::LineEdit;
+use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::value::text::listing;
+
+pub const ENTRY: Rule = Rule {
+    id: "removed-api",
+    fires_when: "The base manifest names an API that this server does not serve, or that a later one will not.",
+    explanation: "Before an upgrade Helm maps every object of the stored manifest to a served API. Once the cluster \
+        has dropped that API, fixing the chart does not help. A rollback fails too and leaves the release \
+        pending, and an uninstall stops midway.",
+    what_to_do: "Rewrite the API version in the stored manifest, then upgrade to a chart that uses the new one. No \
+        live object changes. While the API is still served, an ordinary upgrade is enough.",
+    errors: &["no matches for kind", "removed kubernetes api"],
+    caused_by: &[],
+    remedies: &[&catalogue::REWRITE_API],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let Some(base) = case.view.base() else { return from_error(case) };
+    let rendered = case.view.rendered(base);
+    let Some(manifest) = &rendered.manifest else { return from_error(case) };
+    let is_unserved = |document: &&Document| {
+        let named =
+            Cause::UnknownApi { kind: document.id.kind.name.to_string(), api_version: document.api_version().into() };
+        case.view.serves(document).map_or_else(|| case.reported(&named).is_some(), |served| !served)
+    };
+    let (unserved, served): (Vec<_>, Vec<_>) = manifest.documents.iter().partition(is_unserved);
+    let doomed: Vec<_> = served
+        .into_iter()
+        .filter_map(|document| Some((document, removal(document.api_version(), &document.id.kind.name)?.since())))
+        .collect();
+    let describe = |document: &Document| format!("{} as {}", document.id, document.api_version());
+    let finding = if !unserved.is_empty() {
+        let summary = format!(
+            "Revision {} has {}, which this server does not serve, so Helm cannot upgrade from it",
+            base.number,
+            listing(unserved.iter().map(|document| describe(document)))
+        );
+        Finding::new(Severity::Error, summary)
+            .involving(unserved.iter().map(|document| &document.id))
+            .remedy(rewrite(case, base, manifest, &unserved))
+            .when(base.record.is_none() || base.payload != Payload::Intact, |finding| finding.advise(WITHOUT_PAYLOAD))
+            .when(case.release.storage.format == Format::Helm2, |finding| finding.advise("A Helm 2 record cannot be edited with sh. Convert the release with helm-2to3, then analyse a new dump."))
+            .do_not("Do not roll back or uninstall first: both fail on the same manifest, and leave the release pending or uninstalling.")
+    } else if let Some(earliest) = doomed.iter().map(|(_, since)| *since).min() {
+        Finding::new(
+            Severity::Info,
+            format!(
+                "Revision {} has {}; from Kubernetes {earliest} on, Helm cannot upgrade from it",
+                base.number,
+                listing(doomed.iter().map(|(document, _)| describe(document)))
+            ),
+        )
+        .involving(doomed.iter().map(|(document, _)| &document.id))
+        .when(case.view.cluster.server_version().is_none(), |finding| {
+            finding.detail("The dump does not give the server's version; pass --kube-version.")
+        })
+        .advise("Upgrade to a chart that uses the newer APIs before the cluster is upgraded.")
+    } else {
+        return Vec::new();
+    };
+    vec![finding.cite(base.place.clone(), format!("the manifest of revision {}", base.number))]
+}
+
+const WITHOUT_PAYLOAD: &str = "Collect the release's records to get the commands that rewrite the stored manifest.";
+
+fn from_error(case: &Case) -> Vec<Finding> {
+    let found = case.causes().find_map(|(cause, error)| match cause {
+        Cause::UnknownApi { kind, api_version } if error.text.contains("current release manifest") => {
+            let summary =
+                format!("The stored manifest has a {kind} as {api_version}, which this server does not serve");
+            Some(
+                case.cite_error(Finding::new(Severity::Error, summary), error)
+                    .inferred_if(true)
+                    .advise(WITHOUT_PAYLOAD),
+            )
+        }
+        _ => None,
+    });
+    found.into_iter().collect()
+}
+
+fn rewrite(case: &Case, base: &Revision, manifest: &Manifest, documents: &[&Document]) -> Option<Remedy> {
+    (base.payload == Payload::Intact && case.release.storage.format == Format::Helm3).then_some(())?;
+    let edit = |document: &&Document| {
+        let (old, kind) = (document.api_version(), &document.id.kind.name);
+        let live_version = case
+            .dump
+            .get(&document.id)
+            .map(|object| object.api_version.as_str())
+            .filter(|live| *live != old && !live.is_empty());
+        let new = removal(old, kind)
+            .map_or(live_version, |removal| removal.successor(kind, case.view.cluster.least_server_version()));
+        // The value may stand on the line after its key.
+        let key_line = manifest.line_of(document, "apiVersion");
+        let line = key_line + manifest.text.lines().skip(key_line - 1).take(2).position(|line| line.contains(old))?;
+        let is_plain = |version: &str| version.chars().all(|c| c.is_ascii_alphanumeric() || "./-".contains(c));
+        (is_plain(old) && new.is_none_or(is_plain)).then_some(())?;
+        match new {
+            Some(new) => Some(LineEdit::Replace { line, old: old.into(), new: new.into() }),
+            // The manifest's last line also holds the rest of the payload.
+            None => (document.within.is_root() && manifest.text.ends_with('\n')).then(|| LineEdit::Blank {
+                first: *document.lines.start(),
+                last: *document.lines.end(),
+                holding: (line, old.into()),
+            }),
+        }
+    };
+    let edits = documents.iter().map(edit).collect::<Option<Vec<_>>>()?;
+    let drops = edits.iter().any(|edit| matches!(edit, LineEdit::Blank { .. }));
+    let title = format!(
+        "Rewrite the stored manifest to served APIs{}",
+        if drops { ", dropping the kinds that no longer exist" } else { "" }
+    );
+    let remedy = Remedy::new(
+        &catalogue::REWRITE_API,
+        Risk::Safe,
+        title,
+        vec![records::rewrite_manifest(case.view, base, &edits)],
+    );
+    Some(
+        remedy
+            .then("Upgrade to a chart that uses the served APIs. Do not roll back to this revision or an earlier one.")
+            .on(case.view),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    fn scene() -> Scene {
+        Scene::default().revision(
+            "deployed",
+            "---\nkind: PodDisruptionBudget\nmetadata: {name: web}\n\"apiVersion\": 'policy/v1beta1'\n",
+        )
+    }
+
+    #[test]
+    fn the_api_is_rewritten_whatever_its_place_or_quoting() {
+        let finding = scene().kubernetes("1.25").the_finding(&ENTRY);
+        assert!(finding.best_commands().contains(r#"swap(4, "policy/v1beta1", "policy/v1")"#));
+    }
+
+    #[test]
+    fn an_api_that_is_still_served_is_only_information() {
+        assert_eq!(scene().kubernetes("1.24").the_finding(&ENTRY).severity, Severity::Info);
+    }
+}

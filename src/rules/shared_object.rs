@@ -1,0 +1,67 @@
+use super::{Check, Finding, Overview, Rule, Severity};
+use crate::helm::{Release, claim_of};
+use crate::kube::ObjectId;
+use crate::value::text::listing;
+
+pub const ENTRY: Rule = Rule {
+    id: "shared-object",
+    fires_when: "Two releases list one object.",
+    explanation: "Helm checks ownership only when an object is new to a release. After --take-ownership, or on a Helm \
+        before 3.2, two releases overwrite each other, and uninstalling either deletes the object under the \
+        other.",
+    what_to_do: "Annotate the live object helm.sh/resource-policy=keep, then upgrade one release to a chart without \
+        it. Without the annotation, that upgrade deletes it.",
+    errors: &[],
+    caused_by: &[],
+    remedies: &[],
+    check: Check::Cluster(check),
+};
+
+fn check(overview: &Overview) -> Vec<Finding> {
+    let mut shared: Vec<_> = overview.listed.iter().filter(|(_, releases)| releases.len() > 1).collect();
+    shared.sort_by_key(|(id, _)| *id);
+    shared
+        .into_iter()
+        .flat_map(|(id, releases)| releases.iter().map(move |release| of_release(overview, id, release, releases)))
+        .collect()
+}
+
+fn of_release(overview: &Overview, id: &ObjectId, release: &Release, all: &[&Release]) -> Finding {
+    let others = listing(all.iter().filter(|other| !std::ptr::eq(**other, release)));
+    let owner = overview.dump.get(id).and_then(|object| claim_of(object));
+    let finding = Finding::new(Severity::Warning, format!("{id} is also listed by {others}; each upgrade overwrites the other's version"))
+        .of(release)
+        .about(id)
+        .details(owner.map(|(namespace, name)| format!("Its marks name {namespace}/{name}, which wrote it last.")))
+        .advise(ENTRY.what_to_do)
+        .do_not(format!("Do not uninstall either release until then: Helm deletes {id} whoever owns it, and an annotation on the live object does not stop an uninstall."));
+    all.iter()
+        .filter_map(|release| Some((release, release.last()?)))
+        .fold(finding, |finding, (release, last)| finding.cite(last.place.clone(), format!("{release} lists it")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::{SETTINGS, Scene};
+
+    #[test]
+    fn both_releases_are_told() {
+        assert_eq!(
+            Scene::default()
+                .revision("deployed", SETTINGS)
+                .revision_of("blog", "deployed", SETTINGS)
+                .findings(&ENTRY)
+                .len(),
+            2
+        );
+    }
+
+    #[test]
+    fn an_uninstalled_release_shares_nothing() {
+        Scene::default()
+            .revision("deployed", SETTINGS)
+            .revision_of("blog", "uninstalled", SETTINGS)
+            .assert_silent(&ENTRY);
+    }
+}

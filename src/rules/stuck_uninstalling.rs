@@ -1,0 +1,86 @@
+use super::support::advice::{RETRY, what_goes};
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::helm::{Format, Status};
+use crate::predict::Blocker;
+use crate::remedy::{Remedy, Risk, catalogue, helm, records};
+use crate::value::text::listing;
+
+pub const ENTRY: Rule = Rule {
+    id: "stuck-uninstalling",
+    fires_when: "The newest revision is uninstalling.",
+    explanation: "An uninstall was killed, or a pre-delete hook failed or a removed API stopped it. Upgrades then fail \
+        with \"has no deployed releases\", although the objects may all still run.",
+    what_to_do: "To keep the release, mark the revision deployed again; the next upgrade recreates whatever was \
+        deleted. To be rid of it, finish the uninstall without its hooks.",
+    errors: &["has no deployed releases", "failed to delete release"],
+    caused_by: &["removed-api"],
+    remedies: &[&catalogue::KEEP_RELEASE, &catalogue::FINISH_UNINSTALL],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let Some(last) = case.release.last().filter(|last| last.status == Status::Uninstalling) else { return Vec::new() };
+    let view = case.view;
+    let state = case.survey.as_ref().filter(|survey| survey.compared > 0).map(|survey| {
+        let gone: Vec<_> =
+            survey.entries.iter().filter(|entry| entry.is_whole_object()).map(|entry| &entry.object).collect();
+        if gone.is_empty() {
+            "It has deleted none of the objects in the dump.".into()
+        } else {
+            format!("It has already deleted {}.", listing(gone))
+        }
+    });
+    // The uninstall overwrote the revision's own status. Beside a deployed one, it cannot have been deployed.
+    let beside_deployed = case.release.before(last.number).iter().any(|earlier| earlier.label() == Status::Deployed);
+    let to = if beside_deployed { Status::Failed } else { Status::Deployed };
+    let keep = match case.release.storage.format {
+        Format::Helm3 => Some(records::set_status(view, Some(last), &[Status::Uninstalling], to)),
+        Format::Helm2 => {
+            last.record.as_ref().map(|record| records::set_labels(view, record, &[("STATUS", to.helm2_name())]))
+        }
+    };
+    let keep = keep.map(|step| {
+        Remedy::new(
+            &catalogue::KEEP_RELEASE,
+            Risk::Safe,
+            format!("Keep the release: mark revision {} {to} again", last.number),
+            vec![step],
+        )
+        .then(RETRY)
+        .on(view)
+    });
+    let finish = format!("Finish the uninstall without its hooks, which deletes {}", what_goes(case.uninstall()));
+    let finish = helm::uninstall(view, true)
+        .map(|step| Remedy::new(&catalogue::FINISH_UNINSTALL, Risk::Destructive, finish, vec![step]).on(view));
+    let finding = Finding::new(
+        Severity::Error,
+        format!("An uninstall stopped midway and left revision {} uninstalling, which blocks upgrades", last.number),
+    )
+    .since(last.since())
+    .details(state)
+    .remedy(keep);
+    let finding = match case.uninstall().blockers.iter().find(|blocker| matches!(blocker, Blocker::UnservedApi { .. }))
+    {
+        Some(blocker) => finding.advise(format!("The uninstall cannot be finished yet, because {blocker}.")),
+        None => finding.remedy(finish),
+    };
+    vec![case.cite_status(finding, last)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    #[test]
+    fn keeping_the_release_comes_before_removing_it() {
+        let finding = Scene::history(&["uninstalling"]).the_finding(&ENTRY);
+        assert_eq!(finding.remedy_ids(), ["keep-release", "finish-uninstall"]);
+        assert_eq!(finding.remedies[1].risk, Risk::Destructive);
+    }
+
+    #[test]
+    fn a_finished_uninstall_is_no_fault() {
+        Scene::history(&["uninstalled"]).assert_silent(&ENTRY);
+    }
+}

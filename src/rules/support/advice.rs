@@ -1,0 +1,64 @@
+//! Remedies and warnings that several rules give.
+
+use super::case::Case;
+use super::finding::Finding;
+use crate::cluster::View;
+use crate::predict::{Operation, Outcome, Prediction, predict};
+use crate::remedy::{Remedy, Risk, catalogue, helm};
+use crate::value::text::listing;
+
+pub const RETRY: &str = "Run your upgrade again.";
+
+/// What an uninstall would take, as the end of a sentence.
+pub fn what_goes(prediction: &Prediction) -> String {
+    match prediction.data_lost.as_slice() {
+        [] if prediction.effects.is_empty() => "every object of the release, claims included, and its history".into(),
+        [] => "every object of the release, and its history".into(),
+        lost => format!("every object of the release, {} and the data there included", listing(lost)),
+    }
+}
+
+pub fn against_uninstalling(case: &Case, finding: Finding) -> Finding {
+    finding.do_not(format!("Do not uninstall and install again: that deletes {}.", what_goes(case.uninstall())))
+}
+
+/// Offers a rollback only as far as its prediction allows, and otherwise warns against it.
+pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
+    let prediction = predict(view, Operation::Rollback(to));
+    if let Some(blocker) = prediction.blockers.first() {
+        return finding
+            .do_not(format!("Do not roll back to revision {to} as things stand: it would fail, because {blocker}."));
+    }
+    let restarts: Vec<_> =
+        prediction.effects.iter().filter(|effect| effect.restarts()).map(|effect| &effect.object).collect();
+    let deleted: Vec<_> =
+        prediction.effects.iter().filter(|effect| effect.after.is_null()).map(|effect| &effect.object).collect();
+    let consequences = [
+        (!restarts.is_empty()).then(|| format!("restarts {}", listing(restarts))),
+        (!prediction.hooks.is_empty())
+            .then(|| format!("runs {}", listing(prediction.hooks.iter().map(|(_, hook)| hook)))),
+        (!deleted.is_empty()).then(|| format!("deletes {}", listing(deleted))),
+        (!prediction.data_lost.is_empty()).then(|| format!("loses the data of {}", listing(&prediction.data_lost))),
+        (prediction.outcome() == Outcome::Unknown)
+            .then(|| format!("may fail or delete objects, since the dump lacks {}", listing(&prediction.unknowns))),
+    ];
+    let consequences: Vec<_> = consequences.into_iter().flatten().collect();
+    let title = format!(
+        "Roll back to revision {to}{}{}",
+        if consequences.is_empty() { "" } else { ", which " },
+        consequences.join("; ")
+    );
+    let has_manifests = [view.release.revision(to), view.release.last()]
+        .into_iter()
+        .flatten()
+        .all(|revision| view.rendered(revision).manifest.is_some());
+    let risk = if prediction.data_lost.is_empty() && has_manifests { Risk::Disruptive } else { Risk::Destructive };
+    finding.remedy(
+        helm::rollback(view, to).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step]).on(view)),
+    )
+}
+
+/// Says which Helm the advice is for, where that had to be assumed.
+pub fn assumed_client(view: &View) -> Option<String> {
+    view.client.assumed.then(|| format!("This assumes {}; for another, pass --helm-version.", view.client))
+}

@@ -1,0 +1,231 @@
+//! What a rule is given: one release, or the whole cluster.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use super::finding::Finding;
+use crate::cluster::{Cluster, Rendered, View};
+use crate::controllers::Operator;
+use crate::drift::{Cause as DriftCause, Drift, Survey};
+use crate::dump::{Dump, Place};
+use crate::helm::failure::{self, Cause, Named};
+use crate::helm::{Payload, Release, Revision, Status};
+use crate::kube::{Kind, ObjectId};
+use crate::predict::{Method, Operation, Prediction, Update, predict, update};
+use crate::secrets::{Masker, Secrets, Style};
+use crate::value::text::{listing, one_line, shorten};
+
+pub struct Case<'a> {
+    pub view: &'a View<'a>,
+    pub release: &'a Release,
+    pub dump: &'a Dump,
+    /// None where the base manifest is not in the dump.
+    pub survey: Option<Survey>,
+    /// The errors of the present fault. Those that a later revision overcame are history.
+    errors: Vec<Reported>,
+    uninstall: OnceCell<Prediction>,
+}
+
+/// A Helm error, from a record, a controller or the ticket.
+pub struct Reported {
+    pub text: String,
+    pub causes: Vec<Cause>,
+    pub place: Place,
+    pub from_ticket: bool,
+}
+
+pub struct Overview<'a> {
+    pub cluster: &'a Cluster,
+    pub dump: &'a Dump,
+    /// The releases whose base manifest lists each object.
+    pub listed: HashMap<ObjectId, Vec<&'a Release>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(view: &'a View<'a>) -> Self {
+        let reported = |text: &str, place, from_ticket| Reported {
+            text: text.into(),
+            causes: failure::causes(text),
+            place,
+            from_ticket,
+        };
+        let failed = view.release.last().filter(|last| last.status == Status::Failed);
+        let mut errors: Vec<_> =
+            failed.and_then(|last| Some(reported(last.failure()?, last.place.clone(), false))).into_iter().collect();
+        if let Some(Operator::Flux(Some(flux))) = &view.operator {
+            let current = flux.helm_error().filter(|_| errors.is_empty() && !flux.resource.is_ready());
+            errors.extend(current.map(|text| reported(text, flux.resource.place_of_condition("Ready"), false)));
+        }
+        let ticket = view.cluster.ticket_error_for(view.release);
+        errors.extend(ticket.map(|text| reported(text, Place { file: "--error".into(), line: 1 }, true)));
+        let survey = view.base().and_then(|base| Survey::of(view, base));
+        Self { view, release: view.release, dump: view.dump, survey, errors, uninstall: OnceCell::new() }
+    }
+
+    pub fn causes(&self) -> impl Iterator<Item = (&Cause, &Reported)> {
+        self.errors.iter().flat_map(|error| error.causes.iter().map(move |cause| (cause, error)))
+    }
+
+    pub fn reported(&self, wanted: &Cause) -> Option<&Reported> {
+        self.causes().find(|(cause, _)| *cause == wanted).map(|(_, error)| error)
+    }
+
+    /// Masked before it is shortened, since half a secret would not be recognised.
+    pub fn excerpt(&self, text: &str) -> String {
+        excerpt(self.view.masker(Style::Mask), text)
+    }
+
+    pub fn cite_error(&self, finding: Finding, error: &Reported) -> Finding {
+        finding.cite(error.place.clone(), self.excerpt(&error.text))
+    }
+
+    pub fn cite_status(&self, finding: Finding, revision: &Revision) -> Finding {
+        let by = match (&revision.record, revision.payload) {
+            (Some(_), Payload::Intact) | (None, _) => "",
+            _ => " by its label",
+        };
+        let record = revision.record.iter().map(|record| &record.object.id);
+        finding
+            .involving(record)
+            .cite(revision.place.clone(), format!("revision {} is {}{by}", revision.number, revision.status))
+    }
+
+    /// The newest revision, if it failed or never finished.
+    pub fn attempt(&self) -> Option<&'a Revision> {
+        self.release.last().filter(|last| last.status == Status::Failed || last.status.is_pending())
+    }
+
+    /// The newest revision and the last before it that worked, if the newest is an upgrade that worked too.
+    pub fn newest_upgrade(&self) -> Option<(&'a Revision, &'a Revision)> {
+        let last =
+            self.release.last().filter(|last| last.status == Status::Deployed && last.rollback_target().is_none())?;
+        let previous = self.release.before(last.number).iter().rfind(|revision| revision.worked())?;
+        [previous, last].iter().all(|revision| revision.payload == Payload::Intact).then_some((previous, last))
+    }
+
+    /// What a retry would apply: the unfinished attempt, or else the base again.
+    pub fn next(&self) -> Option<Rc<Rendered>> {
+        self.view.base().map(|base| self.view.rendered(self.attempt().unwrap_or(base)))
+    }
+
+    /// What a retry would make of one object.
+    pub fn retry_of(&self, id: &ObjectId) -> Option<Update> {
+        let (base, next, live) = (self.view.rendered(self.view.base()?), self.next()?, self.view.live(id)?);
+        let new = next.manifest.as_ref()?.get(id)?;
+        let old = base.manifest.as_ref().and_then(|manifest| manifest.get(id)).unwrap_or(new);
+        Some(update(self.view, Method::of(self.view, self.release.last()), &old.body, &new.body, &live))
+    }
+
+    pub fn next_objects(&self) -> Vec<ObjectId> {
+        let next = self.next();
+        let documents = next.iter().flat_map(|next| &next.manifest).flat_map(|manifest| &manifest.documents);
+        documents.map(|document| document.id.clone()).collect()
+    }
+
+    /// The object that an error names.
+    pub fn resolve(&self, named: &Named) -> Option<ObjectId> {
+        let namespace = if named.namespace.is_empty() { &self.release.namespace } else { &named.namespace };
+        let listed = self.next_objects().into_iter().find(|id| named.is(&id.kind, &id.name));
+        let seen = || {
+            self.dump
+                .objects
+                .iter()
+                .map(|object| &object.id)
+                .find(|id| named.is(&id.kind, &id.name) && [namespace, ""].contains(&&*id.namespace))
+                .cloned()
+        };
+        let builtin = || Kind::builtin(named.kind.split('.').next()?).map(|kind| kind.named(namespace, &named.name));
+        listed.or_else(seen).or_else(builtin)
+    }
+
+    pub fn drift_by_object(&self) -> impl Iterator<Item = &[Drift]> {
+        self.survey.iter().flat_map(|survey| survey.entries.chunk_by(|a, b| a.object == b.object))
+    }
+
+    pub fn uninstall(&self) -> &Prediction {
+        self.uninstall.get_or_init(|| predict(self.view, Operation::Uninstall))
+    }
+
+    /// Which revision each live object really has, where an unfinished one may have left a mixture.
+    pub fn running(&self) -> Vec<(ObjectId, u32)> {
+        let (Some(base), Some(survey), Some(_)) = (self.view.base(), &self.survey, self.attempt()) else {
+            return Vec::new();
+        };
+        let moved: HashMap<_, _> = survey
+            .entries
+            .iter()
+            .filter(|entry| entry.cause == DriftCause::Revision)
+            .map(|entry| (&entry.object, entry.revision))
+            .collect();
+        let mut running: BTreeMap<_, _> = self
+            .next_objects()
+            .into_iter()
+            .filter(|id| self.dump.get(id).is_some())
+            .zip(self.attempt().map(|attempt| attempt.number).into_iter().cycle())
+            .collect();
+        for object in self.view.objects() {
+            running.insert(object.id.clone(), moved.get(&object.id).copied().flatten().unwrap_or(base.number));
+        }
+        running.into_iter().collect()
+    }
+
+    /// Sentences on what is running, and on what last worked.
+    pub fn state_of_play(&self) -> Vec<String> {
+        let (Some(attempt), Some(base)) = (self.attempt(), self.view.base()) else { return Vec::new() };
+        let running = self.running();
+        let applied: Vec<_> = running.iter().filter(|(_, number)| *number != base.number).map(|(id, _)| id).collect();
+        let mixture = match applied.as_slice() {
+            _ if running.is_empty() || attempt.number == base.number => None,
+            [] => Some(format!("It changed no object: all still match revision {}.", base.number)),
+            _ if applied.len() == running.len() => Some("Every object already has its values.".to_string()),
+            _ => Some(format!(
+                "It has been applied to {}; the other objects match revision {}.",
+                listing(applied),
+                base.number
+            )),
+        };
+        let worked = match self.release.last_that_worked() {
+            Some(good) => format!("The last revision that worked is {}{}.", good.number, in_brackets(&good.chart)),
+            None => "No revision in the history has worked.".into(),
+        };
+        mixture.into_iter().chain([worked]).collect()
+    }
+
+    pub fn into_survey(self) -> Option<Survey> {
+        self.survey
+    }
+}
+
+fn excerpt(masker: Masker, text: &str) -> String {
+    shorten(&one_line(&masker.text(text)), 400)
+}
+
+pub fn in_brackets(text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!(" ({text})") }
+}
+
+impl Overview<'_> {
+    /// With the secrets of the release, if the text concerns one.
+    pub fn excerpt(&self, view: Option<&View>, text: &str) -> String {
+        excerpt(self.cluster.masker(view.map_or(&Secrets::default(), View::secrets), Style::Mask), text)
+    }
+
+    /// The release that an object belongs to, by a manifest or by its own marks.
+    pub fn release_of(&self, object: &crate::dump::Object) -> Option<&Release> {
+        let by_marks =
+            || crate::helm::claim_of(object).and_then(|(namespace, name)| self.cluster.named(namespace, name).next());
+        self.listed.get(&object.id).and_then(|releases| releases.first().copied()).or_else(by_marks)
+    }
+
+    pub fn attribute(&self, finding: Finding, object: &crate::dump::Object) -> Finding {
+        self.release_of(object).into_iter().fold(finding, Finding::of)
+    }
+
+    /// The release that a HelmRelease drives.
+    pub fn driven_by(&self, id: &ObjectId) -> Option<View<'_>> {
+        let flux = self.cluster.controllers.helm_releases.iter().find(|flux| flux.resource.object.id == *id)?;
+        let release = self.cluster.releases.iter().find(|release| flux.drives(release))?;
+        Some(View::new(self.cluster, release))
+    }
+}

@@ -1,0 +1,159 @@
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::dump::Place;
+use crate::helm::{Release, Storage};
+use crate::kube::ObjectId;
+use crate::remedy::Remedy;
+use crate::value::encoding::short_digest;
+use crate::value::time::Timestamp;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Context
+    #[default]
+    Info,
+    /// Will hurt later
+    Warning,
+    /// Blocks the next operation, or something is down
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+pub struct ReleaseName {
+    pub name: String,
+    pub namespace: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Evidence {
+    #[serde(flatten)]
+    pub place: Place,
+    pub note: String,
+}
+
+/// Its prose may hold secrets until the analysis has masked it. Its remedies never do.
+#[derive(Clone, Debug, Default)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub release: Option<ReleaseName>,
+    pub storage: Option<Storage>,
+    pub objects: Vec<ObjectId>,
+    /// One sentence.
+    pub summary: String,
+    pub details: Vec<String>,
+    pub since: Option<Timestamp>,
+    pub inferred: bool,
+    pub evidence: Vec<Evidence>,
+    /// Best first.
+    pub remedies: Vec<Remedy>,
+    /// What no command of ours can do.
+    pub advice: Vec<String>,
+    pub do_not: Vec<String>,
+    /// The rule and object of its cause, where that is not simply another finding on the release.
+    pub cause: Option<(&'static str, ObjectId)>,
+    /// What tells it from the rule's other findings on the release.
+    key: String,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, summary: impl Into<String>) -> Self {
+        Self { severity, summary: summary.into(), ..Self::default() }
+    }
+
+    pub fn of(self, release: &Release) -> Self {
+        Self { release: Some(release.into()), storage: Some(release.storage.clone()), ..self }
+    }
+
+    pub fn keyed(self, key: impl ToString) -> Self {
+        Self { key: self.key + &key.to_string(), ..self }
+    }
+
+    /// The object that it is a finding about.
+    pub fn about(self, id: &ObjectId) -> Self {
+        self.keyed(format!("{}/{}", id.kind.group, id.in_full())).involving([id])
+    }
+
+    pub fn involving<'a>(mut self, ids: impl IntoIterator<Item = &'a ObjectId>) -> Self {
+        self.objects.extend(ids.into_iter().cloned());
+        self
+    }
+
+    pub fn cite(mut self, place: Place, note: impl Into<String>) -> Self {
+        let evidence = Evidence { place, note: note.into() };
+        if !self.evidence.contains(&evidence) {
+            self.evidence.push(evidence);
+        }
+        self
+    }
+
+    pub fn detail(self, text: impl Into<String>) -> Self {
+        self.details([text.into()])
+    }
+
+    pub fn details(mut self, texts: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(texts);
+        self
+    }
+
+    pub fn since(self, since: Option<Timestamp>) -> Self {
+        Self { since, ..self }
+    }
+
+    pub fn inferred_if(self, inferred: bool) -> Self {
+        Self { inferred, ..self }
+    }
+
+    pub fn remedy(mut self, remedy: impl Into<Option<Remedy>>) -> Self {
+        self.remedies.extend(remedy.into());
+        self
+    }
+
+    pub fn advise(mut self, advice: impl Into<String>) -> Self {
+        self.advice.push(advice.into());
+        self
+    }
+
+    pub fn do_not(mut self, warning: impl Into<String>) -> Self {
+        self.do_not.push(warning.into());
+        self
+    }
+
+    /// Applies `more` only if the condition holds.
+    pub fn when(self, condition: bool, more: impl FnOnce(Self) -> Self) -> Self {
+        if condition { more(self) } else { self }
+    }
+
+    /// Stable between dumps: it rests on no time, line or message.
+    pub fn id(&self) -> String {
+        let release = self.release.as_ref().map(ReleaseName::to_string).unwrap_or_default();
+        let is_helm2 = self.storage.as_ref().is_some_and(|storage| storage.format == crate::helm::Format::Helm2);
+        format!("{}-{}", self.rule, short_digest(&format!("{release} {is_helm2} {}", self.key), 8))
+    }
+}
+
+impl From<&Release> for ReleaseName {
+    fn from(release: &Release) -> Self {
+        Self { name: release.name.clone(), namespace: release.namespace.clone() }
+    }
+}
+
+impl fmt::Display for ReleaseName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.namespace, if self.namespace.is_empty() { "" } else { "/" }, self.name)
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}

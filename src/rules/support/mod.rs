@@ -1,0 +1,8 @@
+//! What the rules share.
+
+pub mod advice;
+pub mod case;
+pub mod finding;
+#[cfg(test)]
+pub mod scene;
+pub mod why;

@@ -1,0 +1,86 @@
+use super::support::advice::with_rollback;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::remedy::{catalogue, helm};
+use crate::value::text::listing;
+use crate::value::{Path, Value};
+
+pub const ENTRY: Rule = Rule {
+    id: "values-dropped",
+    fires_when: "The newest upgrade lost most user values.",
+    explanation: "An upgrade that is given any value, even one --set, starts again from the chart's defaults unless it \
+        has --reuse-values. Nothing fails; the release just runs with other settings.",
+    what_to_do: "Upgrade again with the earlier values and the new ones together, or roll back.",
+    errors: &[],
+    caused_by: &[],
+    remedies: &[&catalogue::ROLLBACK],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    of_release(case).into_iter().collect()
+}
+
+fn of_release(case: &Case) -> Option<Finding> {
+    let (previous, last) =
+        case.newest_upgrade().filter(|(previous, last)| ![0, last.values_digest].contains(&previous.values_digest))?;
+    let (before, rendered) = (previous.content().values?, case.view.rendered(last));
+    let (after, defaults) = (rendered.content.values.as_ref()?, rendered.content.chart_values.as_ref()?);
+    let stated = leaves(Path::default(), &before);
+    let lost: Vec<_> =
+        stated.iter().filter(|path| path.find(after).is_none() && path.find(defaults) != path.find(&before)).collect();
+    // As many new values as lost ones is a chart that renamed them.
+    let gained = leaves(Path::default(), after).iter().filter(|path| path.find(&before).is_none()).count();
+    (lost.len() >= 2 && lost.len() * 2 > stated.len() && gained < lost.len()).then_some(())?;
+    let summary = format!(
+        "Revision {} dropped {} of the {} values that revision {} was given",
+        last.number,
+        lost.len(),
+        stated.len(),
+        previous.number
+    );
+    let get = helm::get_values(case.view, previous.number).unwrap_or_default();
+    let finding = Finding::new(Severity::Warning, summary)
+        .since(last.updated)
+        .detail(format!(
+            "Now at the chart's defaults: {}. The usual cause is a --set without --reuse-values.",
+            listing(lost)
+        ))
+        .cite(previous.place.clone(), format!("the values of revision {}", previous.number))
+        .cite(last.place.clone(), format!("the values of revision {}", last.number))
+        .advise(format!(
+            "To keep both, save the earlier values and upgrade with them and the new ones: {get} > values.yaml"
+        ));
+    Some(with_rollback(case.view, finding, previous.number))
+}
+
+fn leaves(path: Path, value: &Value) -> Vec<Path> {
+    if value.is_map() || path.is_root() {
+        value.entries().flat_map(|(key, inner)| leaves(path.field(key), inner)).collect()
+    } else {
+        vec![path]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    fn scene(after: &str) -> Scene {
+        Scene::history(&["superseded"])
+            .payload("config", "{region: us, tls: true, size: 3}")
+            .revision("deployed", "")
+            .payload("config", after)
+    }
+
+    #[test]
+    fn the_lost_values_are_named() {
+        assert!(scene("{debug: true}").the_finding(&ENTRY).details[0].contains("region, size and tls"));
+    }
+
+    #[test]
+    fn one_removed_value_or_a_rollback_is_deliberate() {
+        scene("{region: eu, tls: true}").assert_silent(&ENTRY);
+        scene("{}").payload("info.description", "Rollback to 1").assert_silent(&ENTRY);
+    }
+}

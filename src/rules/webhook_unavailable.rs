@@ -1,0 +1,112 @@
+use super::support::advice::RETRY;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::cluster::Live;
+use crate::cluster::webhooks::{self, Backend, Webhook};
+use crate::helm::Revision;
+use crate::helm::failure::Cause;
+use crate::remedy::{Remedy, Risk, catalogue, objects};
+
+pub const ENTRY: Rule = Rule {
+    id: "webhook-unavailable",
+    fires_when: "An admission webhook with no backend rejected the release.",
+    explanation: "The API server must call every matching webhook. When its Service is gone or has no ready pod, and \
+        its failure policy is Fail, every such request is refused. Often the product behind it was removed \
+        and its configuration was left.",
+    what_to_do: "Bring the backend back. If it is gone for good, set the webhook to be ignored on failure, and then \
+        remove its configuration.",
+    errors: &["failed calling webhook", "failed calling admission webhook"],
+    caused_by: &[],
+    remedies: &[&catalogue::BYPASS_WEBHOOK],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let names: Vec<_> = case
+        .causes()
+        .filter_map(|(cause, error)| if let Cause::Webhook { name } = cause { Some((name, error)) } else { None })
+        .collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    let webhooks = webhooks::all(case.dump);
+    let finding = |name: &String| match webhooks.iter().find(|webhook| webhook.name() == name) {
+        Some(webhook) => webhook.fails_closed().then(|| of_webhook(case, webhook)),
+        None if !webhooks.is_empty() => None,
+        None => Some(
+            Finding::new(
+                Severity::Error,
+                format!("The webhook {name} could not be called; its configuration was not collected"),
+            )
+            .keyed(name)
+            .inferred_if(true),
+        ),
+    };
+    let mut findings: Vec<_> =
+        names.into_iter().filter_map(|(name, error)| Some(case.cite_error(finding(name)?, error))).collect();
+    findings.dedup_by_key(|finding| finding.id());
+    findings
+}
+
+fn of_webhook(case: &Case, webhook: &Webhook) -> Finding {
+    let (name, configuration, backend) = (webhook.name(), &webhook.configuration, webhook.backend(case.dump));
+    let (severity, state) = match &backend {
+        Backend::ServiceGone(service) => (Severity::Error, format!("its {} is gone", service.in_full())),
+        Backend::NoEndpoints(service) => (Severity::Error, format!("its {} has no ready pod", service.in_full())),
+        Backend::NotKnownDead => {
+            (Severity::Warning, "it could not be called; the dump does not show that it is still down".into())
+        }
+    };
+    let bypass = || {
+        let step = objects::set_field(
+            case.view.cluster,
+            &Live::new(configuration),
+            &webhook.path.field("failurePolicy"),
+            "Ignore".into(),
+        );
+        let title = format!(
+            "Let requests pass while {name} is down; whatever it enforces is then not enforced, in the whole cluster"
+        );
+        Remedy::new(&catalogue::BYPASS_WEBHOOK, Risk::Disruptive, title, vec![step]).then(RETRY).on(case.view)
+    };
+    Finding::new(severity, format!("The webhook {name} of {} rejected the release: {state}", configuration.id))
+        .about(&configuration.id)
+        .keyed(name)
+        .since(case.attempt().and_then(Revision::since))
+        .cite(configuration.place_of(&webhook.path.field("clientConfig")), "where the API server calls it")
+        .remedy((backend != Backend::NotKnownDead).then(bypass))
+        .advise(format!(
+            "If the webhook is still wanted, bring its backend back instead. If it is not, remove {}.",
+            configuration.id
+        ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    fn scene(policy: &str) -> Scene {
+        let webhook = format!(
+            "{{name: check.example.com, failurePolicy: {policy}, clientConfig: {{service: {{namespace: store, name: gone}}}}}}"
+        );
+        Scene::history(&["deployed"])
+            .failed_with("", "Internal error occurred: failed calling webhook \"check.example.com\": service not found")
+            .object(&format!("{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: old}}, webhooks: [{webhook}]}}"))
+            .object("{apiVersion: v1, kind: Service, metadata: {name: other}}")
+            .neighbour()
+    }
+
+    #[test]
+    fn the_configuration_and_its_missing_service_are_named() {
+        let summary = scene("Fail").the_finding(&ENTRY).summary;
+        assert!(
+            summary.contains("ValidatingWebhookConfiguration/old")
+                && summary.ends_with("Service/gone in store is gone")
+        );
+    }
+
+    #[test]
+    fn a_webhook_that_is_now_ignored_blocks_nothing() {
+        scene("Ignore").assert_silent(&ENTRY);
+    }
+}

@@ -1,0 +1,100 @@
+use std::collections::BTreeSet;
+
+use super::support::why;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::cluster::Live;
+use crate::kube::health::{Rollout, condition_is, rollout};
+use crate::value::Path;
+use crate::value::text::count;
+
+pub const ENTRY: Rule = Rule {
+    id: "workload-unhealthy",
+    fires_when: "A release's workload is not ready.",
+    explanation: "Helm's \"context deadline exceeded\" only says that something did not become ready. This rule \
+        follows the workload down to the pod, claim, quota or event that says why. It is an error when no \
+        pod is available, and a warning while some still serve.",
+    what_to_do: "Mend the reason that is named. Helm is rarely at fault, so there is no command; a failed revision's \
+        finding offers a rollback where one would work.",
+    errors: &[
+        "context deadline exceeded",
+        "timed out waiting for the condition",
+        "not ready. status",
+        "resource not ready",
+    ],
+    caused_by: &[],
+    remedies: &[],
+    check: Check::Release(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    let attempted = case.next_objects().into_iter().filter(|_| case.attempt().is_some());
+    let ids: BTreeSet<_> = case
+        .view
+        .objects()
+        .iter()
+        .map(|object| object.id.clone())
+        .chain(attempted)
+        .filter(|id| id.kind.is_workload() || id.kind.is("Job"))
+        .collect();
+    ids.iter().filter_map(|id| of_workload(case, &*case.view.live(id)?)).collect()
+}
+
+fn of_workload(case: &Case, live: &Live) -> Option<Finding> {
+    let id = &live.object.id;
+    let (severity, state) = match rollout(&id.kind, &live.body) {
+        Some(Rollout { complete: true, .. }) => return None,
+        Some(Rollout { available: 0, wanted, .. }) => {
+            (Severity::Error, format!("is down, with none of {} available", count(wanted.max(0) as usize, "pod")))
+        }
+        Some(Rollout { available, wanted, .. }) if available >= wanted => {
+            (Severity::Warning, format!("cannot finish its rollout, though {available} of {wanted} pods still serve"))
+        }
+        Some(Rollout { available, wanted, .. }) => {
+            (Severity::Warning, format!("has only {available} of {wanted} pods available"))
+        }
+        None if live.object.mark("helm.sh/hook").is_empty() => {
+            condition_is(&live.body, "Failed", "True").map(|_| (Severity::Warning, "has failed".to_string()))?
+        }
+        None => return None,
+    };
+    let why = why::trace(case, live);
+    let summary = format!("{id} {state}{}", why.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}")));
+    let finding = Finding::new(severity, summary)
+        .about(id)
+        .cite(live.object.place_of(&Path::dotted("status")), format!("the status of {id}"));
+    Some(why.add_to(finding))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    const WEB: &str = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: web}, spec: {replicas: 1}}";
+
+    #[test]
+    fn the_chain_ends_at_the_claim_that_holds_the_pod_back() {
+        let pod = "{apiVersion: v1, kind: Pod, metadata: {name: web-0, ownerReferences: [{uid: uid-web}]}, \
+                   spec: {volumes: [{persistentVolumeClaim: {claimName: data}}]}, status: {phase: Pending}}";
+        let claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, status: {phase: Pending}}";
+        let finding = Scene::default()
+            .revision("deployed", WEB)
+            .object(WEB)
+            .with("status", "{replicas: 1}")
+            .object(pod)
+            .object(claim)
+            .the_finding(&ENTRY);
+        assert_eq!(
+            finding.summary,
+            "StatefulSet/web is down, with none of 1 pod available: PersistentVolumeClaim/data is not bound"
+        );
+        assert_eq!(finding.severity, Severity::Error);
+    }
+
+    #[test]
+    fn a_workload_scaled_to_zero_or_stripped_of_status_raises_nothing() {
+        let scene = Scene::default().revision("deployed", WEB).object(WEB);
+        scene.assert_silent(&ENTRY);
+        scene.with("spec.replicas", "0").with("status", "{replicas: 0}").assert_silent(&ENTRY);
+    }
+}
