@@ -173,6 +173,12 @@ impl Cluster {
             .then_some(error)
     }
 
+    /// Also those whose records were not inflated.
+    pub fn release_names(&self) -> BTreeSet<&str> {
+        let recorded = self.dump.objects.iter().filter_map(|object| Some(crate::helm::record::identify(object)?.1));
+        recorded.chain(self.releases.iter().map(|release| release.name.as_str())).collect()
+    }
+
     pub fn claimed_by(&self, release: &Release) -> &[Arc<Object>] {
         self.claims.get(&(release.namespace.clone(), release.name.clone())).map_or(&[], Vec::as_slice)
     }

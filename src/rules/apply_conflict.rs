@@ -61,7 +61,7 @@ fn check(case: &Case) -> Vec<Finding> {
     candidates.into_iter().filter_map(finding).collect()
 }
 
-fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has_failed: bool) -> Finding {
+pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has_failed: bool) -> Finding {
     let (by_hand, by_controller): (Vec<_>, Vec<_>) =
         conflicts.iter().partition(|conflict| Actor::of(&conflict.entry.manager) != Actor::Controller);
     let owned = listing(conflicts.iter().map(|conflict| format!("{} owns {}", conflict.entry.manager, conflict.path)));

@@ -2,7 +2,8 @@ use super::support::advice::RETRY;
 use super::support::case::in_brackets;
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::{Absence, Object};
+use crate::cluster::Live;
+use crate::dump::Absence;
 use crate::helm::failure::Cause;
 use crate::helm::{Format, Hook, Revision, Status};
 use crate::kube::health::condition_is;
@@ -85,11 +86,12 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
         .add_to(finding)
         .cite(live.object.place(), format!("{id} is still there"))
         .when(has_log, |finding| finding.advise(logs));
-    Some(finding.remedy(blocks.then(|| clearing(case, &live.object, job_failed || job_done))))
+    Some(finding.remedy(blocks.then(|| clearing(case, &live))))
 }
 
-fn clearing(case: &Case, object: &Object, has_ended: bool) -> Remedy {
-    let id = &object.id;
+pub(super) fn clearing(case: &Case, live: &Live) -> Remedy {
+    let (object, id) = (&live.object, &live.object.id);
+    let has_ended = ["Failed", "Complete"].iter().any(|name| condition_is(&live.body, name, "True").is_some());
     let (risk, dependents, effect) = match &*id.kind.name {
         _ if id.kind.holds_data() => (Risk::Destructive, Dependents::Delete, ", with its data"),
         "Job" if has_ended => (Risk::Safe, Dependents::Keep, "; its pods stay, so that their logs can be read"),
@@ -114,11 +116,10 @@ fn leftovers_by_error(case: &Case) -> Vec<Finding> {
         error.causes.iter().find_map(|cause| if let Cause::Exists(named) = cause { case.resolve(named) } else { None });
     let finding = match leftover.as_ref().map(|id| (id, case.view.live(id))) {
         Some((id, Some(live))) => {
-            let has_ended = ["Failed", "Complete"].iter().any(|name| condition_is(&live.body, name, "True").is_some());
             let is_hook = !live.object.mark("helm.sh/hook").is_empty();
             Finding::new(Severity::Error, format!("The {event} hook cannot run, because {id} already exists"))
                 .about(id)
-                .remedy(is_hook.then(|| clearing(case, &live.object, has_ended)))
+                .remedy(is_hook.then(|| clearing(case, &live)))
         }
         Some((id, None)) if case.dump.absence(id) != Absence::Unknown => return Vec::new(),
         _ => Finding::new(Severity::Warning, format!("A {event} hook failed")).involving(&leftover),

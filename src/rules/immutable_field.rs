@@ -75,7 +75,7 @@ fn check(case: &Case) -> Vec<Finding> {
     candidates.into_iter().filter_map(finding).collect()
 }
 
-fn advice(finding: Finding, id: &ObjectId) -> Finding {
+pub(super) fn advice(finding: Finding, id: &ObjectId) -> Finding {
     match id.kind.holds_data() {
         true => finding
             .advise("Set the value back in the chart. If it must change, create a new object under another name and move the data.")
@@ -84,7 +84,7 @@ fn advice(finding: Finding, id: &ObjectId) -> Finding {
     }
 }
 
-fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<Remedy> {
+pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<Remedy> {
     let id = Some(&object.id).filter(|id| !id.kind.holds_data())?;
     let changes_selector = fields.iter().any(|field| field.is_under("spec.selector"));
     let owned = case.dump.owned_by(object);

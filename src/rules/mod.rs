@@ -33,10 +33,9 @@ mod values_dropped;
 mod webhook_unavailable;
 mod workload_unhealthy;
 
+pub use support::blockers::for_blocker;
 pub use support::case::{Case, Overview};
 pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
-#[cfg(test)]
-pub use support::scene::Scene;
 
 use crate::helm::failure::normalise;
 use crate::remedy::RemedyKind;

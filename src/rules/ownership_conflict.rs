@@ -42,7 +42,7 @@ fn check(case: &Case) -> Vec<Finding> {
     findings
 }
 
-fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Option<Finding> {
+pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Option<Finding> {
     let (view, object) = (case.view, case.dump.get(id));
     let owner = object.and_then(|object| claim_of(object));
     let is_ours = owner == Some((&case.release.namespace, &case.release.name));

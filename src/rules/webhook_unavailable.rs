@@ -47,7 +47,7 @@ fn check(case: &Case) -> Vec<Finding> {
     findings
 }
 
-fn of_webhook(case: &Case, webhook: &Webhook) -> Finding {
+pub(super) fn of_webhook(case: &Case, webhook: &Webhook) -> Finding {
     let (name, configuration, backend) = (webhook.name(), &webhook.configuration, webhook.backend(case.dump));
     let (severity, state) = match &backend {
         Backend::ServiceGone(service) => (Severity::Error, format!("its {} is gone", service.in_full())),

@@ -191,10 +191,6 @@ impl<'a> Case<'a> {
         };
         mixture.into_iter().chain([worked]).collect()
     }
-
-    pub fn into_survey(self) -> Option<Survey> {
-        self.survey
-    }
 }
 
 fn excerpt(masker: Masker, text: &str) -> String {

@@ -1,6 +1,7 @@
 //! What the rules share.
 
 pub mod advice;
+pub mod blockers;
 pub mod case;
 pub mod finding;
 #[cfg(test)]

@@ -1,0 +1,59 @@
+//! The rule and the remedy for each thing that can block a predicted operation.
+
+use super::case::Case;
+use super::finding::Finding;
+use crate::cluster::webhooks;
+use crate::helm::{Refusal, Status};
+use crate::predict::Blocker;
+use crate::rules::*;
+
+pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
+    let advice = |text: &str| Some(Finding::default().advise(text));
+    let of_history =
+        |rule: &'static Rule| (rule.id, check_release(case).into_iter().find(|finding| finding.rule == rule.id));
+    let live = blocker.objects().last().and_then(|id| case.view.live(id));
+    let (rule, finding) = match blocker {
+        Blocker::History(Refusal::Busy) => of_history(&operation_pending::ENTRY),
+        Blocker::History(Refusal::NumberTaken) => of_history(&unreadable_record::ENTRY),
+        Blocker::History(_) if case.release.last().is_some_and(|last| last.status == Status::Uninstalling) => {
+            of_history(&stuck_uninstalling::ENTRY)
+        }
+        Blocker::History(_) => of_history(&no_deployed_release::ENTRY),
+        Blocker::NoSuchRevision(_) => {
+            ("no-such-revision", advice("It may have been pruned; history lists those that remain."))
+        }
+        Blocker::UnservedApi { revision, .. } if *revision == case.view.base().map(|base| base.number) => {
+            of_history(&removed_api::ENTRY)
+        }
+        Blocker::UnservedApi { .. } => {
+            (removed_api::ENTRY.id, advice("Upgrade to a chart that uses the served APIs instead."))
+        }
+        Blocker::NotOwned(id) => (ownership_conflict::ENTRY.id, ownership_conflict::of_object(case, id, true)),
+        Blocker::NotInBase(_) => (
+            ownership_conflict::ENTRY.id,
+            advice("An upgrade with Helm 3.2 or later can adopt it; this operation cannot."),
+        ),
+        Blocker::HookLeftover(_) => {
+            (hook_failed::ENTRY.id, live.map(|live| Finding::default().remedy(hook_failed::clearing(case, &live))))
+        }
+        Blocker::Conflict { conflicts, .. } => {
+            (apply_conflict::ENTRY.id, live.map(|live| apply_conflict::of_conflicts(case, &live, conflicts, false)))
+        }
+        Blocker::Immutable { object, fields } => {
+            let deletion = live.and_then(|live| immutable_field::deletion(case, &live.object, fields));
+            (immutable_field::ENTRY.id, Some(immutable_field::advice(Finding::default().remedy(deletion), object)))
+        }
+        Blocker::Invalid { .. } => ("invalid-object", advice("Change the chart or its values.")),
+        Blocker::Webhook { name, configuration, .. } => {
+            let webhook = webhooks::all(case.dump)
+                .into_iter()
+                .find(|webhook| webhook.name() == name && webhook.configuration.id == *configuration);
+            (webhook_unavailable::ENTRY.id, webhook.map(|webhook| webhook_unavailable::of_webhook(case, &webhook)))
+        }
+    };
+    let mut finding = finding.unwrap_or_default();
+    let summary = blocker.to_string();
+    (finding.rule, finding.objects) = (rule, blocker.objects());
+    finding.summary = summary.chars().take(1).flat_map(char::to_uppercase).chain(summary.chars().skip(1)).collect();
+    finding
+}
