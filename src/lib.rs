@@ -1,3 +1,10 @@
+//! An offline forensic analyzer for Helm releases.
+//!
+//! The product is the `helm-forensics` command and its JSON. The library exposes only the
+//! command's entry point; `docs/architecture.md` describes the modules.
+
+mod analysis;
+mod cli;
 mod cluster;
 mod controllers;
 mod drift;
@@ -6,6 +13,9 @@ mod helm;
 mod kube;
 mod predict;
 mod remedy;
+mod report;
 mod rules;
 mod secrets;
 mod value;
+
+pub use cli::main;

@@ -1,0 +1,55 @@
+use std::process::ExitCode;
+
+use clap::builder::PossibleValuesParser;
+
+use super::input::{Dumps, Shared};
+use super::{Outcome, output};
+use crate::report::{Context, RENDERERS, Report};
+use crate::rules::Severity;
+
+/// Say what is wrong with each release, and what to run
+#[derive(clap::Args)]
+#[command(
+    visible_alias = "analyse",
+    after_help = "Examples:\n  helm-forensics analyze dump.yaml\n  helm-forensics analyze bundle.tgz -n store -o html > report.html"
+)]
+pub struct Args {
+    #[command(flatten)]
+    dumps: Dumps,
+    /// The format of the report
+    #[arg(short, long, value_name = "FORMAT", default_value = "text", value_parser = PossibleValuesParser::new(RENDERERS.iter().map(|renderer| renderer.name)))]
+    output: String,
+    /// Exit with status 1 if a finding is this severe or worse
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<Severity>,
+    /// A column to add to each ndjson row; repeatable
+    #[arg(long = "label", value_name = "KEY=VALUE", value_parser = label)]
+    labels: Vec<(String, String)>,
+}
+
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE, such as customer=acme")?;
+    Ok((key.into(), value.into()))
+}
+
+pub fn run(args: Args, shared: &Shared) -> Outcome {
+    let cluster = shared.load(&args.dumps.paths)?;
+    let analysis = shared.analyse(&cluster);
+    let report = Report::new(&analysis);
+    let context = Context {
+        verbose: shared.verbose,
+        labels: &args.labels,
+        same_input: &shared.same_input(&args.dumps.paths),
+        analysis: &analysis,
+    };
+    if args.output == "ndjson" {
+        super::input::warn_of_problems(&cluster);
+    }
+    for renderer in RENDERERS.iter().filter(|renderer| renderer.name == args.output) {
+        output::print(&(renderer.write)(&report, &context))?;
+    }
+    let fails =
+        args.fail_on.is_some_and(|threshold| report.findings.iter().any(|finding| finding.severity >= threshold));
+    Ok(ExitCode::from(u8::from(fails)))
+}

@@ -1,0 +1,105 @@
+//! Flags, progress and exit status; one file for each command.
+
+mod analyze;
+mod diff;
+mod explain;
+mod get;
+mod history;
+mod input;
+mod list;
+mod manual;
+mod output;
+mod plan;
+mod predict;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use input::Shared;
+
+/// Works out what happened to a Helm release from a cluster dump, and how to repair it
+#[derive(Parser)]
+#[command(name = "helm-forensics", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+const AFTER_HELP: &str = "\
+DUMP is one or more files, folders or archives, or - for standard input.
+Exit status: 0 it ran; 1 a finding reached --fail-on; 2 bad usage, or nothing could be read.
+
+Example:
+  helm-forensics analyze support-bundle.tgz";
+
+#[derive(Subcommand)]
+enum Command {
+    Analyze(analyze::Args),
+    Plan(plan::Args),
+    List(list::Args),
+    History(history::Args),
+    Get(get::Args),
+    Diff(diff::Args),
+    Predict(predict::Args),
+    Explain(explain::Args),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+/// Why a command gave no result. The message says what to do next.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Dump(#[from] crate::dump::Error),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] std::io::Error),
+}
+
+type Outcome<T = ExitCode> = Result<T, Failure>;
+
+/// Deep enough for the nesting that `--max-depth` allows by default, many times over.
+const STACK_BYTES: usize = 16 << 20;
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let Cli { command, shared } = Cli::parse();
+    let run = || match command {
+        Command::Analyze(args) => analyze::run(args, &shared),
+        Command::Plan(args) => plan::run(args, &shared),
+        Command::List(args) => list::run(args, &shared),
+        Command::History(args) => history::run(args, &shared),
+        Command::Get(args) => get::run(args, &shared),
+        Command::Diff(args) => diff::run(args, &shared),
+        Command::Predict(args) => predict::run(args, &shared),
+        Command::Explain(args) => explain::run(args),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(_) => manual::man(),
+    };
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(shared.jobs.map_or(0, usize::from)).stack_size(STACK_BYTES).build();
+    let outcome = pool
+        .map_err(|error| Failure::Usage(format!("cannot start threads ({error}); try --jobs 1")))
+        .and_then(|pool| pool.install(run));
+    outcome.unwrap_or_else(|failure| {
+        output::tell("error", &failure.to_string());
+        ExitCode::from(2)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_has_an_example() {
+        for command in super::Cli::command().get_subcommands() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.contains(&format!("helm-forensics {}", command.get_name())), "{}", command.get_name());
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Text for a terminal. All that goes in is escaped, so the only control codes are our own colours.
+
+use anstyle::{AnsiColor, Style};
+use textwrap::{Options, WordSeparator, WordSplitter};
+
+use crate::value::text::{one_line, visible};
+
+pub const WIDTH: usize = 100;
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+#[derive(Default)]
+pub struct Page(String);
+
+impl Page {
+    pub fn blank(&mut self) {
+        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
+            self.0.push('\n');
+        }
+    }
+
+    /// Not wrapped, so that a command can be copied.
+    pub fn line(&mut self, style: Style, text: &str) {
+        visible(text).split('\n').for_each(|line| self.0 += &format!("{style}{line}{style:#}\n"));
+    }
+
+    /// One line, however long, after a label that has the style.
+    pub fn row(&mut self, style: Style, label: &str, text: &str) {
+        self.0 += &format!("{style}{}{style:#}{}\n", visible(label), visible(text).replace('\n', " "));
+    }
+
+    /// A paragraph that hangs from a label, which has the style.
+    pub fn hang(&mut self, style: Style, label: &str, text: &str) {
+        let label = visible(label);
+        let indent = label.chars().count();
+        let options = Options::new(WIDTH.saturating_sub(indent).max(40)).break_words(false);
+        let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+        let text = one_line(&visible(text));
+        // A command at the end of a sentence gets a line of its own.
+        let command = [": kubectl ", ": helm ", ": helm-forensics ", ": HELM_DRIVER"]
+            .iter()
+            .filter_map(|lead| text.find(lead))
+            .min();
+        let (prose, command) =
+            text.split_at(command.filter(|_| indent + text.len() > WIDTH).map_or(text.len(), |at| at + 1));
+        let lines = textwrap::wrap(prose, options)
+            .into_iter()
+            .chain((!command.is_empty()).then(|| format!(" {command}").into()));
+        for (at, line) in lines.enumerate() {
+            self.0 +=
+                &if at == 0 { format!("{style}{label}{style:#}{line}\n") } else { format!("{:indent$}{line}\n", "") };
+        }
+    }
+
+    pub fn finish(self) -> String {
+        self.0
+    }
+}
