@@ -29,7 +29,7 @@ pub struct Shared {
     /// Show everything: routine drift, all evidence, every remedy's commands
     #[arg(short, long, global = true, display_order = 91)]
     pub verbose: bool,
-    /// Releases whose objects or records are in this namespace
+    /// Releases whose objects or records are in this namespace. Under `helm forensics`, use --in
     #[arg(short, long, visible_alias = "in", global = true, help_heading = SELECT)]
     namespace: Option<String>,
     /// Releases of this name
@@ -236,7 +236,7 @@ pub fn the_release(cluster: &Cluster) -> Outcome<&Release> {
             )))
         }
         several => Err(Failure::Usage(format!(
-            "that name is in several places ({}); choose with -n NAMESPACE",
+            "that name is in several places ({}); choose with -n NAMESPACE, or write NAMESPACE/NAME",
             listing(several)
         ))),
     }

@@ -10,6 +10,7 @@ mod list;
 mod manual;
 mod output;
 mod plan;
+mod plugin;
 mod predict;
 mod progress;
 
@@ -47,6 +48,7 @@ enum Command {
     Explain(explain::Args),
     Completions(manual::Completions),
     Man(manual::Man),
+    Plugin(plugin::Args),
 }
 
 /// Why a command gave no result. The message says what to do next.
@@ -79,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(args),
         Command::Completions(args) => manual::completions(args),
         Command::Man(_) => manual::man(),
+        Command::Plugin(args) => plugin::run(args),
     };
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(shared.jobs.map_or(0, usize::from)).stack_size(STACK_BYTES).build();

@@ -6,3 +6,4 @@
 pub mod harness;
 
 mod fixtures;
+mod plugin;
