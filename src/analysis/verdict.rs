@@ -24,8 +24,13 @@ pub enum Verdict {
 pub(super) fn of(examined: &Examined) -> (Verdict, String) {
     let faults: Vec<_> = examined.findings.iter().filter(|finding| finding.severity > Severity::Info).collect();
     if let Some(root) = faults.first() {
-        let is_broken = faults.iter().any(|finding| finding.severity == Severity::Error);
-        return (if is_broken { Verdict::Broken } else { Verdict::AtRisk }, root.summary.clone());
+        return match faults.iter().find(|finding| finding.severity == Severity::Error) {
+            Some(error) if root.severity < Severity::Error => {
+                (Verdict::Broken, format!("{}, which leads to {}", root.summary, error.rule))
+            }
+            Some(_) => (Verdict::Broken, root.summary.clone()),
+            None => (Verdict::AtRisk, root.summary.clone()),
+        };
     }
     let Some(last) = examined.release.last() else {
         return (Verdict::Unknown, "its records were not collected".into());

@@ -46,6 +46,7 @@ pub struct Cluster {
     pub problems: Vec<Problem>,
     /// Objects without an owner, by the namespace and name of the release that they say they belong to.
     claims: BTreeMap<(String, String), Vec<Arc<Object>>>,
+    error_subject: Option<usize>,
     secrets: OnceLock<Secrets>,
     dead_webhooks: OnceLock<Vec<(Webhook, Backend)>>,
     is_name: Box<dyn Fn(&str) -> bool + Send + Sync>,
@@ -89,11 +90,13 @@ impl Cluster {
             controllers,
             problems,
             claims,
+            error_subject: None,
             secrets: OnceLock::new(),
             dead_webhooks: OnceLock::new(),
             is_name,
         };
         cluster.add_releases_without_history();
+        cluster.error_subject = cluster.find_error_subject();
         cluster
     }
 
@@ -159,18 +162,33 @@ impl Cluster {
         self.releases[start..].iter().take_while(move |release| release.namespace == namespace && release.name == name)
     }
 
-    /// The ticket's error, if it is about this release: the only one selected, or the only one that it names.
+    /// The ticket's error, if it is about this release.
     pub fn ticket_error_for(&self, release: &Release) -> Option<&str> {
-        let error = self.ticket.error.as_deref()?;
-        let selected = self.selected();
-        let is_named = |other: &&&Release| {
-            [format!("\"{}\"", other.name), format!("release {}", other.name), format!("release {other}")]
-                .iter()
-                .any(|mention| normalise(error).contains(mention))
+        let subject = self.releases.get(self.error_subject?)?;
+        self.ticket.error.as_deref().filter(|_| std::ptr::eq(subject, release))
+    }
+
+    /// The only selected release that the error names or, if it names none, the only one selected.
+    fn find_error_subject(&self) -> Option<usize> {
+        let error = normalise(self.ticket.error.as_deref()?) + " ";
+        let is_named = |at: &usize| {
+            let release = &self.releases[*at];
+            let name = &release.name;
+            // An object often bears a release's name, so a bare quoted word will not do.
+            let mentions = [
+                format!("\"{name}\" has no"),
+                format!("\"{name}\" failed"),
+                format!("set to \"{name}\""),
+                format!("release {name} "),
+                format!("release {release} "),
+                format!("v1.{name}.v"),
+            ];
+            mentions.iter().any(|mention| error.contains(mention))
         };
-        let named: Vec<_> = selected.iter().filter(is_named).copied().collect();
-        matches!(if named.is_empty() { &selected[..] } else { &named[..] }, [only] if std::ptr::eq(*only, release))
-            .then_some(error)
+        let selected: Vec<_> =
+            (0..self.releases.len()).filter(|at| self.selection.includes(&self.releases[*at])).collect();
+        let named: Vec<_> = selected.iter().copied().filter(is_named).collect();
+        if let [only] = if named.is_empty() { selected } else { named }[..] { Some(only) } else { None }
     }
 
     /// Also those whose records were not inflated.

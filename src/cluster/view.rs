@@ -173,7 +173,9 @@ impl<'a> View<'a> {
             let base = self.base().map(|revision| revision.number);
             let learn = |revision: &Revision| {
                 let mut secrets = Secrets::default();
-                secrets.learn_content(&revision.content(), [newest, base].contains(&Some(revision.number)));
+                // An error may quote any part of its revision's manifest.
+                let thorough = [newest, base].contains(&Some(revision.number)) || revision.failure().is_some();
+                secrets.learn_content(&revision.content(), thorough);
                 secrets
             };
             let mut all = Secrets::default();

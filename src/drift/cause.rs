@@ -166,7 +166,9 @@ impl<'a> Judge<'a> {
             (Some(Actor::Person), _) => Some(Cause::Edit),
             (_, Basis::Derived) => None,
             _ if self.is_autoscaled(path, owner) => Some(Cause::Routine),
-            (Some(Actor::Controller), Basis::Stated) if !injected => Some(Cause::Edit),
+            (Some(Actor::Controller), Basis::Stated) if !injected && !bookkeeping::is_set_by_its_controller(path) => {
+                Some(Cause::Edit)
+            }
             (Some(Actor::Controller), _) => Some(Cause::Routine),
             (None, _) if injected => Some(Cause::Routine),
             (_, Basis::ExtraField) => None,

@@ -44,3 +44,8 @@ pub fn is_routine_mark(path: &Path) -> bool {
 
 /// Admission adds to these kinds' lists: tolerations, token volumes and sidecars, or pull secrets.
 pub const KINDS_WITH_ADDED_ITEMS: &[&str] = &["Pod", "ServiceAccount"];
+
+/// Charts ship a webhook as `Ignore`, and its own controller tightens that once it is up.
+pub fn is_set_by_its_controller(path: &Path) -> bool {
+    path.is_under("webhooks") && path.last_field() == "failurePolicy"
+}

@@ -8,12 +8,17 @@ use crate::value::{Path, Value};
 const NOT_COMPARABLE: &[(&str, &[&str])] = &[
     ("HorizontalPodAutoscaler", &["spec.metrics", "spec.behavior", "spec.targetCPUUtilizationPercentage"]),
     ("CustomResourceDefinition", &["spec"]),
+    ("Ingress", &["spec.rules", "spec.backend", "spec.defaultBackend"]),
 ];
 
 const POD_SPECS: [&str; 3] = ["spec", "spec.template.spec", "spec.jobTemplate.spec.template.spec"];
 
 pub fn not_comparable(kind: &Kind, stated_version: &str, live_version: &str) -> Vec<Path> {
-    let rows = NOT_COMPARABLE.iter().filter(|(name, _)| stated_version != live_version && kind.is(name));
+    // An Ingress is converted to v1 but not from it, and its older versions share one shape.
+    let is_converted =
+        is_old_autoscaler(stated_version, live_version) || (kind.name == "Ingress" && !stated_version.ends_with("/v1"));
+    let differs = stated_version != live_version && !live_version.is_empty() && !is_converted;
+    let rows = NOT_COMPARABLE.iter().filter(|(name, _)| differs && kind.is(name));
     rows.flat_map(|(_, paths)| paths.iter().map(|path| Path::dotted(path))).collect()
 }
 
@@ -30,6 +35,9 @@ pub fn as_stored(kind: &Kind, stated: &Value, live_version: &str) -> Option<Valu
     if kind.is("Ingress") && live_version.ends_with("/v1") && !stated["apiVersion"].str().ends_with("/v1") {
         return converted(&ingress_to_v1);
     }
+    if is_old_autoscaler(stated["apiVersion"].str(), live_version) {
+        return converted(&autoscaler_to_v2);
+    }
     // The server clears what the Service's type or affinity has no use for.
     if kind.is("Service") && stated.dig("spec.sessionAffinity").str() != "ClientIP" {
         stated.dig("spec").get("sessionAffinityConfig")?;
@@ -42,6 +50,19 @@ pub fn as_stored(kind: &Kind, stated: &Value, live_version: &str) -> Option<Valu
             *pod.slot("serviceAccountName") = pod["serviceAccount"].clone();
         }
     })
+}
+
+fn is_old_autoscaler(stated_version: &str, live_version: &str) -> bool {
+    stated_version == "autoscaling/v1" && live_version == "autoscaling/v2"
+}
+
+fn autoscaler_to_v2(autoscaler: &mut Value) {
+    let spec = autoscaler.slot("spec");
+    if let Some(percent) = spec.remove("targetCPUUtilizationPercentage").filter(|percent| !percent.is_null()) {
+        let target = Value::map([("type", "Utilization".into()), ("averageUtilization", percent)]);
+        let resource = Value::map([("name", "cpu".into()), ("target", target)]);
+        *spec.slot("metrics") = Value::List(vec![Value::map([("type", "Resource".into()), ("resource", resource)])]);
+    }
 }
 
 fn fold_string_data(secret: &mut Value) {

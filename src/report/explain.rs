@@ -32,6 +32,7 @@ pub fn index() -> String {
     page.finish()
 }
 
+#[cfg(test)]
 pub fn reference() -> String {
     let mut text = String::from(
         "# Rules\n\n<!-- Generated from src/rules. To refresh: UPDATE_DOCS=1 cargo test generated_docs -->\n\n\

@@ -1,7 +1,7 @@
 //! Text for a terminal. All that goes in is escaped, so the only control codes are our own colours.
 
 use anstyle::{AnsiColor, Style};
-use textwrap::{Options, WordSeparator, WordSplitter};
+use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use crate::value::text::{one_line, visible};
 
@@ -38,7 +38,9 @@ impl Page {
     pub fn hang(&mut self, style: Style, label: &str, text: &str) {
         let label = visible(label);
         let indent = label.chars().count();
-        let options = Options::new(WIDTH.saturating_sub(indent).max(40)).break_words(false);
+        let options = Options::new(WIDTH.saturating_sub(indent).max(40))
+            .break_words(false)
+            .wrap_algorithm(WrapAlgorithm::FirstFit);
         let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
         let text = one_line(&visible(text));
         // A command at the end of a sentence gets a line of its own.

@@ -9,7 +9,8 @@ use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::{Context, Renderer, Report};
 use crate::analysis::Verdict;
 use crate::drift::Cause;
-use crate::rules::Severity;
+use crate::remedy::Risk;
+use crate::rules::{Evidence, Severity};
 
 pub const ENTRY: Renderer = Renderer { name: "text", write };
 
@@ -20,8 +21,11 @@ fn write(report: &Report, context: &Context) -> String {
     let mut page = Page::default();
     opening(&mut page, report, context.verbose);
     let width = report.releases.iter().map(|release| release.title().len()).max().unwrap_or(0).min(36);
+    let verdict_width =
+        if report.releases.iter().any(|release| release.verdict == Verdict::Uninstalled) { 11 } else { 8 };
     for release in &report.releases {
-        let label = format!("{:8} {:width$}  ", release.verdict.to_string().to_uppercase(), release.title());
+        let label =
+            format!("{:verdict_width$} {:width$}  ", release.verdict.to_string().to_uppercase(), release.title());
         match release.verdict {
             Verdict::Healthy | Verdict::Uninstalled => page.row(GREEN, &label, &release.summary),
             verdict => {
@@ -29,7 +33,7 @@ fn write(report: &Report, context: &Context) -> String {
             }
         }
     }
-    let mut writer = Writer { page, report, context, shown: HashSet::new() };
+    let mut writer = Writer { page, report, context, shown: HashSet::new(), cited: HashSet::new() };
     let by_id: HashMap<_, _> = report.findings.iter().map(|finding| (&finding.id, finding)).collect();
     for release in &report.releases {
         // Its verdict line has already said that the records were not collected.
@@ -82,6 +86,7 @@ struct Writer<'a> {
     context: &'a Context<'a>,
     /// Commands that have been printed; two findings may share a remedy.
     shown: HashSet<&'a [String]>,
+    cited: HashSet<(usize, &'a str)>,
 }
 
 impl<'a> Writer<'a> {
@@ -139,9 +144,12 @@ impl<'a> Writer<'a> {
         if entries.len() > shown {
             self.field(DIM, "", &format!("and {} more; -v lists them", entries.len() - shown));
         }
-        for (at, evidence) in
-            finding.evidence.iter().enumerate().take(if self.context.verbose { usize::MAX } else { 4 })
-        {
+        // A long error that a cause has cited is not repeated under its effects.
+        let is_news = |evidence: &&'a Evidence| {
+            self.cited.insert((evidence.place.line, &evidence.note)) || evidence.note.len() < 40
+        };
+        let evidence: Vec<_> = finding.evidence.iter().filter(is_news).collect();
+        for (at, evidence) in evidence.into_iter().enumerate().take(if self.context.verbose { usize::MAX } else { 4 }) {
             self.field(
                 DIM,
                 if at == 0 { "Evidence" } else { "" },
@@ -160,16 +168,13 @@ impl<'a> Writer<'a> {
         self.page.hang(DIM, &" ".repeat(13), &entry.story());
     }
 
-    /// A warning's long script waits for -v: it is a choice, not the way out.
+    /// Only the best remedy's commands are printed, and not even those where pasting them in haste could lose data.
     fn remedy(&mut self, finding: &FindingReport, remedy: &'a RemedyReport, rank: usize) {
         self.field(GREEN.bold(), if rank == 0 { "Fix" } else { "Or" }, &remedy.label());
-        let is_short = remedy.commands.iter().all(|command| !command.contains('\n'));
-        if !self.context.verbose && (rank > 0 || !(is_short || finding.severity == Severity::Error)) {
-            let risk = if remedy.risk == crate::remedy::Risk::Safe {
-                String::new()
-            } else {
-                format!(" --max-risk {}", remedy.risk)
-            };
+        let is_optional = finding.severity == Severity::Info
+            || (finding.severity == Severity::Warning && remedy.risk == Risk::Destructive);
+        if !self.context.verbose && (rank > 0 || is_optional) {
+            let risk = if remedy.risk == Risk::Safe { String::new() } else { format!(" --max-risk {}", remedy.risk) };
             let choice = if rank == 0 { String::new() } else { format!(" --remedy {}", remedy.id) };
             return self.page.line(
                 DIM,

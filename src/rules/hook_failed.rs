@@ -81,6 +81,11 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
         quote(&id.namespace),
         quote(&format!("{}/{}", id.kind.resource(), id.name))
     );
+    let finding = finding.when(hangs, |finding| {
+        finding.advise(format!(
+            "{id} goes on without Helm. If the operation is given up, delete it, so that it does no more."
+        ))
+    });
     let has_log = id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs);
     let finding = why::trace(case, &live)
         .add_to(finding)

@@ -7,7 +7,7 @@ use crate::helm::failure::Cause;
 use crate::helm::{Revision, Status};
 use crate::kube::ObjectId;
 use crate::remedy::objects::Dependents;
-use crate::remedy::{Remedy, Risk, catalogue, objects, quote};
+use crate::remedy::{Remedy, Risk, catalogue, objects};
 use crate::value::Path;
 use crate::value::text::listing;
 
@@ -103,18 +103,11 @@ pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<
         "StatefulSet" if !changes_selector => {
             keeping_pods().then("Existing claims keep their size and class; the new template applies only to new ones.")
         }
+        // The new Deployment adopts a ReplicaSet that its selector still matches, and that one may be the serving one.
         "Deployment" => {
-            let sets: Vec<_> = owned
-                .iter()
-                .filter(|set| set.id.kind.is("ReplicaSet"))
-                .map(|set| quote(&format!("replicaset/{}", set.id.name)))
-                .collect();
-            let removal = if sets.is_empty() {
-                "delete the old ReplicaSets".into()
-            } else {
-                format!("remove the old pods: kubectl -n {} delete {}", quote(&id.namespace), sets.join(" "))
-            };
-            keeping_pods().then(format!("Once the new pods are ready, {removal}"))
+            let sets =
+                if owned.is_empty() { "the old ReplicaSets".into() } else { listing(owned.iter().map(|set| &set.id)) };
+            keeping_pods().then(format!("Once the new pods are ready, delete whichever of {sets} still has no ownerReferences; one that the new Deployment adopted must stay."))
         }
         kind => {
             let policy = case

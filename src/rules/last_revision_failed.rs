@@ -4,6 +4,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::helm::Status;
 use crate::helm::failure::Cause;
 use crate::remedy::catalogue;
+use crate::value::text::shorten;
 
 pub const ENTRY: Rule = Rule {
     id: "last-revision-failed",
@@ -30,12 +31,15 @@ pub const ENTRY: Rule = Rule {
 fn check(case: &Case) -> Vec<Finding> {
     let Some(last) = case.release.last().filter(|last| last.status == Status::Failed) else { return Vec::new() };
     let timed_out = case.reported(&Cause::Timeout).is_some();
-    let how = if timed_out { ": Helm gave up waiting" } else { "" };
+    // An error that no other rule explains is the best summary there is.
+    let how = match last.failure().filter(|_| case.causes().next().is_none()) {
+        Some(error) => format!(": {}", shorten(&case.excerpt(error), 120)),
+        None => if timed_out { ": Helm gave up waiting" } else { "" }.into(),
+    };
     let can_upgrade = case.view.client.upgrade_base(case.release).is_ok();
     let finding =
         Finding::new(Severity::Warning, format!("Revision {}{} failed{how}", last.number, in_brackets(&last.chart)))
             .since(last.since())
-            .details(last.failure().map(|error| format!("Helm's error: {}", case.excerpt(error))))
             .details(case.state_of_play())
             .when(can_upgrade, |finding| {
                 finding.advise(format!(
@@ -48,7 +52,12 @@ fn check(case: &Case) -> Vec<Finding> {
         None if can_upgrade => against_uninstalling(case, finding),
         None => finding,
     };
-    vec![case.cite_status(finding, last)]
+    let error = last.failure().map(|error| case.excerpt(error));
+    vec![
+        error
+            .into_iter()
+            .fold(case.cite_status(finding, last), |finding, error| finding.cite(last.place.clone(), error)),
+    ]
 }
 
 #[cfg(test)]

@@ -58,11 +58,20 @@ fn blocked(case: &Case, last: &Revision) -> Finding {
             (format == Format::Helm3).then(|| records::set_status(view, Some(last), &[last.status], Status::Deployed))
         }
     };
-    let title = format!("Label revision {} deployed, so that Helm can upgrade from it", last.number);
+    let mut title = format!("Label revision {} deployed, so that Helm can upgrade from it", last.number);
+    // The label makes Helm the owner of all that the revision lists, even of what it failed to create.
+    let foreign =
+        case.causes().find_map(|(cause, _)| if let Cause::Exists(named) = cause { case.resolve(named) } else { None });
+    title.extend(
+        foreign
+            .iter()
+            .map(|id| format!("; Helm then takes {id} for its own, and deletes it if a later chart omits it")),
+    );
+    let risk = foreign.map_or(Risk::Safe, |_| Risk::Destructive);
     let finding = Finding::new(Severity::Error, format!("No revision is deployed, so {} refuses to upgrade: \"has no deployed releases\"", view.client))
         .since(last.since())
         .details(assumed_client(view))
-        .remedy(step.map(|step| Remedy::new(&catalogue::LABEL_DEPLOYED, Risk::Safe, title, vec![step]).then(RETRY).on(view)))
+        .remedy(step.map(|step| Remedy::new(&catalogue::LABEL_DEPLOYED, risk, title, vec![step]).then(RETRY).on(view)))
         .when(format == Format::Helm2, |finding| {
             finding
                 .advise("Helm 2 sends only what differs from that revision, so check afterwards for fields that it never applied.")
@@ -111,6 +120,12 @@ mod tests {
             helm2.starts_with("kubectl -n kube-system patch configmap/shop.v1 ")
                 && helm2.contains(r#"/labels/STATUS","value":"DEPLOYED""#)
         );
+    }
+
+    #[test]
+    fn the_label_is_not_safe_where_the_install_met_anothers_object() {
+        let scene = Scene::default().failed_with("", "configmaps \"theirs\" already exists").helm("3.1.0");
+        assert_eq!(scene.the_finding(&ENTRY).remedies[0].risk, Risk::Destructive);
     }
 
     #[test]

@@ -39,7 +39,8 @@ fn check(case: &Case) -> Vec<Finding> {
     let absence = cluster.absence_of_records(case.release);
     let finding = if case.release.revisions.is_empty() && absence != Absence::Unknown {
         Finding::new(Severity::Warning, format!("The release's records are gone, but {} still bear its marks", count(orphans.len(), "object")))
-            .inferred_if(absence == Absence::Inferred)
+            // No dump can rule out the SQL driver.
+.inferred_if(true)
             .detail("Helm lists no such release. Its records were deleted, or are kept in another namespace or by another driver.")
             .advise("Restore the records from a backup, or run helm upgrade --install with the same name, namespace and values, which adopts the objects.")
             .do_not("Do not delete the objects to start afresh: they are the running application.")

@@ -3,7 +3,7 @@ use super::support::case::Reported;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Absence;
 use crate::helm::failure::Cause;
-use crate::helm::{MANAGED_BY_LABEL, claim_of};
+use crate::helm::{MANAGED_BY_LABEL, POLICY_ANNOTATION, claim_of};
 use crate::kube::ObjectId;
 use crate::remedy::{Remedy, Risk, catalogue, objects};
 
@@ -56,6 +56,9 @@ pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Opti
             .inferred_if(object.is_none());
     let finding =
         object.into_iter().fold(finding, |finding, object| finding.cite(object.place(), "the existing object"));
+    let finding = finding.when(view.listed().contains(id), |finding| {
+        finding.do_not(format!("Do not take it out of the chart before annotating it {POLICY_ANNOTATION}=keep: the failed revision lists it, so the next upgrade would delete it."))
+    });
     Some(match owner.filter(|_| !is_ours) {
         Some((namespace, name)) => finding
             .detail(format!("It belongs to the release {namespace}/{name}."))
@@ -86,7 +89,7 @@ mod tests {
     fn an_unowned_object_is_adopted_but_another_releases_is_not() {
         assert_eq!(scene().the_finding(&ENTRY).remedy_ids(), ["adopt"]);
         let taken = scene().revision_of("blog", "deployed", "").with("metadata", &OWNED.replace("shop", "blog"));
-        let error = "upgrade \"shop\": ConfigMap \"settings\" in namespace \"store\" exists and cannot be imported";
+        let error = "release shop failed: ConfigMap \"settings\" in namespace \"store\" exists and cannot be imported";
         assert!(taken.error(error).the_finding(&ENTRY).remedies.is_empty());
     }
 

@@ -52,9 +52,13 @@ fn check(case: &Case) -> Vec<Finding> {
     let finish = format!("Finish the uninstall without its hooks, which deletes {}", what_goes(case.uninstall()));
     let finish = helm::uninstall(view, true)
         .map(|step| Remedy::new(&catalogue::FINISH_UNINSTALL, Risk::Destructive, finish, vec![step]).on(view));
+    let (severity, effect) = match view.client.upgrade_base(case.release) {
+        Ok(_) => (Severity::Warning, ""),
+        Err(_) => (Severity::Error, ", which blocks upgrades"),
+    };
     let finding = Finding::new(
-        Severity::Error,
-        format!("An uninstall stopped midway and left revision {} uninstalling, which blocks upgrades", last.number),
+        severity,
+        format!("An uninstall stopped midway and left revision {} uninstalling{effect}", last.number),
     )
     .since(last.since())
     .details(state)

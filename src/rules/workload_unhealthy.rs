@@ -5,7 +5,6 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::cluster::Live;
 use crate::kube::health::{Rollout, condition_is, rollout};
 use crate::value::Path;
-use crate::value::text::count;
 
 pub const ENTRY: Rule = Rule {
     id: "workload-unhealthy",
@@ -44,7 +43,7 @@ fn of_workload(case: &Case, live: &Live) -> Option<Finding> {
     let (severity, state) = match rollout(&id.kind, &live.body) {
         Some(Rollout { complete: true, .. }) => return None,
         Some(Rollout { available: 0, wanted, .. }) => {
-            (Severity::Error, format!("is down, with none of {} available", count(wanted.max(0) as usize, "pod")))
+            (Severity::Error, format!("is down, with 0 of {wanted} pods available"))
         }
         Some(Rollout { available, wanted, .. }) if available >= wanted => {
             (Severity::Warning, format!("cannot finish its rollout, though {available} of {wanted} pods still serve"))
@@ -86,7 +85,7 @@ mod tests {
             .the_finding(&ENTRY);
         assert_eq!(
             finding.summary,
-            "StatefulSet/web is down, with none of 1 pod available: PersistentVolumeClaim/data is not bound"
+            "StatefulSet/web is down, with 0 of 1 pods available: PersistentVolumeClaim/data is not bound"
         );
         assert_eq!(finding.severity, Severity::Error);
     }

@@ -36,12 +36,18 @@ pub fn embedded_object(text: &str) -> Option<Value> {
     (text.starts_with('{') && text.contains("\"kind\"")).then(|| Value::from_json(text))?
 }
 
+/// As a credential these are placeholders, and searching for them would mask ordinary prose.
+fn is_common_word(value: &str) -> bool {
+    ["password", "secret", "token", "username", "default"].contains(&value)
+}
+
 impl Secrets {
     pub fn learn(&mut self, mut tree: Value, root: Root) {
         position::walk(&mut tree, root, &mut |value, position| {
             let text = plain_text(value, position);
             match position {
                 Position::Identity => return,
+                _ if value.is_masked() && position != Position::Ordinary => {}
                 Position::Ordinary => {
                     embedded_object(&text).into_iter().for_each(|inner| self.learn(inner, Root::Object))
                 }
@@ -85,7 +91,13 @@ impl Secrets {
         });
         let searched = &mut self.values[number - 1].1;
         let bare = value.trim();
-        if !search || *searched || patterns::is_setting(bare) || super::is_stand_in(bare) {
+        if !search
+            || *searched
+            || patterns::is_setting(bare)
+            || is_common_word(bare)
+            || masks::has_mark(bare)
+            || super::is_stand_in(bare)
+        {
             return;
         }
         *searched = true;

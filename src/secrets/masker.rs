@@ -144,6 +144,13 @@ impl Masker<'_> {
     fn mask_leaf(&self, value: &mut Value, position: Position) {
         match position {
             Position::Identity => {}
+            // What a collector has masked in part stays unknown, and gives nothing else away.
+            _ if value.is_masked() => {
+                let mut text = Value::from(&*value.text());
+                if position != Position::Ordinary || self.mask_text(&mut text, ENCODING_DEPTH) {
+                    *value = Value::Masked("[REDACTED]".into());
+                }
+            }
             Position::Ordinary => drop(self.mask_text(value, ENCODING_DEPTH)),
             _ => {
                 let text = plain_text(value, position);

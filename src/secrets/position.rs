@@ -91,6 +91,9 @@ const DESCRIPTIVE_LAST_WORDS: &[&str] = &[
     "timeout",
     "interval",
 ];
+/// `passwordKey` names a key within a Secret, where `secretKey` may well be a credential.
+const DESCRIPTIVE_ENDINGS: &[&str] =
+    &["pullsecrets", "pullsecret", "passwordkey", "tokenkey", "userkey", "usernamekey", "secretkeys"];
 const IDENTITY_KEYS: &[&str] =
     &["apiVersion", "kind", "name", "namespace", "uid", "resourceVersion", "manager", "operation"];
 
@@ -105,7 +108,7 @@ fn is_descriptive(key: &str) -> bool {
     let lower = key.to_lowercase();
     DESCRIPTIVE_LAST_WORDS.contains(&&*last_word(key))
         || lower.starts_with("existing")
-        || lower.ends_with("pullsecrets")
+        || DESCRIPTIVE_ENDINGS.iter().any(|ending| lower.ends_with(ending))
 }
 
 pub fn is_sensitive(key: &str) -> bool {
@@ -122,7 +125,8 @@ pub fn walk(value: &mut Value, root: Root, visit: &mut dyn FnMut(&mut Value, Pos
 
 fn descend(value: &mut Value, key: &str, position: Position, root: Root, visit: &mut dyn FnMut(&mut Value, Position)) {
     match value {
-        Value::Str(_) => visit(value, position),
+        // A collector may have masked only part of a text.
+        Value::Str(_) | Value::Masked(_) => visit(value, position),
         Value::Int(_) | Value::Float(_) if matches!(position, Position::Sensitive | Position::SecretData { .. }) => {
             visit(value, position)
         }

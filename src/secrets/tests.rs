@@ -68,3 +68,9 @@ fn stand_ins_keep_equal_values_equal_and_lines_in_place() {
     assert!(is_stand_in(secret.dig("stringData.b").str()));
     assert_eq!(redacted.lines().position(|line| line == "kind: Pod"), Some(8));
 }
+
+#[test]
+fn text_that_a_collector_masked_in_part_gives_nothing_away() {
+    let manifest = "kind: ConfigMap\ndata:\n  file: 'host ***HIDDEN*** as s3cr3t-value'\n";
+    assert!(!with_masker(Style::Mask, |masker| masker.manifest(manifest)).contains("s3cr3t"));
+}

@@ -105,7 +105,7 @@ fn with_quota(case: &Case, mut why: Why, namespace: &str, message: &str) -> Why 
         return why;
     };
     let quota = Kind::new("", "ResourceQuota").named(namespace, name);
-    why.reason = Some(format!("the quota {name} admits no further pod"));
+    why.reason = Some(format!("{quota} admits no further pod"));
     why.place = case.dump.get(&quota).map(|object| object.place_of(&Path::dotted("status"))).or(why.place);
     let advice = format!("Raise {quota}, or set maxSurge to 0 so that the rollout needs no extra pod.");
     why.objects.push(quota);
@@ -120,7 +120,8 @@ fn of_pod(case: &Case, pod: &Live) -> Option<Why> {
         Some(Why::at(&pod.object, "status.conditions", format!("{id} cannot be scheduled"), message))
     };
     let not_ready = || {
-        let running = status["phase"].str() == "Running" && condition(&pod.body, "Ready").is_map();
+        let serves = pod.body.dig("spec.restartPolicy").str() == "Always";
+        let running = serves && status["phase"].str() == "Running" && condition(&pod.body, "Ready").is_map();
         running.then(|| {
             Why::at(
                 &pod.object,
