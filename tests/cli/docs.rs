@@ -1,0 +1,50 @@
+//! What the docs show is what the program does.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain(["README.md".into()]);
+    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").skip(1).step_by(2).filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+#[cfg(unix)]
+#[test]
+fn every_command_runs() {
+    let program = Path::new(env!("CARGO_BIN_EXE_helm-forensics"));
+    let path = format!("{}:{}", program.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut count = 0;
+    for (file, page) in pages() {
+        let scratch = tempfile::tempdir().unwrap();
+        std::os::unix::fs::symlink(Path::new("fixtures").canonicalize().unwrap(), scratch.path().join("fixtures"))
+            .unwrap();
+        let script = blocks(&page, "sh")
+            .collect::<String>()
+            .replace("\\\n", "")
+            .replace("cargo run --release -- ", "helm-forensics ");
+        for line in script.lines().filter(|line| line.starts_with("helm-forensics ")) {
+            let output = std::process::Command::new("sh")
+                .args(["-c", line])
+                .env("PATH", &path)
+                .current_dir(&scratch)
+                .output()
+                .unwrap();
+            assert!(output.status.success(), "{}: {line}\n{}", file.display(), String::from_utf8_lossy(&output.stderr));
+            count += 1;
+        }
+    }
+    assert!(count > 10);
+}
+
+#[test]
+fn the_readme_shows_real_output() {
+    let (readme, report) = (fs::read_to_string("README.md").unwrap(), crate::run(&["analyze", crate::STUCK]));
+    for line in blocks(&readme, "text").next().unwrap().lines().filter(|line| line.trim() != "...") {
+        assert!(report.lines().any(|real| real == line), "{line}");
+    }
+}
