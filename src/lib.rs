@@ -9,6 +9,8 @@ mod cluster;
 mod controllers;
 mod drift;
 mod dump;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod helm;
 mod kube;
 mod predict;

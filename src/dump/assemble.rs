@@ -101,6 +101,7 @@ fn read_file(source: Arc<Source>, found: Vec<Found>, files: &mut Files, problems
     let message = "skipped objects that state no kind, and whose list and path name none".to_string();
     problems.extend(untyped.map(|place| Problem { place, message }));
     if lost_rest {
+        files.incomplete |= !source.is_log();
         files.listings.retain(|listing| !Arc::ptr_eq(&listing.source, &source));
     }
     files.sources.push(source);
@@ -162,5 +163,10 @@ impl Files {
         self.objects.iter().filter(|object| plain(object.source.input)).for_each(|object| coverage.saw(object));
         self.refusals.iter().for_each(|line| coverage.read_refusal(line));
         coverage.doubtful_kinds.extend(self.doubtful_kinds.iter().cloned());
+        // What was lost may be of any kind, so only the lists that were read to their end still count.
+        if self.incomplete {
+            coverage.infers = false;
+            coverage.listed.retain(|(resource, _)| resource != "*");
+        }
     }
 }

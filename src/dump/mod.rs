@@ -4,6 +4,7 @@
 mod assemble;
 mod containers;
 mod coverage;
+mod ending;
 mod intake;
 mod layouts;
 mod limits;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ending;
 use super::object::{self, HEADER, Object};
 use super::source::{Attachment, Note, Problem, Source};
 use super::split::{self, Cut};
@@ -63,7 +64,11 @@ static AUDIT_EVENT: Select = Select::pick(&[
 pub fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Found>) {
     let problem = |line, message: String, loss| Found::Problem(Problem { place: source.at(line), message }, loss);
     match cut {
-        Cut::Document { bytes, line, offset } => document(source, bytes, line, offset, found),
+        Cut::Document { bytes, line, open_ended: true, .. } if is_cut_off(source, &bytes) => {
+            let message = "the last object is cut off; every whole object before it was kept".into();
+            found.push(problem(line, message, Loss::RestOfFile));
+        }
+        Cut::Document { bytes, line, offset, .. } => document(source, bytes, line, offset, found),
         Cut::ListStart => found.push(Found::ListStart),
         Cut::ListEnd(envelope) => {
             let read = |bytes| masks::parse(&object::decode(bytes), &All, source.limits.tree).unwrap_or_default();
@@ -76,6 +81,12 @@ pub fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Found>) {
         Cut::Remark { line, message } => found.push(problem(line, message, Loss::Nothing)),
         Cut::Broken { line, message } => found.push(problem(line, message, Loss::RestOfFile)),
     }
+}
+
+fn is_cut_off(source: &Source, bytes: &[u8]) -> bool {
+    let text = object::decode(bytes.into());
+    let parsed = || masks::parse(&text, &All, source.limits.tree);
+    !source.is_log() && text.contains("apiVersion") && parsed().map_or(true, |value| ending::lacks_its_end(&value))
 }
 
 fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u64>, found: &mut Vec<Found>) {
@@ -97,6 +108,10 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
         }
         return split_again(source, &text, line, found);
     }
+    if header["kind"].str() == "List" && !is_named && !source.is_log() && header.get("items").is_none() {
+        let message = "the start of this list is missing; every whole object was kept".into();
+        return found.push(Found::Problem(Problem { place: source.at(line), message }, Loss::RestOfFile));
+    }
     let note = |value| Found::Note(Note { source: source.clone(), line, value });
     let is_audit = header["apiVersion"].str().starts_with("audit.k8s.io/") || (!is_named && text.contains("auditID"));
     if is_audit {
@@ -110,6 +125,9 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
         }
         let stored = in_file.unwrap_or_else(|| Stored::pack(text.as_bytes()));
         found.push(Found::Object(Box::new(Object::new(&header, source.clone(), line, stored))));
+    } else if metadata.get("uid").is_some() && !source.is_log() {
+        let message = "skipped an object that has lost its name".into();
+        found.push(Found::Problem(Problem { place: source.at(line), message }, Loss::RestOfFile));
     } else if NOTE_KEYS.iter().any(|key| text.contains(key)) {
         let value = masks::parse(&text, &All, limits).unwrap_or_default();
         found.push(if NOTE_KEYS.iter().any(|key| value.get(key).is_some()) { note(value) } else { Found::Other });
@@ -124,11 +142,15 @@ fn unreadable(source: &Source, text: &str, line: usize, cause: &str) -> Option<F
         return None;
     }
     let margin = |line: &str| line.len() - line.trim_start_matches([' ', '{']).len();
-    let kinds = text.lines().filter_map(|line| {
+    // A kind further in is an owner's: the items of a typed list state none of their own.
+    let top = text.lines().find(|line| line.contains(':') && !line.starts_with('#')).map(margin);
+    let kind = text.lines().filter(|line| Some(margin(line)) == top).find_map(|line| {
         let rest = line.trim_start_matches([' ', '{', '"']).strip_prefix("kind")?;
-        Some((margin(line), rest.trim_start_matches(['"', ':', ' ']).split(|c: char| !c.is_alphanumeric()).next()?))
+        rest.trim_start_matches(['"', ':', ' ']).split(|c: char| !c.is_alphanumeric()).next().map(String::from)
     });
-    let kind = kinds.min_by_key(|(margin, _)| *margin).map(|(_, kind)| kind.to_string());
+    // Damage that joins two objects, or falls on the kind itself, leaves it unknown what was lost.
+    let heads = text.lines().filter(|line| Some(margin(line)) == top && line.contains("metadata")).count();
+    let kind = kind.filter(|kind| heads == 1 && kind.starts_with(char::is_uppercase));
     let message = format!("skipped {}: {cause}", kind.as_ref().map_or("an object".into(), |kind| format!("a {kind}")));
     Some(Found::Problem(Problem { place: source.at(line), message }, kind.map_or(Loss::RestOfFile, Loss::Kind)))
 }

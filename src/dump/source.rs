@@ -51,7 +51,7 @@ impl Source {
     /// What a program logged is not the state of the cluster, even where it logged an object.
     pub fn is_log(&self) -> bool {
         let name = self.file_name();
-        !self.named && (name.ends_with(".log") || name == "logs.txt")
+        !self.named && (name.ends_with(".log") || name.ends_with(".log.gz") || name == "logs.txt")
     }
 
     pub fn at(&self, line: usize) -> Place {

@@ -50,6 +50,8 @@ pub(super) struct Files {
     pub attachments: Vec<Attachment>,
     pub refusals: Vec<String>,
     pub doubtful_kinds: Vec<Text>,
+    /// Part of a file or an archive could not be read.
+    pub incomplete: bool,
 }
 
 /// A list that was read to its end.

@@ -4,6 +4,7 @@ use memchr::memchr3;
 
 use super::{Cut, Splitter};
 
+#[derive(Clone, Copy)]
 enum Scan {
     /// The position after the closing bracket.
     Closed(usize),
@@ -24,8 +25,8 @@ impl Splitter<'_> {
             return if self.json_items() { (self.emit)(Cut::ListEnd(Some(Vec::new()))) } else { self.cut_short() };
         }
         match self.scan(0, 0, true) {
-            Scan::Closed(end) | Scan::Unclosed(end) => {
-                let document = self.document(end);
+            scan @ (Scan::Closed(end) | Scan::Unclosed(end)) => {
+                let document = self.document(end, matches!(scan, Scan::Unclosed(_)));
                 (self.emit)(document);
             }
             Scan::Items(end) => {
@@ -70,7 +71,7 @@ impl Splitter<'_> {
                 .map_or_else(|| self.scan(0, 0, false), Scan::Closed)
             {
                 Scan::Closed(end) => {
-                    let item = self.document(end);
+                    let item = self.document(end, false);
                     (self.emit)(item);
                 }
                 Scan::Unclosed(end) | Scan::Items(end) => {

@@ -18,6 +18,8 @@ pub enum Cut {
         bytes: Vec<u8>,
         line: usize,
         offset: Option<u64>,
+        /// It stops without a closing bracket or a line end, so it may have been cut off.
+        open_ended: bool,
     },
     ListStart,
     /// The List without its items; None if it was cut short.
@@ -124,9 +126,9 @@ impl Splitter<'_> {
         (self.emit)(Cut::Text { text, line, prompt: std::mem::take(&mut self.prompt) });
     }
 
-    fn document(&mut self, length: usize) -> Cut {
+    fn document(&mut self, length: usize, open_ended: bool) -> Cut {
         let (line, offset) = (self.cursor.line, self.cursor.offset);
-        Cut::Document { bytes: self.cursor.take(length), line, offset }
+        Cut::Document { bytes: self.cursor.take(length), line, offset, open_ended }
     }
 
     fn broken(&mut self, message: String) {

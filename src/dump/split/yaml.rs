@@ -15,6 +15,12 @@ fn is_dash(line: &[u8]) -> bool {
     matches!(line, [b'-'] | [b'-', b' ' | b'\r' | b'\n', ..])
 }
 
+/// Anything but a separator, one of a List's own fields, or a key that opens a block.
+fn could_be_stray(line: &str) -> bool {
+    let is_field = key_of(line).is_some_and(|key| line.ends_with(':') || ["apiVersion", "kind"].contains(&key));
+    !is_field && !line.starts_with("---")
+}
+
 impl Splitter<'_> {
     /// One document whose keys stand at `margin`. The items of a List are cut out one by one.
     pub(super) fn yaml_document(&mut self, margin: usize) {
@@ -53,7 +59,13 @@ impl Splitter<'_> {
         let whole = self.cursor.is_sound() || self.cursor.byte(end).is_some();
         let Some((mut envelope, last_item)) = list else {
             let end = if end == 0 { self.cursor.next_line(0) } else { end };
-            let document = self.document(end);
+            let indent = self.cursor.indent(end);
+            let in_list = indent + 2 == margin && is_dash(self.cursor.peek(end + indent, 2));
+            if in_list && keys.iter().any(|key| key == "metadata") {
+                self.broken("skipped an object whose start is missing".into());
+                return self.cursor.advance(end);
+            }
+            let document = self.block(end);
             return if whole {
                 (self.emit)(document)
             };
@@ -106,14 +118,12 @@ impl Splitter<'_> {
                 Some(Noise::Warning) => {}
                 _ if head.starts_with('#') => continue,
                 // A stray line inside the list stays in its item, which is then reported as broken.
-                None if key_of(&head).is_none() && !head.starts_with("---") && self.list_goes_on(end, column) => {
-                    continue;
-                }
+                None if could_be_stray(&head) && self.list_goes_on(end, column) => continue,
                 _ => break,
             }
             interruptions.push(end);
         }
-        let mut item = self.document(end);
+        let mut item = self.block(end);
         if let Cut::Document { bytes, offset, .. } = &mut item {
             // Standard error that landed inside the item becomes a comment.
             for at in interruptions {
@@ -121,6 +131,11 @@ impl Splitter<'_> {
             }
         }
         item
+    }
+
+    fn block(&mut self, length: usize) -> Cut {
+        let open_ended = self.cursor.data().get(..length).is_some_and(|text| !text.ends_with(b"\n"));
+        self.document(length, open_ended)
     }
 
     fn list_goes_on(&mut self, line: usize, column: usize) -> bool {

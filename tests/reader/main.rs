@@ -1,0 +1,10 @@
+//! Drives the program over each layout, container, limit and kind of damage.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod containers;
+mod damage;
+mod layouts;
+mod limits;
+mod properties;
+mod snapshots;
+mod support;
