@@ -197,18 +197,7 @@ pub fn rewrite_manifest(view: &View, revision: &Revision, edits: &[LineEdit]) ->
             }
         })
         .collect();
-    let mut commands = vec![
-        format!("open_record {record}"),
-        // With escaped backslashes respelt, every \n that remains ends a line of the manifest.
-        r#"sed 's/\\\\/\\u005c/g' "$dir/old.json" >"$dir/plain.json""#.into(),
-        r#"awk 'function swap(n, old, new) { if (!(p = index(line[n], old))) exit 1"#.into(),
-        r#"    line[n] = substr(line[n], 1, p - 1) new substr(line[n], p + length(old)) }"#.into(),
-        r#"  { if (!match($0, /"manifest": *"/)) exit 1"#.into(),
-        r#"    printf "%s", substr($0, 1, RSTART + RLENGTH - 1); lines = split(substr($0, RSTART + RLENGTH), line, /\\n/)"#.into(),
-        format!("    '{}'", quote(&program.join("; "))),
-        r#"    for (i = 1; i < lines; i++) printf "%s\\n", line[i]; print line[lines] }' \"#.into(),
-        r#"  "$dir/plain.json" >"$dir/new.json" || stop 'the stored manifest is not as in the dump'"#.into(),
-    ];
+    let mut commands = vec![format!("open_record {record}"), format!("edit_manifest {}", quote(&program.join("; ")))];
     commands.extend(save(view, &located, None));
     commands.push(expect(
         "the status after the rewrite",

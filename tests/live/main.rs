@@ -7,3 +7,4 @@ pub mod harness;
 
 mod fixtures;
 mod plugin;
+mod repairs;
