@@ -3,7 +3,7 @@
 use super::objects::change;
 use super::shell::{expect, quote};
 use super::target::Target;
-use super::{Phase, Remedy, Risk, Step};
+use super::{Phase, Remedy, Risk, Step, Undo};
 use crate::cluster::{Cluster, View};
 use crate::controllers::Operator;
 use crate::controllers::flux::{HelmRelease, Resource};
@@ -29,7 +29,7 @@ fn suspend_step(target: &Target, suspend: bool) -> Step {
     let step = change(target, title, vec![suspend_command(target, suspend), check]);
     Step {
         phase: if suspend { Phase::Pause } else { Phase::Resume },
-        undo: vec![suspend_command(target, !suspend)],
+        undo: vec![Undo::Command(suspend_command(target, !suspend))],
         ..step
     }
 }

@@ -2,7 +2,7 @@
 
 use super::shell::{expect, or_stop, quote};
 use super::target::Target;
-use super::{Phase, Step, records};
+use super::{Phase, Step, Undo, records};
 use crate::cluster::View;
 use crate::helm::{Driver, Format, Status};
 
@@ -73,7 +73,7 @@ pub fn rollback(view: &View, to: u32) -> Option<Step> {
     let commands =
         vec![roll_back_to(to)?, expect("the new revision's status", format.status_name(Status::Deployed), &label)];
     Some(Step {
-        undo: vec![roll_back_to(last)?],
+        undo: vec![Undo::Command(roll_back_to(last)?)],
         ..step(view, format!("Roll {} back to revision {to}", view.release), commands)
     })
 }

@@ -10,6 +10,7 @@ pub mod restore;
 mod script;
 mod shell;
 mod target;
+mod undo;
 
 use std::fmt;
 
@@ -19,6 +20,7 @@ pub use script::{Plan, Planned};
 use serde::Serialize;
 pub use shell::quote;
 pub use target::Kubectl;
+use undo::{HistoryMark, Undo};
 
 use crate::cluster::View;
 use crate::helm::Format;
@@ -44,6 +46,7 @@ pub struct Remedy {
     pub afterwards: Vec<String>,
     /// That the release's history is as the dump saw it.
     history_guards: Vec<String>,
+    history_mark: Option<HistoryMark>,
     steps: Vec<Step>,
 }
 
@@ -71,7 +74,7 @@ pub struct Step {
     guards: Vec<String>,
     backups: Vec<String>,
     commands: Vec<String>,
-    undo: Vec<String>,
+    undo: Vec<Undo>,
     /// A command that carries its own guard, and its undo: safe to paste without the script.
     alone: Option<(String, Vec<String>)>,
 }
@@ -85,6 +88,7 @@ impl Remedy {
             proven: kind.proven,
             afterwards: Vec::new(),
             history_guards: Vec::new(),
+            history_mark: None,
             steps,
         }
     }
@@ -92,6 +96,7 @@ impl Remedy {
     /// Ties the remedy to a release: guards its history, and allows for the controller that drives it.
     pub fn on(mut self, view: &View) -> Self {
         self.history_guards = records::history_guards(view);
+        self.history_mark = records::history_mark(view).filter(|_| !self.history_guards.is_empty());
         self.proven &= view.release.storage.format == Format::Helm3;
         controllers::allow_for_operator(&mut self, view);
         self

@@ -30,7 +30,7 @@ pub(super) fn change(target: &Target, title: String, commands: Vec<String>) -> S
         guards: vec![target.guard()],
         backups: vec![target.backup()],
         commands,
-        undo: vec![target.from_backup("replace")],
+        undo: vec![target.undo_by("replace")],
         ..Step::default()
     }
 }
@@ -198,7 +198,7 @@ pub fn delete(cluster: &Cluster, object: &Object, dependents: Dependents) -> Ste
     ];
     let title = format!("Delete {id}{}", if dependents == Dependents::Keep { ", leaving its pods" } else { "" });
     // Creating a Job or a Pod again would run it again.
-    let undo = (!id.kind.is_one_of(&["Job", "Pod"])).then(|| target.from_backup("create")).into_iter().collect();
+    let undo = (!id.kind.is_one_of(&["Job", "Pod"])).then(|| target.undo_by("create")).into_iter().collect();
     Step {
         phase: Phase::Deletions,
         subject: format!("deletion of {}", target.arguments()),

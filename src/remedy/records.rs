@@ -3,7 +3,7 @@
 
 use super::shell::{expect, or_stop, quote};
 use super::target::{Kubectl, Target, operation};
-use super::{Phase, Step, objects};
+use super::{HistoryMark, Phase, Step, objects};
 use crate::cluster::View;
 use crate::helm::{Payload, Record, Revision, Source, Status, record};
 use crate::value::Value;
@@ -50,6 +50,11 @@ pub(super) fn history_guards(view: &View) -> Vec<String> {
     newest.record.iter().map(|record| Target::seen(view.cluster, &record.object).guard()).chain([number]).collect()
 }
 
+pub(super) fn history_mark(view: &View) -> Option<HistoryMark> {
+    let highest = view.release.revisions.iter().map(|revision| revision.number).max()?;
+    Some(HistoryMark { read_newest: newest_number(view), highest })
+}
+
 /// A record as shell arguments, with what guards it and backs it up.
 struct Located {
     step: Step,
@@ -69,7 +74,7 @@ fn locate(view: &View, revision: Option<&Revision>) -> Located {
         phase: Phase::Records,
         guards: vec![target.guard()],
         backups: vec![target.backup()],
-        undo: vec![target.from_backup("replace")],
+        undo: vec![target.undo_by("replace")],
         ..Step::default()
     };
     let mut reference = target.reference();
@@ -138,8 +143,8 @@ pub fn set_status(view: &View, revision: Option<&Revision>, from: &[Status], to:
     let record = &located.arguments;
     let which = revision.map_or("the newest revision".into(), |revision| format!("revision {}", revision.number));
     let mut step = located.step.clone();
+    let names: Vec<_> = from.iter().map(|status| status.name()).collect();
     if revision.is_none_or(|revision| revision.payload != Payload::Intact) {
-        let names: Vec<_> = from.iter().map(|status| status.name()).collect();
         let reason = quote(&format!("{which} of {} is not {}", view.release, names.join(" or ")));
         step.guards
             .push(format!("case $(payload {record} status) in {}) ;; *) stop {reason} ;; esac", names.join(" | ")));
@@ -147,11 +152,7 @@ pub fn set_status(view: &View, revision: Option<&Revision>, from: &[Status], to:
     if from.iter().any(|status| status.is_pending() || *status == Status::Uninstalling) {
         step.guards.push(idle_guard(view, revision));
     }
-    // The release's own status is the first in the payload; inside strings, quotes are escaped.
-    step.commands = vec![
-        format!("open_record {record}"),
-        format!(r#"sed 's/"status": *"[a-z-]*"/"status":"{to}"/' "$dir/old.json" >"$dir/new.json""#),
-    ];
+    step.commands = vec![format!("open_record {record}"), format!("restate {} {to}", quote(&names.join("|")))];
     step.commands.extend(save(view, &located, Some(to)));
     step.commands.push(expect("the new status", to.name(), &format!("payload {record} status")));
     Step { title: format!("Mark {which} of {} as {to}", view.release), subject: format!("status of {record}"), ..step }

@@ -1,10 +1,10 @@
 //! Steps that bring a live object back to what its manifest states.
 
-use super::Step;
 use super::document::{self, holds_private, masked};
 use super::objects::{change, checked, disown_command, patch, patch_from_file};
 use super::shell::{expect, quote};
 use super::target::{Target, operation};
+use super::{Step, Undo};
 use crate::cluster::{Live, View};
 use crate::drift::{Cause, Change, Drift};
 use crate::helm::{Document, Revision};
@@ -38,7 +38,7 @@ pub fn recreate(view: &View, revision: &Revision, document: &Document) -> Option
         subject: format!("creation of {}", target.arguments()),
         guards: fetch.guards,
         commands: fetch.commands,
-        undo: (!target.id.kind.holds_data()).then(|| target.command("delete")).into_iter().collect(),
+        undo: (!target.id.kind.holds_data()).then(|| Undo::Command(target.command("delete"))).into_iter().collect(),
         ..Step::default()
     })
 }

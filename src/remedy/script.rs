@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::shell::{functions_for, quote};
-use super::{Phase, Remedy, Risk, Step};
+use super::{Phase, Remedy, Risk, Step, undo};
 use crate::value::text::{count, one_line, visible};
 
 /// A remedy, with the finding that it answers.
@@ -42,11 +42,6 @@ fn distinct<'a>(lines: impl Iterator<Item = &'a String>) -> String {
     lines.filter(|line| seen.insert(*line)).flat_map(|line| [line, "\n"]).collect()
 }
 
-fn undo_of(steps: &[&Step]) -> Vec<String> {
-    let mut seen = HashSet::new();
-    steps.iter().rev().flat_map(|step| &step.undo).filter(|command| seen.insert(*command)).cloned().collect()
-}
-
 /// Checks everything, then backs everything up, and only then changes anything.
 fn body(remedies: &[&Remedy], steps: &[&Step], narrated: bool, after_backup: &str) -> String {
     let heading = |text: &str| if narrated { format!("\n# {text}\n") } else { String::new() };
@@ -77,7 +72,7 @@ pub(super) fn block(remedy: &Remedy) -> (Vec<String>, Vec<String>) {
     let body = body(&[remedy], &steps, false, "");
     let functions: String = functions_for(&body).split_inclusive('\n').filter(|line| !line.starts_with('#')).collect();
     // The braces make the shell read all of it first, so that no command can take the rest for its input.
-    (vec![format!("sh <<'REPAIR'\n{{\n{SETTINGS}{functions}{body}}} </dev/null\nREPAIR")], undo_of(&steps))
+    (vec![format!("sh <<'REPAIR'\n{{\n{SETTINGS}{functions}{body}}} </dev/null\nREPAIR")], undo::commands(&steps))
 }
 
 fn comment(text: &str) -> String {
@@ -125,13 +120,12 @@ impl<'a> Plan<'a> {
             text += "\necho 'This plan changes nothing.'\n";
         } else {
             let steps = ordered(&remedies);
-            let undo = undo_of(&steps);
-            let lines: String = undo.iter().map(|command| format!("{command} || status=1\n")).collect();
-            let write_undo = format!("cat >\"$dir/undo.sh\" <<'UNDO'\nstatus=0\n{lines}exit \"$status\"\nUNDO\n");
-            let mut body = body(&remedies, &steps, true, if undo.is_empty() { "" } else { &write_undo });
+            let undo =
+                undo::script(&remedies, &steps).map(|undo| format!("cat >\"$dir/undo.sh\" <<'UNDO'\n{undo}UNDO\n"));
+            let mut body = body(&remedies, &steps, true, undo.as_deref().unwrap_or_default());
             body += "\necho 'Done.'\n";
-            if !undo.is_empty() {
-                body += "echo \"To undo, before Helm runs again and from this folder: sh $dir/undo.sh\"\n";
+            if undo.is_some() {
+                body += "echo \"To undo, before Helm runs again: sh $dir/undo.sh\"\n";
             }
             text += &format!("# shellcheck disable=SC2016\n{SETTINGS}\n{}{body}", functions_for(&body));
         }

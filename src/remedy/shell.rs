@@ -12,6 +12,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("idle_since", include_str!("sh/idle_since.sh")),
     ("backup", include_str!("sh/backup.sh")),
     ("open_record", include_str!("sh/open_record.sh")),
+    ("restate", include_str!("sh/restate.sh")),
     ("edit_manifest", include_str!("sh/edit_manifest.sh")),
     ("pack_record", include_str!("sh/pack_record.sh")),
     ("disown_fields", include_str!("sh/disown_fields.sh")),

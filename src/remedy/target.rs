@@ -1,5 +1,6 @@
 //! One object, as kubectl addresses it.
 
+use super::Undo;
 use super::shell::{expect, quote};
 use crate::cluster::Cluster;
 use crate::dump::Object;
@@ -134,9 +135,8 @@ impl Target {
         )
     }
 
-    /// `replace` or `create`, from the newest backup folder that has this object.
-    pub fn from_backup(&self, verb: &str) -> String {
-        format!("kubectl {verb} --validate=false -f \"$(ls -t helm-forensics-backup.*/{} | head -n 1)\"", self.file())
+    pub(super) fn undo_by(&self, verb: &'static str) -> Undo {
+        Undo::FromBackup { verb, file: self.file() }
     }
 }
 

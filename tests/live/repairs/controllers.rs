@@ -81,7 +81,11 @@ fn a_plan_that_fails_or_is_killed_says_what_is_still_paused() {
         assert!(said.contains("Stopped during: Mark") && said.contains("Done before that: Suspend"), "{said}");
         assert!(is_suspended(&stage) && statuses(&stage) == ["deployed", "pending-upgrade"]);
         let (_, resume) = said.split_once("STILL PAUSED").unwrap().1.split_once('\n').unwrap();
-        stage.sh(resume);
+        stage.sh(if action == "exit 1" {
+            resume
+        } else {
+            "dash \"$(ls -t helm-forensics-backup.*/undo.sh | head -n 1)\""
+        });
         assert!(!is_suspended(&stage));
     }
 }

@@ -46,6 +46,19 @@ fn a_record_near_the_size_limit_is_unlocked() {
     prove_unlock(&stage);
 }
 
+/// Before 1.20, kubectl has no `--patch-file`, and the plan replaces the record instead.
+#[test]
+fn the_commands_for_an_old_kubectl_unlock_too() {
+    let stage = installed(Helm::V3);
+    kill_an_upgrade(&stage, &[]);
+    Proof::of(&stage, "operation-pending", "unlock")
+        .reading("dump --kube-version 1.19")
+        .checking(|| stage.get(&format!("{RECORD}.v2"))["metadata"]["labels"]["status"] == "failed")
+        .then_upgrade(&shop(&stage, "1.2.0", &[]))
+        .run();
+    assert!(!stage.read("plan.sh").contains("--patch-file"));
+}
+
 #[test]
 fn a_pending_record_whose_label_was_patched_is_unlocked() {
     let stage = installed(Helm::V3);
