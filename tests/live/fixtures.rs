@@ -9,6 +9,8 @@ use crate::harness::{Helm, Plane, Stage};
 #[test]
 fn stuck_and_drifted() {
     let stage = Stage::on(Plane::shared(), Helm::V3, "store");
+    // With another Service in the dump, the deleted one's absence can be told from its not being collected.
+    stage.sh("k create service clusterip postgres --tcp=5432");
     let values = "--set auth.password=correct-horse-battery";
     for version in ["1.0.0", "1.1.0"] {
         stage.deploy(&format!("{} {values}", stage.chart(version, &[&deployment(version), SERVICE, CONFIG, SECRET])));

@@ -1,5 +1,4 @@
 pack_record() {
-  ! cmp -s "$dir/old.json" "$dir/new.json" || stop 'the record does not hold what was expected'
   gzip -9c <"$dir/new.json" | base64 | tr -d '\r\n' >"$dir/stored"
   base64 -d <"$dir/stored" | gzip -dc | cmp -s - "$dir/new.json" || stop 'the record could not be encoded'
   packed=$(if [ "$1" = secret ]; then base64; else cat; fi <"$dir/stored" | tr -d '\r\n')

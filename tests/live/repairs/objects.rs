@@ -3,7 +3,7 @@
 use super::incidents::{image, install, installed, shop};
 use super::proof::{Proof, Undo};
 use super::with_both_helms;
-use crate::harness::templates::{CONFIG, hook};
+use crate::harness::templates::{CONFIG, deployment, hook};
 use crate::harness::{Helm, Stage, until};
 
 with_both_helms!(an_existing_object_is_adopted, a_stateful_set_is_replaced_under_its_pods);
@@ -18,6 +18,12 @@ fn pods(stage: &Stage, app: &str) -> String {
     let uids = stage.sh(&format!("k get pods -l {app} -o 'jsonpath={{.items[*].metadata.uid}}'"));
     assert!(!uids.is_empty());
     uids
+}
+
+/// With another workload of its kind left, a dump shows that the deleted one is gone rather than not collected.
+fn add_bystander(stage: &Stage, workload: &str) {
+    stage.apply(&workload.replace(": db", ": other").replace(": shop", ": other"), "");
+    stage.settle();
 }
 
 fn an_existing_object_is_adopted(helm: Helm) {
@@ -54,6 +60,7 @@ fn a_failed_hooks_leftover_is_cleared() {
     let with_logs = pods(&stage, "job-name=shop-migrate");
     Proof::of(&stage, "hook-failed", "clear-hook")
         .deleting(&["Job/shop-migrate"])
+        .leaving_a_warning()
         .undo(Undo::None)
         .then_upgrade(&next)
         .run();
@@ -78,6 +85,7 @@ spec:
 fn a_stateful_set_is_replaced_under_its_pods(helm: Helm) {
     let stage = Stage::new(helm);
     install(&stage, &[DATABASE]);
+    add_bystander(&stage, DATABASE);
     let (serving, next) = (pods(&stage, "app=db"), shop(&stage, "1.1.0", &[&DATABASE.replace("1Gi", "2Gi")]));
     failed_upgrade(&stage, &next, "Forbidden");
     Proof::of(&stage, "immutable-field", "delete-keeping-pods").deleting(&["StatefulSet/db"]).then_upgrade(&next).run();
@@ -88,6 +96,7 @@ fn a_stateful_set_is_replaced_under_its_pods(helm: Helm) {
 #[test]
 fn a_deployments_selector_changes_while_its_pods_serve() {
     let stage = installed(Helm::V3);
+    add_bystander(&stage, &deployment("1"));
     let (serving, next) = (pods(&stage, "app=shop"), shop(&stage, "1.1.0", &[]));
     let template = "charts/1.1.0/templates/0-deployment.yaml";
     stage.write(template, &stage.read(template).replace("app: shop", "app: front"));

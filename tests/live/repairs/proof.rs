@@ -80,12 +80,23 @@ pub struct Proof<'a> {
     retry: Option<String>,
     deletes: &'a [&'a str],
     undo: Undo,
+    leaves_a_warning: bool,
     is_repaired: Option<Box<dyn Fn() -> bool + 'a>>,
 }
 
 impl<'a> Proof<'a> {
     pub fn of(stage: &'a Stage, rule: &'a str, remedy: &'a str) -> Self {
-        Self { stage, rule, remedy, dumps: "dump", retry: None, deletes: &[], undo: Undo::Exact, is_repaired: None }
+        Self {
+            stage,
+            rule,
+            remedy,
+            dumps: "dump",
+            retry: None,
+            deletes: &[],
+            undo: Undo::Exact,
+            leaves_a_warning: false,
+            is_repaired: None,
+        }
     }
 
     /// An upgrade that must succeed after the repair: a chart's folder, and any flags.
@@ -109,6 +120,11 @@ impl<'a> Proof<'a> {
 
     pub fn undo(self, undo: Undo) -> Self {
         Self { undo, ..self }
+    }
+
+    /// The rule goes on telling of the failure, with no remedy, until the next upgrade.
+    pub fn leaving_a_warning(self) -> Self {
+        Self { leaves_a_warning: true, ..self }
     }
 
     /// A look at the cluster itself, which must be false while it is broken and true once it is repaired.
@@ -137,7 +153,11 @@ impl<'a> Proof<'a> {
 
     fn assert_repaired(&self, broken: &State) {
         assert!(self.is_repaired.as_ref().is_none_or(|check| check()), "the cluster is not repaired");
-        assert_eq!(self.findings(), [Value::Null; 0]);
+        let mut left = self.findings();
+        left.retain(|found| {
+            !(self.leaves_a_warning && found["severity"] == "warning" && found["remedies"] == json!([]))
+        });
+        assert!(left.is_empty(), "{left:#?}");
         let now = state(self.stage);
         let is_lost = |name: &&String| now.get(*name).is_none_or(|(uid, _)| *uid != broken[*name].0);
         assert_eq!(broken.keys().filter(is_lost).collect::<Vec<_>>(), self.deletes);
