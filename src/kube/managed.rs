@@ -96,13 +96,46 @@ impl Entry {
         self.descend(path).is_some()
     }
 
-    /// The JSON Pointer, within the entry, of its claim on a field.
-    pub fn pointer_to(&self, path: &Path) -> Option<String> {
-        let (keys, _) = self.descend(path)?;
-        Some(Path(["fieldsV1"].into_iter().chain(keys).map(|key| Step::Field(key.into())).collect()).pointer())
+    /// The JSON Pointers, within the entry, whose removal ends its claims on these fields.
+    /// A parent goes with its last child, since an empty node would itself be a claim.
+    pub fn pointers_to(&self, paths: &[Path]) -> Vec<String> {
+        let claims: Vec<_> = paths.iter().filter_map(|path| Some(self.descend(path)?.0)).collect();
+        let mut pointers = Vec::new();
+        for keys in &claims {
+            let mut node = &self.fields;
+            let highest = (1..=keys.len()).find(|length| {
+                node = &node[keys[length - 1]];
+                is_within(node, &keys[..*length], &claims)
+            });
+            let steps = ["fieldsV1"].iter().chain(&keys[..highest.unwrap_or(keys.len())]);
+            let pointer = Path(steps.map(|key| Step::Field((*key).into())).collect()).pointer();
+            if !pointers.contains(&pointer) {
+                pointers.push(pointer);
+            }
+        }
+        pointers
     }
+}
+
+/// Whether `claims` take in all of the node at `keys`.
+fn is_within(node: &Value, keys: &[&str], claims: &[Vec<&str>]) -> bool {
+    claims.iter().any(|claim| claim == keys)
+        || (!is_leaf(node) && node.entries().all(|(key, inner)| is_within(inner, &[keys, &[key]].concat(), claims)))
 }
 
 fn is_leaf(node: &Value) -> bool {
     node.entries().next().is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::doc;
+
+    #[test]
+    fn a_parent_is_released_with_its_last_child() {
+        let entry = &Entry::list(doc("[{fieldsV1: {'f:a': {'f:b': {'f:c': {}}, 'f:d': {}}}}]"))[0];
+        assert_eq!(entry.pointers_to(&[Path::dotted("a.b.c")]), ["/fieldsV1/f:a/f:b"]);
+        assert_eq!(entry.pointers_to(&["a.b.c", "a.d"].map(Path::dotted)), ["/fieldsV1/f:a"]);
+    }
 }

@@ -145,7 +145,7 @@ pub fn disown(cluster: &Cluster, object: &Object, claims: &[(&Entry, Vec<Path>)]
     let target = Target::seen(cluster, object);
     let each = |dry_run: &str| -> Vec<String> {
         let command = |(entry, paths): &(&Entry, Vec<Path>)| {
-            let pointers: Vec<_> = paths.iter().filter_map(|path| entry.pointer_to(path)).collect();
+            let pointers = entry.pointers_to(paths);
             disown_command(&target, &entry.manager, entry.operation(), &entry.subresource, &pointers, dry_run)
         };
         claims.iter().map(command).collect()

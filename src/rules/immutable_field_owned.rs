@@ -112,7 +112,7 @@ mod tests {
     use crate::rules::support::scene::Scene;
 
     fn scene(ready: &str) -> Scene {
-        let entries = "[{manager: backup, operation: Apply}, {manager: kustomize-controller, operation: Apply, fieldsV1: {'f:spec': {'f:volumeName': {}, 'f:storageClassName': {}}}}]";
+        let entries = "[{manager: backup, operation: Apply}, {manager: kustomize-controller, operation: Apply, fieldsV1: {'f:spec': {'f:resources': {}, 'f:volumeName': {}, 'f:storageClassName': {}}}}]";
         let condition = format!(
             "{{type: Ready, status: '{ready}', message: 'PersistentVolumeClaim \"wiki\" is invalid: spec is immutable after creation'}}"
         );
