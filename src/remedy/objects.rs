@@ -1,7 +1,7 @@
 //! Steps that patch, delete or change the ownership of one live object.
 
 use super::shell::{expect, or_stop, quote};
-use super::target::{Target, operation, quote_json};
+use super::target::{Target, object_url, operation, quote_json};
 use super::{Phase, Step};
 use crate::cluster::{Cluster, Live, View};
 use crate::dump::Object;
@@ -160,27 +160,7 @@ pub fn disown(cluster: &Cluster, object: &Object, claims: &[(&Entry, Vec<Path>)]
 /// Deletes only the very object that the dump saw.
 pub fn delete(cluster: &Cluster, object: &Object, dependents: Dependents) -> Step {
     let (target, id) = (Target::seen(cluster, object), &object.id);
-    let api_version =
-        if object.api_version.is_empty() { format!("{}/v1", id.kind.group) } else { object.api_version.to_string() };
-    let in_url = |part: &str| {
-        part.bytes()
-            .map(|byte| {
-                if byte.is_ascii_alphanumeric() || b"-.:".contains(&byte) {
-                    char::from(byte).into()
-                } else {
-                    format!("%{byte:02X}")
-                }
-            })
-            .collect::<String>()
-    };
-    let api = api_version.split('/').map(in_url).collect::<Vec<_>>().join("/");
-    let scope = if id.namespace.is_empty() { String::new() } else { format!("/namespaces/{}", in_url(&id.namespace)) };
-    let url = format!(
-        "/{}/{api}{scope}/{}/{}",
-        if api.contains('/') { "apis" } else { "api" },
-        in_url(&id.kind.plural()),
-        in_url(&id.name)
-    );
+    let url = object_url(object);
     let mut options = Value::map([(
         "propagationPolicy",
         if dependents == Dependents::Keep { "Orphan" } else { "Background" }.into(),

@@ -19,6 +19,8 @@ pub struct Target {
     pub uid: String,
     /// The generation where there is one, since every status update moves the resourceVersion.
     pub version: Option<(&'static str, Value)>,
+    /// Its URL, if `kubectl apply` keeps its last configuration there, which a plain `replace` or `create` rewrites.
+    raw_url: Option<String>,
 }
 
 impl Kubectl {
@@ -46,20 +48,24 @@ impl Kubectl {
 
 impl Target {
     pub fn seen(cluster: &Cluster, object: &Object) -> Self {
-        static GENERATION: Select = Select::pick(&[("metadata", Select::pick(&[("generation", Select::All)]))]);
-        let generation =
-            object.read(&GENERATION).dig("metadata.generation").int().map(|number| ("generation", Value::Int(number)));
+        static METADATA: Select =
+            Select::pick(&[("metadata", Select::pick(&[("annotations", Select::All), ("generation", Select::All)]))]);
+        let head = object.read(&METADATA);
+        let was_applied =
+            head.dig("metadata.annotations").get("kubectl.kubernetes.io/last-applied-configuration").is_some();
+        let generation = head.dig("metadata.generation").int().map(|number| ("generation", Value::Int(number)));
         let resource_version = (!object.resource_version.is_empty())
             .then(|| ("resourceVersion", Value::Str(object.resource_version.clone())));
         Self {
             uid: object.uid.to_string(),
             version: generation.or(resource_version),
+            raw_url: was_applied.then(|| object_url(object)),
             ..Self::unseen(cluster, &object.id)
         }
     }
 
     pub fn unseen(cluster: &Cluster, id: &ObjectId) -> Self {
-        Self { id: id.clone(), kubectl: Kubectl::of(cluster), uid: String::new(), version: None }
+        Self { id: id.clone(), kubectl: Kubectl::of(cluster), uid: String::new(), version: None, raw_url: None }
     }
 
     /// With the kind in front, a name cannot be taken for a flag.
@@ -135,9 +141,30 @@ impl Target {
         )
     }
 
-    pub(super) fn undo_by(&self, verb: &'static str) -> Undo {
-        Undo::FromBackup { verb, file: self.file() }
+    pub(super) fn undo_by(&self, verb: &str) -> Undo {
+        let command = match self.raw_url.as_deref() {
+            Some(url) => {
+                let collection = url.rsplit_once('/').map_or(url, |(collection, _)| collection);
+                format!("kubectl {verb} >/dev/null --raw {}", quote(if verb == "create" { collection } else { url }))
+            }
+            None => format!("kubectl {verb} --validate=false"),
+        };
+        Undo::FromBackup { command, file: self.file() }
     }
+}
+
+pub fn object_url(object: &Object) -> String {
+    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-.:".contains(&byte) {
+        true => char::from(byte).into(),
+        false => format!("%{byte:02X}"),
+    };
+    let in_url = |part: &str| part.bytes().map(escape).collect::<String>();
+    let id = &object.id;
+    let unstated = (&*id.kind.group, if object.api_version.is_empty() { "v1" } else { &*object.api_version });
+    let (group, version) = object.api_version.split_once('/').unwrap_or(unstated);
+    let api = if group.is_empty() { "/api".into() } else { format!("/apis/{}", in_url(group)) };
+    let scope = if id.namespace.is_empty() { String::new() } else { format!("/namespaces/{}", in_url(&id.namespace)) };
+    format!("{api}/{}{scope}/{}/{}", in_url(version), in_url(&id.kind.plural()), in_url(&id.name))
 }
 
 pub fn operation(op: &str, pointer: &str, value: Option<Value>) -> Value {

@@ -8,9 +8,9 @@ use super::{Phase, Remedy, Step};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Undo {
     Command(String),
-    /// `replace` or `create`, with a file of the backup folder.
+    /// A command that takes a file of the backup folder.
     FromBackup {
-        verb: &'static str,
+        command: String,
         file: String,
     },
 }
@@ -27,7 +27,7 @@ impl Undo {
     fn command(&self, path_of: impl Fn(&str) -> String) -> String {
         match self {
             Self::Command(command) => command.clone(),
-            Self::FromBackup { verb, file } => format!("kubectl {verb} --validate=false -f \"{}\"", path_of(file)),
+            Self::FromBackup { command, file } => format!("{command} -f \"{}\"", path_of(file)),
         }
     }
 }

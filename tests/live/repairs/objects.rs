@@ -113,6 +113,8 @@ fn a_service_is_deleted_so_that_it_can_become_headless() {
     let service = "apiVersion: v1\nkind: Service\nmetadata: {name: peers}\nspec:\n  ports: [{port: 80}]\n";
     let stage = Stage::new(Helm::V3);
     install(&stage, &[service]);
+    // This leaves a last-applied annotation, which the undo must keep as it is.
+    stage.apply(service, "");
     let next = shop(&stage, "1.1.0", &[&format!("{service}  clusterIP: None\n")]);
     failed_upgrade(&stage, &next, "may not change once set");
     Proof::of(&stage, "immutable-field", "delete-for-recreation")
