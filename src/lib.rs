@@ -18,6 +18,7 @@ mod remedy;
 mod report;
 mod rules;
 mod secrets;
+mod timeline;
 mod value;
 
 pub use cli::main;
