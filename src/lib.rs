@@ -6,6 +6,7 @@
 mod analysis;
 mod cli;
 mod cluster;
+mod compare;
 mod controllers;
 mod drift;
 mod dump;

@@ -126,7 +126,23 @@ impl Shared {
         self.load_selection(paths, self.selection(), Reach::Everything)
     }
 
+    /// Two dumps, of which only one need match the selection.
+    pub fn load_pair(&self, before: &[PathBuf], after: &[PathBuf]) -> Outcome<(Cluster, Cluster)> {
+        let mut before = self.load_any(before, self.selection(), Reach::Everything)?;
+        let mut after = self.load_any(after, self.selection(), Reach::Everything)?;
+        // The error was seen before the fix, and the time given is that of the latest dump.
+        (before.ticket.captured_at, after.ticket.error) = (None, None);
+        require_match(&before).or_else(|_| require_match(&after))?;
+        Ok((before, after))
+    }
+
     fn load_selection(&self, paths: &[PathBuf], selection: Selection, reach: Reach) -> Outcome<Cluster> {
+        let cluster = self.load_any(paths, selection, reach)?;
+        require_match(&cluster).inspect_err(|_| warn_of_problems(&cluster))?;
+        Ok(cluster)
+    }
+
+    fn load_any(&self, paths: &[PathBuf], selection: Selection, reach: Reach) -> Outcome<Cluster> {
         let ticket = Ticket {
             helm_version: self.helm_version,
             kube_version: self.kube_version,
@@ -143,14 +159,6 @@ impl Shared {
             return Err(Failure::Usage(format!(
                 "no object or release could be read from {paths}. `helm-forensics collect` prints a script that makes a dump"
             )));
-        }
-        let is_known_namespace = |name: &String| cluster.dump.namespaces().contains(name.as_str());
-        let Selection { namespace, release, .. } = &cluster.selection;
-        if cluster.selected().is_empty()
-            && (release.is_some() || namespace.as_ref().is_some_and(|name| !is_known_namespace(name)))
-        {
-            warn_of_problems(&cluster);
-            return Err(Failure::Usage(no_match(&cluster)));
         }
         Ok(cluster)
     }
@@ -192,15 +200,30 @@ impl Shared {
 
 /// For commands whose result has no place for them.
 pub fn warn_of_problems(cluster: &Cluster) {
+    warn_of_unread(cluster);
+    for input in cluster.dump.inputs.iter().filter(|input| input.superseded) {
+        output::tell("warning", &format!("{} is an earlier snapshot, and was set aside", input.path));
+    }
+}
+
+pub fn warn_of_unread(cluster: &Cluster) {
     for problem in cluster.problems.iter().take(10) {
         output::tell("warning", &format!("{}:{}: {}", problem.place.file, problem.place.line, problem.message));
     }
     if cluster.problems.len() > 10 {
         output::tell("warning", &format!("{} more problems; `analyze -v` lists them", cluster.problems.len() - 10));
     }
-    for input in cluster.dump.inputs.iter().filter(|input| input.superseded) {
-        output::tell("warning", &format!("{} is an earlier snapshot, and was set aside", input.path));
+}
+
+fn require_match(cluster: &Cluster) -> Outcome<()> {
+    let is_known_namespace = |name: &String| cluster.dump.namespaces().contains(name.as_str());
+    let Selection { namespace, release, .. } = &cluster.selection;
+    if cluster.selected().is_empty()
+        && (release.is_some() || namespace.as_ref().is_some_and(|name| !is_known_namespace(name)))
+    {
+        return Err(Failure::Usage(no_match(cluster)));
     }
+    Ok(())
 }
 
 fn no_match(cluster: &Cluster) -> String {

@@ -1,6 +1,7 @@
 //! Flags, progress and exit status; one file for each command.
 
 mod analyze;
+mod compare;
 mod diff;
 mod explain;
 mod get;
@@ -13,6 +14,7 @@ mod plan;
 mod plugin;
 mod predict;
 mod progress;
+mod timeline;
 
 use std::process::ExitCode;
 
@@ -45,6 +47,8 @@ enum Command {
     Get(get::Args),
     Diff(diff::Args),
     Predict(predict::Args),
+    Timeline(timeline::Args),
+    Compare(compare::Args),
     Explain(explain::Args),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -78,6 +82,8 @@ pub fn main() -> ExitCode {
         Command::Get(args) => get::run(args, &shared),
         Command::Diff(args) => diff::run(args, &shared),
         Command::Predict(args) => predict::run(args, &shared),
+        Command::Timeline(args) => timeline::run(args, &shared),
+        Command::Compare(args) => compare::run(args, &shared),
         Command::Explain(args) => explain::run(args),
         Command::Completions(args) => manual::completions(args),
         Command::Man(_) => manual::man(),

@@ -1,8 +1,10 @@
 //! The sorted, masked, versioned result, and one renderer for each format.
 
 mod build;
+pub mod comparison;
 pub mod diff;
 pub mod explain;
+mod html;
 pub mod markdown;
 pub mod model;
 mod ndjson;
@@ -10,6 +12,7 @@ pub mod page;
 mod phrases;
 pub mod prediction;
 mod text;
+pub mod timeline;
 
 use serde::Serialize;
 
@@ -20,7 +23,7 @@ pub use model::Report;
 pub const SCHEMA_VERSION: u32 = 1;
 
 /// The values of `analyze -o`.
-pub const RENDERERS: &[Renderer] = &[text::ENTRY, JSON, markdown::ENTRY, ndjson::ENTRY];
+pub const RENDERERS: &[Renderer] = &[text::ENTRY, JSON, markdown::ENTRY, html::ENTRY, ndjson::ENTRY];
 
 pub struct Renderer {
     pub name: &'static str,
@@ -47,6 +50,8 @@ pub fn json(value: &impl Serialize) -> String {
 fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     vec![
         ("analyze", schema::<Report>()),
+        ("compare", schema::<comparison::ComparisonReport>()),
+        ("timeline", schema::<timeline::TimelineReport>()),
         ("diff", schema::<diff::DiffReport>()),
         ("predict", schema::<prediction::PredictionReport>()),
     ]

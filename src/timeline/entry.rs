@@ -80,7 +80,7 @@ pub struct Entry {
     pub(super) repeat_key: Option<String>,
 }
 
-pub fn in_utc<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
+fn in_utc<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
     time.map(time::format).serialize(serializer)
 }
 

@@ -12,7 +12,7 @@ mod window;
 
 use std::collections::{HashMap, HashSet};
 
-pub use entry::{Entry, Precision, Tone, Topic, in_utc};
+pub use entry::{Entry, Precision, Tone, Topic};
 use index::Index;
 use rayon::prelude::*;
 pub use window::{Moment, Window};

@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::input::{Shared, warn_of_problems};
+use super::output::print;
+use super::timeline::Format;
+use super::{Failure, Outcome};
+use crate::compare::Comparison;
+use crate::report::comparison::ComparisonReport;
+use crate::report::json;
+use crate::rules::Severity;
+use crate::secrets::Style;
+
+/// Say what changed between two dumps, and whether the fix worked
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  helm-forensics compare before.yaml after.yaml\n  helm-forensics compare monday.tgz friday.tgz --release shop -o markdown"
+)]
+pub struct Args {
+    /// The earlier dump: a file, a folder or an archive, or - for standard input
+    before: PathBuf,
+    /// The later dump
+    after: PathBuf,
+    /// The format
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    /// Exit with status 1 if a finding this severe or worse is new, or is not shown to be resolved
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<Severity>,
+}
+
+pub fn run(args: Args, shared: &Shared) -> Outcome {
+    if [&args.before, &args.after].iter().all(|path| path.as_os_str() == "-") {
+        return Err(Failure::Usage("standard input can be only one of the two dumps".into()));
+    }
+    let (before, after) = shared.load_pair(&[args.before], &[args.after])?;
+    warn_of_problems(&before);
+    warn_of_problems(&after);
+    let comparison = Comparison::new(&shared.analyse(&before), &shared.analyse(&after), shared.style(Style::Mask));
+    let report = ComparisonReport::new(&before, &after, comparison);
+    print(&match args.output {
+        Format::Text => report.text(shared.verbose),
+        Format::Json => json(&report),
+        Format::Markdown => report.markdown(),
+    })?;
+    let fails = args
+        .fail_on
+        .is_some_and(|threshold| report.comparison.findings.open().any(|finding| finding.severity >= threshold));
+    Ok(ExitCode::from(u8::from(fails)))
+}
