@@ -41,6 +41,6 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     print(&match args.output {
         Format::Text => report.text(shared.verbose),
         Format::Json => json(&report),
-        Format::Markdown => report.markdown(),
+        Format::Markdown => report.markdown(shared.verbose),
     })
 }

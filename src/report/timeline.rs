@@ -57,20 +57,26 @@ impl TimelineReport {
         (format!("Timeline{subject}{ends}, in UTC"), releases.len() > 1)
     }
 
-    fn closing(&self) -> Option<&'static str> {
-        let has_bounds = self.entries.iter().any(|entry| entry.precision != Precision::Exact);
-        if self.entries.is_empty() {
-            Some("The dump shows nothing in this time.")
-        } else {
-            has_bounds.then_some(BOUNDS)
-        }
+    fn listed(&self, verbose: bool) -> Vec<&Entry> {
+        self.entries.iter().filter(|entry| verbose || entry.tone != Tone::Routine).collect()
+    }
+
+    fn closing(&self, listed: &[&Entry]) -> Vec<String> {
+        let routine = self.entries.len() - listed.len();
+        let lines = [
+            self.entries.is_empty().then(|| "The dump shows nothing in this time.".into()),
+            listed.iter().any(|entry| entry.precision != Precision::Exact).then(|| BOUNDS.into()),
+            (routine > 0).then(|| format!("-v adds {}, such as a pod's creation.", count(routine, "routine Event"))),
+        ];
+        lines.into_iter().flatten().collect()
     }
 
     pub fn text(&self, verbose: bool) -> String {
         let (mut page, (title, names_releases)) = (Page::default(), self.title());
         page.line(BOLD, &title);
         let margin = " ".repeat(27);
-        for entries in self.entries.chunk_by(|a, b| a.day() == b.day()) {
+        let listed = self.listed(verbose);
+        for entries in listed.chunk_by(|a, b| a.day() == b.day()) {
             page.blank();
             page.line(BOLD, &entries[0].day());
             for entry in entries {
@@ -91,17 +97,20 @@ impl TimelineReport {
                 }
             }
         }
-        if let Some(closing) = self.closing() {
-            page.blank();
-            page.line(DIM, closing);
+        for (at, line) in self.closing(&listed).iter().enumerate() {
+            if at == 0 {
+                page.blank();
+            }
+            page.line(DIM, line);
         }
         page.finish()
     }
 
-    pub fn markdown(&self) -> String {
+    pub fn markdown(&self, verbose: bool) -> String {
         let (title, names_releases) = self.title();
         let mut text = format!("# {}\n\n", escape(&title));
-        for entries in self.entries.chunk_by(|a, b| a.day() == b.day()) {
+        let listed = self.listed(verbose);
+        for entries in listed.chunk_by(|a, b| a.day() == b.day()) {
             text += &format!("## {}\n\n", entries[0].day());
             for entry in entries {
                 let release =
@@ -123,7 +132,7 @@ impl TimelineReport {
             }
             text += "\n";
         }
-        text.extend(self.closing().map(|closing| format!("{closing}\n\n")));
+        text.extend(self.closing(&listed).iter().map(|closing| format!("{closing}\n\n")));
         text + &provenance(self.tool_version, &self.inputs)
     }
 }

@@ -1,14 +1,16 @@
 //! The API server's audit log, which alone names the user behind a write.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Entry, Tone, Topic};
+use crate::cluster::Cluster;
 use crate::dump::{Dump, Note, Place};
 use crate::helm::Release;
 use crate::kube::ObjectId;
 use crate::kube::managed::Actor;
 use crate::value::time::Timestamp;
 
+const RECORD_PREFIX: &str = "sh.helm.release.v1.";
 const KUBERNETES_ITSELF: &[&str] =
     &["system:kube-", "system:node:", "system:serviceaccount:kube-system:", "system:apiserver"];
 
@@ -29,7 +31,7 @@ pub struct Log<'a> {
     /// By resource, namespace and name.
     objects: HashMap<(String, String, String), Vec<Write<'a>>>,
     /// By storage namespace and release name.
-    records: HashMap<(String, String), Vec<Write<'a>>>,
+    records: BTreeMap<(String, String), Vec<Write<'a>>>,
 }
 
 impl<'a> Log<'a> {
@@ -67,6 +69,30 @@ impl<'a> Log<'a> {
         self.writes_to_records(release).filter(|(_, write)| write.verb == "create").collect()
     }
 
+    /// An uninstall deletes the records, and then only the log knows who did it.
+    pub fn of_vanished_releases(&self, cluster: &Cluster) -> Vec<Entry> {
+        let recorded = cluster.releases.iter().filter(|release| !release.revisions.is_empty());
+        let known: HashSet<_> = recorded.map(|release| (&release.storage.namespace, &release.name)).collect();
+        let is_wanted =
+            |namespace: &String| cluster.selection.namespace.as_ref().is_none_or(|wanted| wanted == namespace);
+        let vanished = self
+            .records
+            .iter()
+            .filter(|((namespace, name), _)| is_wanted(namespace) && !known.contains(&(namespace, name)));
+        let entries = vanished.flat_map(|((namespace, name), writes)| {
+            writes.iter().filter(|write| write.name.starts_with(RECORD_PREFIX)).filter_map(move |write| {
+                let (did, tone) = match write.verb {
+                    "create" => ("began a revision", Tone::Normal),
+                    "delete" => ("deleted a record", Tone::Warning),
+                    _ => return None,
+                };
+                let summary = format!("{} {did} of {namespace}/{name}, whose history is not in the dump", write.user);
+                Some(write.sign(Entry::new(Topic::Audit, Some(write.time), &summary).toned(tone).repeats_as(summary)))
+            })
+        });
+        entries.collect()
+    }
+
     /// Helm's own writes are left out: its revisions tell them.
     pub fn entries(&self, release: &Release, ids: &[ObjectId]) -> Vec<Entry> {
         let record = |write: &Write| release.storage.driver().kind().named(&release.storage.namespace, write.name);
@@ -78,7 +104,7 @@ impl<'a> Log<'a> {
 }
 
 fn record_of(name: &str) -> Option<(&str, u32)> {
-    let (release, number) = name.strip_prefix("sh.helm.release.v1.").unwrap_or(name).rsplit_once(".v")?;
+    let (release, number) = name.strip_prefix(RECORD_PREFIX).unwrap_or(name).rsplit_once(".v")?;
     Some((release, number.parse().ok()?))
 }
 
@@ -112,7 +138,7 @@ impl<'a> Write<'a> {
             && manager.to_lowercase().starts_with(self.program.to_lowercase().trim_end_matches(".exe"))
     }
 
-    pub fn place(&self) -> Place {
+    fn place(&self) -> Place {
         self.note.source.at(self.note.line)
     }
 

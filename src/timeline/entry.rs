@@ -43,6 +43,8 @@ pub enum Topic {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Tone {
+    /// An Event that every rollout has, which text and Markdown list only with `-v`.
+    Routine,
     #[default]
     Normal,
     Warning,

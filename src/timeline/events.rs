@@ -12,6 +12,17 @@ use crate::value::time::{self, Timestamp};
 /// The API server's default for `--event-ttl`.
 const LIFETIME_SECONDS: i64 = 3600;
 
+const ROUTINE_REASONS: &[&str] = &[
+    "Scheduled",
+    "Pulling",
+    "Pulled",
+    "Created",
+    "Started",
+    "SuccessfulCreate",
+    "SuccessfulDelete",
+    "ScalingReplicaSet",
+];
+
 pub fn entries(events: &[&Arc<Object>]) -> Vec<Entry> {
     events.par_iter().filter_map(|event| entry(event)).collect()
 }
@@ -35,7 +46,11 @@ fn entry(event: &Object) -> Option<Entry> {
         count: count.and_then(|count| count.try_into().ok()).unwrap_or(1).max(1),
         ..Entry::new(Topic::Event, time, format!("{subject} {reason}: {message}"))
     };
-    let tone = if body["type"].str() == "Warning" { Tone::Warning } else { Tone::Normal };
+    let tone = match body["type"].str() {
+        "Warning" => Tone::Warning,
+        _ if ROUTINE_REASONS.contains(&reason) => Tone::Routine,
+        _ => Tone::Normal,
+    };
     Some(entry.toned(tone).about(subject).repeats_as(key).cite(event.place(), event.id.to_string()))
 }
 

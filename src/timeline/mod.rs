@@ -84,7 +84,8 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     Story { entries, events: events.iter().map(|event| &event.id).collect(), secrets }
 }
 
-/// What belongs to no release but may explain one: other warnings, such as a node's, and the controllers above.
+/// What belongs to no release but may explain one: other warnings, such as a node's, the controllers above,
+/// and releases that only the audit log remembers.
 fn surroundings(cluster: &Cluster, stories: &[Story], index: &Index, window: Window, style: Style) -> Vec<Entry> {
     let (selection, dump) = (&cluster.selection, &cluster.dump);
     if selection.release.is_some() || selection.format.is_some() {
@@ -95,7 +96,8 @@ fn surroundings(cluster: &Cluster, stories: &[Story], index: &Index, window: Win
     let others: Vec<_> =
         index.events.iter().copied().filter(|event| in_scope(&event.id) && !told.contains(&event.id)).collect();
     let mut entries = events::entries(&others);
-    entries.retain(|entry| entry.tone != Tone::Normal);
+    entries.retain(|entry| entry.tone >= Tone::Warning);
+    entries.extend(index.audit.of_vanished_releases(cluster));
     let remote =
         cluster.controllers.helm_releases.iter().filter(|release| release.is_remote()).map(|release| &release.resource);
     let controllers: Vec<_> =

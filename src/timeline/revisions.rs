@@ -10,6 +10,7 @@ use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
 use crate::cluster::Cluster;
 use crate::helm::{Content, Hook, Manifest, Release, Revision, Status, chunks, record};
 use crate::secrets::{Masker, Root};
+use crate::value::text::count;
 use crate::value::time::{self, Timestamp};
 
 /// Revisions are read in runs, each of which decodes one more for its first comparison.
@@ -102,9 +103,7 @@ impl Teller<'_> {
         lines.extend(
             old.documents.iter().filter(|was| new.get(&was.id).is_none()).map(|was| format!("{} removed", was.id)),
         );
-        lines.extend(
-            (relabelled > 0).then(|| format!("version labels of {}", crate::value::text::count(relabelled, "object"))),
-        );
+        lines.extend((relabelled > 0).then(|| format!("version labels of {}", count(relabelled, "object"))));
         Some(lines)
     }
 
@@ -199,16 +198,10 @@ fn failure(revision: &Revision, next: Option<&Revision>) -> Option<Entry> {
     Some(entry.cite(revision.place.clone(), format!("the description of revision {}", revision.number)))
 }
 
+/// From managedFields. The `modifiedAt` label is no clock: an upgrade inherits it from the revision before.
 fn last_write(revision: &Revision) -> Option<Timestamp> {
     let object = &revision.record.as_ref()?.object;
-    let by_label = || {
-        let body = object.body();
-        Timestamp::from_second(
-            ["modifiedAt", "MODIFIED_AT"].iter().find_map(|key| body.dig("metadata.labels")[*key].int())?,
-        )
-        .ok()
-    };
-    by_label().or(object.newest_time.filter(|_| !object.managers.is_empty()))
+    object.newest_time.filter(|_| !object.managers.is_empty())
 }
 
 fn removal(revision: &Revision) -> Option<Entry> {

@@ -6,7 +6,7 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
-use super::{Entry, Precision};
+use super::{Entry, Precision, Topic};
 use crate::value::time::{self, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +64,7 @@ impl Window {
             |a: Option<Timestamp>, b: Option<Timestamp>| a.zip(b).is_some_and(|(a, b)| a.as_second() < b.as_second());
         let (too_early, too_late) = (precedes(entry.end(), self.since), precedes(self.until, entry.time));
         // Only an edit's bound is far from the truth; any other lies next to the revision that it belongs to.
-        let is_loose = entry.precision == Precision::NoLaterThan && entry.topic == super::Topic::Edit;
+        let is_loose = entry.precision == Precision::NoLaterThan && entry.topic == Topic::Edit;
         !too_early && (!too_late || is_loose)
     }
 }

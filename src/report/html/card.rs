@@ -63,9 +63,12 @@ impl<'a> Card<'a> {
         } else {
             MOST_ENTRIES_IN_BRIEF
         };
-        let is_routine =
-            |entry: &Entry| entry.tone == Tone::Normal && matches!(entry.topic, Topic::Event | Topic::Condition);
-        let mut story: Vec<_> = entries.iter().filter(|entry| entries.len() <= most || !is_routine(entry)).collect();
+        let is_ordinary =
+            |entry: &Entry| entry.tone <= Tone::Normal && matches!(entry.topic, Topic::Event | Topic::Condition);
+        let mut story: Vec<_> = entries.iter().filter(|entry| verbose || entry.tone != Tone::Routine).collect();
+        if story.len() > most {
+            story.retain(|entry| !is_ordinary(entry));
+        }
         story.drain(..story.len().saturating_sub(most));
         Self {
             drawing: Drawing::of(&story).filter(|_| in_full),

@@ -9,7 +9,7 @@ const LANES: [(&str, &[Topic]); 4] = [
     ("Workloads", &[Topic::Rollout, Topic::Container]),
     ("Cluster", &[Topic::Event, Topic::Condition, Topic::Gap]),
 ];
-const LANE_HEIGHT: usize = 24;
+const LANE_HEIGHT: usize = 22;
 const LEFT: f64 = 13.0;
 const WIDTH: f64 = 81.0;
 const MOST_TICKS: usize = 7;
@@ -29,6 +29,8 @@ pub struct Mark {
     pub y: usize,
     pub class: &'static str,
     pub is_bound: bool,
+    /// The revision that begins here.
+    pub number: Option<u32>,
     pub title: String,
 }
 
@@ -46,15 +48,16 @@ impl Drawing {
         };
         let used: Vec<_> =
             LANES.iter().filter(|(_, topics)| story.iter().any(|entry| topics.contains(&entry.topic))).collect();
-        let y = |lane: usize| 18 + lane * LANE_HEIGHT;
+        let y = |lane: usize| 20 + lane * LANE_HEIGHT;
         let mut by_alarm = story.to_vec();
-        by_alarm.sort_by_key(|entry| entry.tone);
+        by_alarm.sort_by_key(|entry| (entry.topic == Topic::Revision, entry.tone));
         let marks = by_alarm.into_iter().filter_map(|entry| {
             Some(Mark {
                 x: x(entry.time?),
                 end: entry.last_time.map(x),
                 y: y(used.iter().position(|(_, topics)| topics.contains(&entry.topic))?),
                 class: entry.class(),
+                number: entry.revision.filter(|number| entry.topic == Topic::Revision && *number < 1000),
                 is_bound: entry.precision != Precision::Exact,
                 title: format!("{} {}", entry.clock(), entry.summary),
             })
