@@ -46,13 +46,20 @@ impl Page {
         let mut command = Command::new("sh");
         command.args(["-c", LAUNCH, "sh"]).args(FLAGS).arg(format!("--user-data-dir={}", profile.path().display()));
         let mut browser = command.arg("about:blank").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (input, messages) = (browser.stdin.take().unwrap(), BufReader::new(browser.stdout.take().unwrap()).split(0));
+        let (input, messages) =
+            (browser.stdin.take().unwrap(), BufReader::new(browser.stdout.take().unwrap()).split(0));
         let (sender, output) = mpsc::channel();
-        std::thread::spawn(move || messages.map_while(Result::ok).try_for_each(|bytes| sender.send(serde_json::from_slice(&bytes).unwrap())));
+        std::thread::spawn(move || {
+            messages.map_while(Result::ok).try_for_each(|bytes| sender.send(serde_json::from_slice(&bytes).unwrap()))
+        });
         let mut page = Self { browser, input, output, session: None, calls: 0, events: Vec::new(), _profile: profile };
-        page.call("Browser.grantPermissions", json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}));
+        page.call(
+            "Browser.grantPermissions",
+            json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}),
+        );
         let target = page.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
-        page.session = Some(page.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))["sessionId"].take());
+        page.session =
+            Some(page.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))["sessionId"].take());
         for domain in ["Page", "Runtime", "Log", "Network"] {
             page.call(&format!("{domain}.enable"), json!({}));
         }
@@ -88,14 +95,17 @@ impl Page {
     }
 
     pub fn eval(&mut self, expression: &str) -> Value {
-        let mut outcome = self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true, "awaitPromise": true}));
+        let mut outcome = self
+            .call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true, "awaitPromise": true}));
         assert!(outcome["exceptionDetails"].is_null(), "{expression}: {outcome}");
         outcome["result"]["value"].take()
     }
 
     /// How many of the selected elements can be seen.
     pub fn shown(&mut self, selector: &str) -> u64 {
-        self.eval(&format!("[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility()).length")).as_u64().unwrap()
+        self.eval(&format!("[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility()).length"))
+            .as_u64()
+            .unwrap()
     }
 
     /// With the mouse, as a reader would.
@@ -110,12 +120,21 @@ impl Page {
             }})()"
         ));
         for kind in ["mousePressed", "mouseReleased"] {
-            self.call("Input.dispatchMouseEvent", json!({"type": kind, "x": middle[0], "y": middle[1], "button": "left", "clickCount": 1}));
+            self.call(
+                "Input.dispatchMouseEvent",
+                json!({"type": kind, "x": middle[0], "y": middle[1], "button": "left", "clickCount": 1}),
+            );
         }
     }
 
     pub fn press(&mut self, key: &str) {
-        let text = if key == "Enter" { "\r" } else if key.chars().count() == 1 { key } else { "" };
+        let text = if key == "Enter" {
+            "\r"
+        } else if key.chars().count() == 1 {
+            key
+        } else {
+            ""
+        };
         self.call("Input.dispatchKeyEvent", json!({"type": "keyDown", "key": key, "text": text}));
         self.call("Input.dispatchKeyEvent", json!({"type": "keyUp", "key": key}));
     }
@@ -131,10 +150,15 @@ impl Page {
     /// No console message, exception, dialog or policy violation, and no request but for the page itself.
     pub fn assert_quiet(&mut self) {
         self.eval("new Promise(done => requestAnimationFrame(done))");
-        let noise = ["Log.entryAdded", "Runtime.consoleAPICalled", "Runtime.exceptionThrown", "Page.javascriptDialogOpening"];
+        let noise =
+            ["Log.entryAdded", "Runtime.consoleAPICalled", "Runtime.exceptionThrown", "Page.javascriptDialogOpening"];
         assert_eq!(self.seen(&noise), Vec::<&Value>::new());
         let requests = self.seen(&["Network.requestWillBeSent"]);
-        let urls: Vec<_> = requests.iter().filter_map(|event| event["params"]["request"]["url"].as_str()).filter(|url| *url != "data:,").collect();
+        let urls: Vec<_> = requests
+            .iter()
+            .filter_map(|event| event["params"]["request"]["url"].as_str())
+            .filter(|url| *url != "data:,")
+            .collect();
         assert!(matches!(urls[..], [page] if page.starts_with("file://")), "{urls:?}");
     }
 }

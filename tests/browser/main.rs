@@ -18,7 +18,8 @@ use tempfile::NamedTempFile;
 const STUCK: &str = "fixtures/stuck-and-drifted";
 
 fn analyze(dump: &str, format: &str) -> Vec<u8> {
-    let output = Command::new(env!("CARGO_BIN_EXE_helm-forensics")).args(["analyze", dump, "-o", format]).output().unwrap();
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_helm-forensics")).args(["analyze", dump, "-o", format]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     output.stdout
 }
@@ -43,7 +44,8 @@ fn a_reader_filters_copies_and_prints() {
     assert!(page.shown(".drawing circle") > 5 && page.shown(".sides .added") > 2);
 
     page.click(".remedy .copy");
-    let commands: Vec<_> = findings[0]["remedies"][0]["commands"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
+    let commands: Vec<_> =
+        findings[0]["remedies"][0]["commands"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
     assert_eq!(page.eval("navigator.clipboard.readText()"), commands.join("\n"));
 
     page.click("label:has([value=error])");
@@ -84,17 +86,26 @@ fn the_keyboard_finds_one_release_among_2400() {
 
     page.type_text("jj");
     page.press("Enter");
-    assert_eq!(page.eval("[...document.querySelectorAll('.release')].slice(0, 3).map(release => release.open)"), json!([true, true, false]));
+    assert_eq!(
+        page.eval("[...document.querySelectorAll('.release')].slice(0, 3).map(release => release.open)"),
+        json!([true, true, false])
+    );
     page.assert_quiet();
 }
 
 #[test]
 fn markup_in_a_dump_stays_text() {
     let markup = r#""'></title></script></code><img id="planted" src="missing.png" onerror="alert(1)"><script>alert(2)</script>"#;
-    let manifest = |value: &str| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": markup}, "data": {"note": value}}).to_string();
+    let manifest = |value: &str| {
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": markup}, "data": {"note": value}})
+            .to_string()
+    };
     let fields = |value: &str| json!({"manifest": manifest(value), "config": {"note": value}, "chart": {"metadata": {"name": markup, "version": "1"}}});
     let failure = format!("Upgrade \"shop\" failed: {markup}");
-    let dump = Dump::of(&[record(markup, 1, "deployed", "Install complete", fields("plain")), record(markup, 2, "failed", &failure, fields(markup))]);
+    let dump = Dump::of(&[
+        record(markup, 1, "deployed", "Install complete", fields("plain")),
+        record(markup, 2, "failed", &failure, fields(markup)),
+    ]);
     let (_turn, mut page) = open(dump.path());
     assert_eq!(page.eval("document.querySelectorAll('img, #planted, [onerror], script').length"), 1);
     for part in ["title", "h1", ".finding", ".rows", ".sides .added", ".drawing"] {
@@ -104,6 +115,7 @@ fn markup_in_a_dump_stays_text() {
     page.assert_quiet();
 
     // Were escaping ever to fail, the policy would still refuse the script.
-    let planted = "document.body.append(Object.assign(document.createElement('script'), {textContent: 'window.ran = true'}))";
+    let planted =
+        "document.body.append(Object.assign(document.createElement('script'), {textContent: 'window.ran = true'}))";
     assert_eq!(page.eval(&format!("{planted}; window.ran === true")), false);
 }

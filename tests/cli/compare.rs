@@ -73,12 +73,22 @@ fn leaving_the_evidence_out_is_no_fix() {
 fn a_secret_is_seen_to_change_and_never_shown() {
     let data = |password: &str| json!({"password": base64(password)});
     let failure = "Upgrade \"shop\" failed: rejected second-password";
-    let side = |password| Dump::of(&[record("store", 1, "failed", failure, stating("Secret", data("first-password"))), object("Secret", "one", data(password))]);
+    let side = |password| {
+        Dump::of(&[
+            record("store", 1, "failed", failure, stating("Secret", data("first-password"))),
+            object("Secret", "one", data(password)),
+        ])
+    };
     let (before, after) = (side("first-password"), side("second-password"));
     for format in ["text", "json", "markdown"] {
         for [a, b] in [[&before, &after], [&after, &before]] {
             let text = run(&["compare", a.path(), b.path(), "-o", format]);
-            assert!(text.contains("data.password") && !text.contains("-password") && !text.contains(&base64("second-password")), "{text}");
+            assert!(
+                text.contains("data.password")
+                    && !text.contains("-password")
+                    && !text.contains(&base64("second-password")),
+                "{text}"
+            );
         }
     }
 }

@@ -4,11 +4,13 @@
 
 mod analyze;
 mod builder;
+mod compare;
 mod docs;
 mod helm_commands;
 mod layers;
 mod manners;
 mod secrets;
+mod timeline;
 
 use assert_cmd::Command;
 

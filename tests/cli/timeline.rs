@@ -65,9 +65,14 @@ fn it_tells_why_flux_gave_up_in_order() {
 fn hand_edits_are_bounds_with_evidence_and_no_secret() {
     let all = entries(&[STUCK]);
     let edit = saying(&all, "ConfigMap/shop-config was edited");
-    assert_eq!((&edit["precision"], &edit["details"]), (&json!("no-later-than"), &json!(["data.LOG_LEVEL: info -> debug"])));
+    assert_eq!(
+        (&edit["precision"], &edit["details"]),
+        (&json!("no-later-than"), &json!(["data.LOG_LEVEL: info -> debug"]))
+    );
     let (file, line) = (edit["evidence"][0]["file"].as_str().unwrap(), edit["evidence"][0]["line"].as_u64().unwrap());
-    assert!(std::fs::read_to_string(file).unwrap().lines().nth(line as usize - 1).unwrap().contains("LOG_LEVEL: debug"));
+    assert!(
+        std::fs::read_to_string(file).unwrap().lines().nth(line as usize - 1).unwrap().contains("LOG_LEVEL: debug")
+    );
     assert_eq!(saying(&all, "Secret/shop-db was edited")["details"], json!(["data.password changed (<masked>)"]));
     assert_eq!(saying(&all, "Hook Job/shop-migrate")["precision"], "exact");
     assert!(all.iter().all(|entry| entry["topic"] == "gap" || entry["evidence"][0]["line"].is_u64()));
@@ -95,13 +100,18 @@ fn the_audit_log_names_who_did_it() {
     assert_eq!(saying(&all, "Secret/shop-db was edited")["actor"], Value::Null);
 
     let log = audit_log(&[patch("alice"), patch("bob")]);
-    assert_eq!(saying(&entries(&[STUCK, log.path().to_str().unwrap()]), "shop-config was edited")["actor"], Value::Null);
+    assert_eq!(
+        saying(&entries(&[STUCK, log.path().to_str().unwrap()]), "shop-config was edited")["actor"],
+        Value::Null
+    );
 }
 
 #[test]
 fn repeats_fold_and_gaps_show() {
     let mut objects: Vec<_> = (3..=7).map(|revision| installed(revision, json!({"manifest": WEB}))).collect();
-    for (pod, time) in [("web-6f4845b98f-z2wtg", "2026-01-08T10:00:00Z"), ("web-6f4845b98f-zjmvv", "2026-01-08T10:05:00Z")] {
+    for (pod, time) in
+        [("web-6f4845b98f-z2wtg", "2026-01-08T10:00:00Z"), ("web-6f4845b98f-zjmvv", "2026-01-08T10:05:00Z")]
+    {
         objects.push(event(pod, time, &format!("Back-off restarting pod {pod}_store")));
     }
     objects.push(event("web-api-6f4845b98f-z2wtg", "2026-01-08T10:00:00Z", "someone else's"));
@@ -111,7 +121,10 @@ fn repeats_fold_and_gaps_show() {
     assert_eq!(saying(&all, "No Event is older")["topic"], "gap");
     assert_eq!(saying(&all, "Revisions 4 to 7")["count"], 4);
     let folded = saying(&all, "Back-off");
-    assert_eq!([&folded["count"], &folded["lastTime"], &folded["release"]["name"]], [&json!(4), &json!("2026-01-08T10:05:00Z"), &json!("shop")]);
+    assert_eq!(
+        [&folded["count"], &folded["lastTime"], &folded["release"]["name"]],
+        [&json!(4), &json!("2026-01-08T10:05:00Z"), &json!("shop")]
+    );
     assert_eq!(saying(&all, "someone else's")["release"], Value::Null);
     assert!(!run(&["timeline", dump.path(), "--release", "shop"]).contains("someone else's"));
 }
@@ -137,7 +150,8 @@ fn an_older_snapshot_supplies_what_was_pruned_and_what_expired() {
 
 #[test]
 fn a_window_counts_back_from_the_dumps_clock() {
-    let dump = Dump::of(&[1, 2, 3].map(|revision| installed(revision, json!({"manifest": "", "config": {"size": revision}}))));
+    let dump =
+        Dump::of(&[1, 2, 3].map(|revision| installed(revision, json!({"manifest": "", "config": {"size": revision}}))));
     let revisions = |window: &[&str]| {
         let all = entries(&[&[dump.path(), "--captured-at", "2026-01-04T00:00:00Z"], window].concat());
         all.iter().filter_map(|entry| entry["revision"].as_u64()).collect::<Vec<_>>()
@@ -152,19 +166,28 @@ fn a_window_counts_back_from_the_dumps_clock() {
 fn a_secret_is_masked_before_its_line_is_cut() {
     let secret = "correct-horse-battery-staple";
     let values = |password: &str| json!({"manifest": WEB, "config": {"password": password, "motd": format!("{} {password}", ".".repeat(70))}});
-    let shout = event("web-6f4845b98f-z2wtg", "2026-01-03T00:00:00Z", &format!("\u{1b}[2J {} {secret}", ".".repeat(345)));
+    let shout =
+        event("web-6f4845b98f-z2wtg", "2026-01-03T00:00:00Z", &format!("\u{1b}[2J {} {secret}", ".".repeat(345)));
     let dump = Dump::of(&[installed(1, values("an-older-password")), installed(2, values(secret)), shout]);
     for format in ["text", "json", "markdown"] {
         let text = run(&["timeline", dump.path(), "-o", format]);
-        assert!(text.contains("value password changed") && !["correct", "an-older", "\u{1b}"].iter().any(|part| text.contains(part)), "{text}");
+        assert!(
+            text.contains("value password changed")
+                && !["correct", "an-older", "\u{1b}"].iter().any(|part| text.contains(part)),
+            "{text}"
+        );
     }
     assert!(run(&["timeline", dump.path(), "--show-secrets"]).contains(secret));
 }
 
 #[test]
 fn a_rollback_does_not_repeat_the_hook_runs_that_it_copied() {
-    let run = json!({"started_at": "2026-01-01T00:00:01Z", "completed_at": "2026-01-01T00:00:09Z", "phase": "Succeeded"});
+    let run =
+        json!({"started_at": "2026-01-01T00:00:01Z", "completed_at": "2026-01-01T00:00:09Z", "phase": "Succeeded"});
     let fields = json!({"manifest": "", "hooks": [{"name": "migrate", "kind": "Job", "events": ["pre-install"], "last_run": run}]});
-    let dump = Dump::of(&[record("store", 1, "superseded", "Install complete", fields.clone()), record("store", 2, "deployed", "Rollback to 1", fields)]);
+    let dump = Dump::of(&[
+        record("store", 1, "superseded", "Install complete", fields.clone()),
+        record("store", 2, "deployed", "Rollback to 1", fields),
+    ]);
     assert_eq!(saying(&entries(&[dump.path()]), "Hook Job/migrate (pre-install) succeeded after 8s")["revision"], 1);
 }
