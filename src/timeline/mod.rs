@@ -18,8 +18,10 @@ use rayon::prelude::*;
 pub use window::{Moment, Window};
 
 use crate::cluster::{Cluster, View};
+use crate::controllers::Operator;
 use crate::helm::Release;
 use crate::kube::ObjectId;
+use crate::kube::health::condition_is;
 use crate::secrets::{Masker, Root, Secrets, Style};
 use crate::value::text::{one_line, shorten};
 use crate::value::time::Timestamp;
@@ -63,7 +65,13 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     history.sort_by_key(|revision| revision.number);
     history.dedup_by_key(|revision| revision.number);
 
-    let mut entries = revisions::Teller { cluster, release, masker }.entries(&history, index);
+    let failure_seen = match &view.operator {
+        Some(Operator::Flux(Some(flux))) => {
+            condition_is(&flux.resource.body, "Released", "False").and_then(|found| found["lastTransitionTime"].time())
+        }
+        _ => None,
+    };
+    let mut entries = revisions::Teller { cluster, release, masker, failure_seen }.entries(&history, index);
     let begun = entries.iter().filter(|entry| entry.topic == Topic::Revision);
     let mut starts: Vec<_> = begun.filter_map(|entry| Some((entry.time?.as_second(), entry.revision?))).collect();
     starts.sort_unstable();

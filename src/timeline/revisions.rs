@@ -16,10 +16,15 @@ use crate::value::time::{self, Timestamp};
 /// Revisions are read in runs, each of which decodes one more for its first comparison.
 const RUN: usize = 32;
 
+/// An operation seldom runs longer, so a later bound on its end says less than its start does.
+const LONGEST_OPERATION_SECONDS: i64 = 3600;
+
 pub struct Teller<'a> {
     pub cluster: &'a Cluster,
     pub release: &'a Release,
     pub masker: Masker<'a>,
+    /// When Flux saw the newest attempt fail.
+    pub failure_seen: Option<Timestamp>,
 }
 
 /// The revisions whose records only an older snapshot has.
@@ -42,7 +47,15 @@ impl Teller<'_> {
                 entries.extend(gap(previous.as_ref().map(|(before, _)| *before), revision));
                 entries.push(authors.get(&revision.number).map(|write| write.sign(begun.clone())).unwrap_or(begun));
                 entries.extend(content.hooks.iter().flatten().filter_map(|hook| hook_run(revision, hook)));
-                entries.extend(failure(revision, revisions.get(at + 1).copied()).into_iter().chain(removal(revision)));
+                entries.extend(
+                    failure(
+                        revision,
+                        revisions.get(at + 1).map_or(self.cluster.clock(), |next| next.updated),
+                        self.failure_seen,
+                    )
+                    .into_iter()
+                    .chain(removal(revision)),
+                );
                 previous = Some((revision, content));
             }
             entries
@@ -181,14 +194,18 @@ fn hook_run(revision: &Revision, hook: &Hook) -> Option<Entry> {
     Some(entry.cite(revision.place.clone(), format!("last_run in revision {}", revision.number)))
 }
 
-/// Helm keeps no time for a failure, but the record's last write and the next revision both follow it.
-fn failure(revision: &Revision, next: Option<&Revision>) -> Option<Entry> {
+/// Helm keeps no time for a failure, but it precedes the record's last write, Flux's report of it, and `over`:
+/// the next revision or the dump.
+fn failure(revision: &Revision, over: Option<Timestamp>, seen: Option<Timestamp>) -> Option<Entry> {
     if revision.failure().is_none() && revision.status != Status::Failed {
         return None;
     }
-    let written =
-        last_write(revision).filter(|time| Some(time.as_second()) >= revision.updated.map(Timestamp::as_second));
-    let latest = written.into_iter().chain(next.and_then(|next| next.updated)).min();
+    let is_near = |time: &Timestamp| {
+        revision
+            .updated
+            .is_none_or(|start| (0..LONGEST_OPERATION_SECONDS).contains(&(time.as_second() - start.as_second())))
+    };
+    let latest = [last_write(revision), over, seen].into_iter().flatten().filter(is_near).min();
     let error = revision.failure().unwrap_or(&revision.description);
     let summary = format!("Revision {} failed{}{error}", revision.number, if error.is_empty() { "" } else { ": " });
     let entry = Entry::new(Topic::Outcome, latest.or(revision.updated), summary)
