@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Pairs;
 use crate::analysis::{Analysis, Linked};
 use crate::dump::Absence;
-use crate::helm::Payload;
+use crate::helm::{Payload, Release};
 use crate::kube::ObjectId;
 use crate::rules::{Finding, ReleaseName, Severity};
 
@@ -75,8 +75,7 @@ fn lacks(finding: &Finding, before: &Analysis, after: &Analysis, pairs: &Pairs) 
         .zip(finding.storage.as_ref())
         .map(|(name, storage)| (name, storage.format, &*storage.namespace));
     if let Some([Some(was), now]) = key.and_then(|key| pairs.get(&key).copied()) {
-        let has_payload =
-            |release: &crate::helm::Release| release.newest().is_some_and(|newest| newest.payload == Payload::Intact);
+        let has_payload = |release: &Release| release.newest().is_some_and(|newest| newest.payload == Payload::Intact);
         match now.map(|now| now.release).filter(|release| !release.revisions.is_empty()) {
             None if was.release.revisions.is_empty() && now.is_some() => {}
             None if after.cluster.absence_of_records(was.release) == Absence::Unknown => {
@@ -85,9 +84,21 @@ fn lacks(finding: &Finding, before: &Analysis, after: &Analysis, pairs: &Pairs) 
             Some(release) if has_payload(was.release) && !has_payload(release) => {
                 return Some("a readable copy of the newest record".into());
             }
+            // A hook's Job may have been the only one, and a later revision that worked has got past it.
+            Some(release)
+                if finding.rule == "hook-failed"
+                    && release.last_that_worked().map(|one| one.number)
+                        > was.release.newest().map(|one| one.number) =>
+            {
+                return None;
+            }
             _ => {}
         }
     }
-    let subject = finding.objects.first().filter(|id| old.get(id).is_some() || old.absence(id) != Absence::Unknown)?;
+    let subject = finding
+        .objects
+        .first()
+        .filter(|id| old.get(id).is_none_or(|object| !object.is_record() || finding.release.is_none()))
+        .filter(|id| old.get(id).is_some() || old.absence(id) != Absence::Unknown)?;
     (new.get(subject).is_none() && new.absence(subject) == Absence::Unknown).then(|| subject.to_string())
 }

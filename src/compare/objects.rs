@@ -25,6 +25,8 @@ pub enum Fate {
 pub struct ObjectChange {
     pub object: ObjectId,
     pub change: Fate,
+    /// Whether its absence from one dump is only inferred.
+    pub inferred: bool,
     pub fields: Vec<FieldChange>,
     /// Where each dump has it.
     pub before: Option<Place>,
@@ -48,8 +50,11 @@ pub fn between(id: &ObjectId, before: &Dump, after: &Dump, masker: Masker) -> Op
             }
         }
     };
+    let inferred = [(old, before), (new, after)]
+        .iter()
+        .any(|(found, dump)| found.is_none() && dump.absence(id) == Absence::Inferred);
     let [before, after] = [old, new].map(|object| object.map(|object| object.place()));
-    Some(ObjectChange { object: id.clone(), change, fields, before, after })
+    Some(ObjectChange { object: id.clone(), change, inferred, fields, before, after })
 }
 
 /// The object without what the server and controllers keep up to date by themselves.

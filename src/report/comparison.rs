@@ -186,7 +186,11 @@ fn rows(change: &ReleaseChange, most_fields: usize) -> Vec<Row> {
     let (unseen, seen): (Vec<_>, Vec<_>) = change.objects.iter().partition(|one| one.change == Fate::NotCollected);
     let objects = seen.into_iter().map(|one| {
         let fields = at_most(most_fields, one.fields.iter().map(|field| field.sentence()).collect());
-        ("Object", format!("{} {}", one.object, one.change.name()), fields)
+        (
+            "Object",
+            format!("{} {}{}", one.object, one.change.name(), if one.inferred { " (inferred)" } else { "" }),
+            fields,
+        )
     });
     let unseen = (!unseen.is_empty())
         .then(|| format!("{}: {}", Fate::NotCollected.name(), listing(unseen.iter().map(|one| &one.object))));

@@ -7,7 +7,7 @@ use super::index::{Family, Index};
 use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
 use crate::cluster::View;
 use crate::drift::{Drift, Survey};
-use crate::dump::Object;
+use crate::dump::{Absence, Object};
 use crate::helm::Revision;
 use crate::kube::managed::Actor;
 use crate::kube::{ObjectId, convert};
@@ -74,10 +74,11 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, 
             .about(id)
     };
     let Some(live) = view.live(id) else {
+        let inferred = if view.dump.absence(id) == Absence::Inferred { " (inferred)" } else { "" };
         let deletion = index.audit.writes_to(id).last().filter(|write| write.verb == "delete");
         let entry = edit(
             deletion.map(|write| write.time),
-            format!("{id} went missing, though revision {} lists it", base.number),
+            format!("{id} went missing, though revision {} lists it{inferred}", base.number),
         );
         let entry = entry.cite(base.place.clone(), "its manifest lists the object");
         return Some(deletion.map(|write| write.sign(entry.clone().bound(Precision::Exact))).unwrap_or(entry));

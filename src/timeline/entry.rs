@@ -33,9 +33,11 @@ pub enum Topic {
     #[default]
     Event,
     Container,
-    /// How a revision ended.
-    Outcome,
     Condition,
+    /// A revision's failure.
+    Outcome,
+    /// A condition of a HelmRelease or a Kustomization.
+    Flux,
     /// Where a release stood when the dump was made.
     State,
 }
@@ -148,6 +150,7 @@ impl Topic {
             Self::Container => "container",
             Self::Outcome => "outcome",
             Self::Condition => "condition",
+            Self::Flux => "flux",
             Self::State => "state",
         }
     }

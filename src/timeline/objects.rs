@@ -128,7 +128,8 @@ fn conditions(member: &Member, body: &Value) -> Vec<Entry> {
         let gave_up = is_bad
             && id.kind.group == "helm.toolkit.fluxcd.io"
             && (reason == "RetriesExceeded" || told.contains("retries exhausted"));
-        let entry = Entry::new(Topic::Condition, Some(time_of(first)?), format!("{id}: {told}"));
+        let topic = if id.kind.group.ends_with(".fluxcd.io") { Topic::Flux } else { Topic::Condition };
+        let entry = Entry::new(topic, Some(time_of(first)?), format!("{id}: {told}"));
         let entry = match gave_up {
             true => Entry { summary: format!("Flux gave up on {id}, and will not try again by itself"), ..entry }
                 .details([told]),

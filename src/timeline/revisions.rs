@@ -182,12 +182,12 @@ fn hook_run(revision: &Revision, hook: &Hook) -> Option<Entry> {
     let took = hook
         .started
         .zip(hook.completed)
-        .map(|(start, end)| format!(" after {}", time::between(start, end)))
+        .map(|(start, end)| format!("ran for {} and ", time::between(start, end)))
         .unwrap_or_default();
     let (ended, tone) = match hook.phase.as_str() {
-        "Failed" => (format!("failed{took}"), Tone::Failure),
+        "Failed" => (format!("{took}failed"), Tone::Failure),
         "Running" | "Unknown" => ("started, and no end was recorded".into(), Tone::Warning),
-        _ => (format!("succeeded{took}"), Tone::Normal),
+        _ => (format!("{took}succeeded"), Tone::Normal),
     };
     let summary = format!("Hook {}/{} ({}) {ended}", hook.kind, hook.name, hook.events.join(", "));
     let entry = Entry::new(Topic::Hook, Some(time), summary).toned(tone).in_revision(revision.number);
@@ -227,7 +227,7 @@ fn removal(revision: &Revision) -> Option<Entry> {
         Status::Uninstalling => ("An uninstall began", Tone::Warning),
         _ => return None,
     };
-    let entry = Entry::new(Topic::Outcome, revision.since(), summary).toned(tone).in_revision(revision.number);
+    let entry = Entry::new(Topic::Revision, revision.since(), summary).toned(tone).in_revision(revision.number);
     let entry = entry.bound(if revision.deleted.is_some() { Precision::Exact } else { Precision::NoEarlierThan });
     Some(entry.cite(revision.place.clone(), format!("revision {}", revision.number)))
 }

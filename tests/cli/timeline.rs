@@ -189,5 +189,8 @@ fn a_rollback_does_not_repeat_the_hook_runs_that_it_copied() {
         record("store", 1, "superseded", "Install complete", fields.clone()),
         record("store", 2, "deployed", "Rollback to 1", fields),
     ]);
-    assert_eq!(saying(&entries(&[dump.path()]), "Hook Job/migrate (pre-install) succeeded after 8s")["revision"], 1);
+    assert_eq!(
+        saying(&entries(&[dump.path()]), "Hook Job/migrate (pre-install) ran for 8s and succeeded")["revision"],
+        1
+    );
 }

@@ -97,6 +97,12 @@ impl<'a> Card<'a> {
         self.release.map(|release| release.drift_of(finding)).unwrap_or_default()
     }
 
+    /// Advice may end in a command.
+    pub fn split_command(advice: &str) -> (&str, &str) {
+        let start = [": kubectl ", ": helm ", ": helm-forensics "].iter().filter_map(|lead| advice.find(lead)).min();
+        advice.split_at(start.map_or(advice.len(), |at| at + 2))
+    }
+
     /// The day of an entry, unless the one before has it too.
     pub fn new_day(&self, at: &usize) -> Option<String> {
         let day = self.story.get(*at)?.day();

@@ -7,7 +7,7 @@ const LANES: [(&str, &[Topic]); 4] = [
     ("Helm", &[Topic::Revision, Topic::Hook, Topic::Outcome, Topic::State]),
     ("Edits", &[Topic::Edit, Topic::Audit]),
     ("Workloads", &[Topic::Rollout, Topic::Container]),
-    ("Cluster", &[Topic::Event, Topic::Condition, Topic::Gap]),
+    ("Cluster", &[Topic::Event, Topic::Condition, Topic::Flux, Topic::Gap]),
 ];
 const LANE_HEIGHT: usize = 22;
 const LEFT: f64 = 13.0;
