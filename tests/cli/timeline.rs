@@ -52,13 +52,38 @@ fn it_tells_why_flux_gave_up_in_order() {
         "Revision 1: install of shop-1.0.0; it succeeded",
         "Revision 2: upgrade from shop-1.0.0 to shop-1.1.0",
         "web:1.0 -> registry.example.com/web:crash",
-        "exited with code 1",
-        "CrashLoopBackOff",
+        "has 0 of 1 pods ready",
         "Revision 2 failed: context deadline exceeded",
         "Flux gave up on HelmRelease/storefront",
         "revision 1 is the last that worked",
     ];
     story.iter().fold(text.as_str(), |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("{part}: {text}")).1);
+}
+
+#[test]
+fn crashes_of_one_workload_fold_and_precede_the_failure() {
+    let named = |name: &str| json!({"name": name, "namespace": "store", "uid": name});
+    let owned = |name: &str, owner: &str| {
+        let mut metadata = named(name);
+        metadata["ownerReferences"] = json!([{"uid": owner}]);
+        metadata
+    };
+    let exit = json!({"exitCode": 137, "reason": "OOMKilled", "finishedAt": "2026-01-01T00:01:00Z"});
+    let waiting = json!({"waiting": {"reason": "CrashLoopBackOff"}});
+    let status = json!({"containerStatuses": [{"name": "app", "lastState": {"terminated": exit}, "state": waiting}]});
+    let pod = |name| json!({"apiVersion": "v1", "kind": "Pod", "metadata": owned(name, "web-1"), "status": status});
+    let dump = Dump::of(&[
+        record("store", 1, "failed", "Release \"shop\" failed: timed out", json!({"manifest": WEB})),
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": named("web")}),
+        json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": owned("web-1", "web")}),
+        pod("web-1-a"),
+        pod("web-1-b"),
+    ]);
+    let all = entries(&[dump.path(), "--captured-at", "2026-01-01T00:10:00Z"]);
+    let (crash, failure) = (saying(&all, "exited with code 137 (OOMKilled)"), saying(&all, "failed: timed out"));
+    assert_eq!(crash["count"], 2);
+    assert!(crash["details"].to_string().contains("CrashLoopBackOff"));
+    assert_eq!([&failure["precision"], &failure["time"]], ["no-later-than", "2026-01-01T00:10:00Z"]);
 }
 
 #[test]
