@@ -1,14 +1,18 @@
 //! What an upgrade, a rollback or an uninstall would do. It returns typed blockers, and knows no rule.
 
 mod client_side;
+mod hooks;
+mod objects;
 mod operation;
 mod server_side;
 mod stored;
 mod update;
+mod validation;
 
 use std::fmt;
 
-pub use operation::{leftover_blocks, predict};
+pub use hooks::leftover_blocks;
+pub use operation::predict;
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use server_side::Conflict;

@@ -2,7 +2,7 @@
 //! the same the live spelling is kept, so that plain inequality with the live object means a change.
 
 use crate::drift::{Basis, compare};
-use crate::kube::{Fill, Shape, convert};
+use crate::kube::{Fill, Kind, Shape, convert};
 use crate::value::{Step, Value};
 
 /// A value that replaces the live one whole.
@@ -75,4 +75,33 @@ pub fn interleave(stated: Vec<(Step, Value)>, others: Vec<(usize, Value)>, live:
         merged.push(item);
     }
     Value::List(merged.into_iter().chain(others.map(|(_, other)| other)).collect())
+}
+
+/// What the server and its controllers do across fields once the merge is done.
+pub fn settle(kind: &Kind, live: &Value, merged: &mut Value) {
+    if kind.is("ClusterRole") && merged["aggregationRule"].is_map() {
+        put(merged, "rules", live.get("rules").cloned());
+    }
+    if kind.is("Service") && merged["spec"] != live["spec"] {
+        settle_service(&live["spec"], merged.slot("spec"));
+    }
+}
+
+/// Fields come and go with a Service's type and affinity.
+fn settle_service(live: &Value, spec: &mut Value) {
+    if spec["type"] != live["type"] {
+        if spec["type"].str() == "ClusterIP" {
+            let external = ["externalTrafficPolicy", "allocateLoadBalancerNodePorts", "healthCheckNodePort"];
+            external.iter().for_each(|name| drop(spec.remove(name)));
+            let ports = spec.get_mut("ports").map(Value::children_mut).unwrap_or_default();
+            ports.into_iter().for_each(|(_, port)| drop(port.remove("nodePort")));
+        } else if spec["type"].str() != "ExternalName" && spec["externalTrafficPolicy"].is_null() {
+            *spec.slot("externalTrafficPolicy") = "Cluster".into();
+        }
+    }
+    if spec["sessionAffinity"].str() != "ClientIP" {
+        spec.remove("sessionAffinityConfig");
+    } else if spec["sessionAffinityConfig"].is_null() {
+        *spec.slot("sessionAffinityConfig").slot("clientIP").slot("timeoutSeconds") = Value::Int(10800);
+    }
 }

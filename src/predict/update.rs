@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::server_side::{Apply, Conflict};
-use super::{Method, client_side, stored};
+use super::{Method, client_side, stored, validation};
 use crate::cluster::{Live, View};
 use crate::controllers::Operator;
 use crate::drift::{Change, Drift};
@@ -69,8 +69,8 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
     conflicts.retain(|conflict| {
         !forces && !(conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some())
     });
-    settle(kind, &live.body, &mut merged);
-    let invalid = invalid.or_else(|| refusal(&merged));
+    stored::settle(kind, &live.body, &mut merged);
+    let invalid = invalid.or_else(|| validation::refusal(kind, &merged));
     Update { immutable: immutable::refused(kind, &live.body, &merged), merged, conflicts, invalid, is_certain }
 }
 
@@ -142,40 +142,6 @@ fn write_back(object: &mut Value, before: &Value, after: &Value) {
     for name in ["labels", "annotations"] {
         stored::put(object.slot("metadata"), name, after["metadata"].get(name).cloned());
     }
-}
-
-/// What the server and its controllers do across fields once the merge is done.
-fn settle(kind: &Kind, live: &Value, merged: &mut Value) {
-    if kind.is("ClusterRole") && merged["aggregationRule"].is_map() {
-        stored::put(merged, "rules", live.get("rules").cloned());
-    }
-    if kind.is("Service") && merged.dig("spec.type").str() == "ClusterIP" && live.dig("spec.type").str() != "ClusterIP"
-    {
-        let spec = merged.slot("spec");
-        ["externalTrafficPolicy", "allocateLoadBalancerNodePorts", "healthCheckNodePort"]
-            .iter()
-            .for_each(|name| drop(spec.remove(name)));
-        spec.get_mut("ports")
-            .map(Value::children_mut)
-            .into_iter()
-            .flatten()
-            .for_each(|(_, port)| drop(port.remove("nodePort")));
-    }
-}
-
-/// Validation that a merge can trip although the chart alone is valid.
-fn refusal(merged: &Value) -> Option<&'static str> {
-    let strategy = merged.dig("spec.strategy");
-    if strategy["type"].str() == "Recreate" && strategy["rollingUpdate"].is_map() {
-        return Some("its strategy becomes Recreate while the defaulted rollingUpdate stays");
-    }
-    let containers = merged.dig("spec.template.spec.containers").items();
-    let has_both = |variable: &Value| variable["value"].filled().is_some() && variable["valueFrom"].is_map();
-    containers
-        .iter()
-        .flat_map(|container| container["env"].items())
-        .any(has_both)
-        .then_some("an environment variable ends up with both value and valueFrom")
 }
 
 impl Update {

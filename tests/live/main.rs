@@ -5,6 +5,8 @@
 
 pub mod harness;
 
+mod collect;
+mod differential;
 mod fixtures;
 mod plugin;
 mod repairs;
