@@ -31,7 +31,7 @@ pub struct Shared {
     pub verbose: bool,
     /// Releases whose objects or records are in this namespace. Under `helm forensics`, use --in
     #[arg(short, long, visible_alias = "in", global = true, help_heading = SELECT)]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
     /// Releases of this name
     #[arg(long, global = true, value_name = "NAME", help_heading = SELECT)]
     release: Option<String>,

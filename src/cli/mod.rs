@@ -2,6 +2,7 @@
 
 mod analyze;
 mod compare;
+mod collect;
 mod diff;
 mod explain;
 mod get;
@@ -15,6 +16,7 @@ mod plugin;
 mod predict;
 mod progress;
 mod timeline;
+mod redact;
 
 use std::process::ExitCode;
 
@@ -50,6 +52,8 @@ enum Command {
     Timeline(timeline::Args),
     Compare(compare::Args),
     Explain(explain::Args),
+    Collect(collect::Args),
+    Redact(redact::Args),
     Completions(manual::Completions),
     Man(manual::Man),
     Plugin(plugin::Args),
@@ -85,6 +89,8 @@ pub fn main() -> ExitCode {
         Command::Timeline(args) => timeline::run(args, &shared),
         Command::Compare(args) => compare::run(args, &shared),
         Command::Explain(args) => explain::run(args),
+        Command::Collect(args) => collect::run(args, &shared),
+        Command::Redact(args) => redact::run(args, &shared),
         Command::Completions(args) => manual::completions(args),
         Command::Man(_) => manual::man(),
         Command::Plugin(args) => plugin::run(args),

@@ -2,9 +2,11 @@
 
 use std::str::FromStr;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Shell {
+    #[value(name = "sh")]
     Posix,
+    #[value(name = "powershell", alias = "pwsh")]
     PowerShell,
 }
 

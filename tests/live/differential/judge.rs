@@ -26,7 +26,7 @@ pub fn disagreements(trial: &Trial, folder: &Path) -> Vec<String> {
     let Ok(predicted) = serde_json::from_slice::<Value>(&output.stdout) else {
         return vec![format!("no prediction: {}", String::from_utf8_lossy(&output.stderr))];
     };
-    let said = || format!("predicted {} {} {}", predicted["outcome"], predicted["blockers"], predicted["unknowns"]);
+    let said = || format!("predicted {} {} {}", predicted["outcome"], predicted["blockers"], predicted["missing"]);
     match &trial.error {
         None if predicted["outcome"] == "succeeds" => effects(trial, &predicted),
         None => vec![said()],

@@ -14,7 +14,7 @@ use std::{env, thread};
 
 use trial::Trial;
 
-const WORKERS: usize = 3;
+const WORKERS: usize = 4;
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))

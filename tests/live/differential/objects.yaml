@@ -96,7 +96,7 @@
 - fixed: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}
   knobs:
     - [null, {data: {a: "1"}}, {data: {a: "2"}}, {data: {a: ""}}]
-    - [null, {data: {app.conf: "x = 1\ny = 2\n"}}, {data: {app.conf: "x = 3\n", b: "on"}}]
+    - [null, {data: {app.conf: "x = 1\ny = 2\n"}}, {data: {app.conf: "x = 3\n", b: word}}]
     - [null, null, null, null, {immutable: true}]
   removable: [/data/a, /data]
 - fixed: {apiVersion: v1, kind: Secret, metadata: {name: keys}}
