@@ -61,8 +61,30 @@ static PATTERNS: LazyLock<Vec<Pattern>> = LazyLock::new(|| {
 #[derive(Clone)]
 pub struct Chart(Vec<(bool, Vec<usize>)>);
 
-/// The arguments of a `kubectl` command, and its input.
-pub struct Edit(pub Vec<String>, pub String);
+/// A request about one of the chart's objects, as kubectl would send it.
+#[derive(Debug)]
+pub struct Edit {
+    pub kind: String,
+    pub name: String,
+    pub action: Action,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Create(Value),
+    Delete,
+    /// The media type, and the patch.
+    Patch(&'static str, Value),
+    /// A forced server-side apply by another manager.
+    Apply(Value),
+}
+
+impl Edit {
+    pub fn of(object: &Value, action: Action) -> Self {
+        let [kind, name] = [&object["kind"], &object["metadata"]["name"]].map(|text| text.as_str().unwrap().into());
+        Self { kind, name, action }
+    }
+}
 
 impl Chart {
     pub fn new(dice: &mut Dice) -> Self {
@@ -105,26 +127,23 @@ impl Chart {
     pub fn edit(&self, dice: &mut Dice) -> Edit {
         let at = if dice.percent(30) { 0 } else { *dice.pick(&self.used()) };
         let Pattern { fixed, knobs, removable, .. } = &PATTERNS[at];
-        let (kind, name) = (fixed["kind"].as_str().unwrap(), fixed["metadata"]["name"].as_str().unwrap());
         let options: Vec<_> = knobs.iter().flatten().filter(|option| !option.is_null()).collect();
         let mut option = (*dice.pick(&options)).clone();
-        let edit = |words: &[&str], input: String| Edit(words.iter().map(|word| word.to_string()).collect(), input);
-        let patch = |style, patch: Value| edit(&["patch", kind, name, style, "-p", &patch.to_string()], String::new());
-        match dice.below(20) {
-            0 => edit(&["delete", kind, name], String::new()),
-            1..=4 => patch("--type=json", json!([{"op": "remove", "path": dice.pick(removable)}])),
+        let action = match dice.below(20) {
+            0 => Action::Delete,
+            1..=4 => Action::Patch("json-patch+json", json!([{"op": "remove", "path": dice.pick(removable)}])),
             5..=8 => {
+                let metadata = json!({"name": fixed["metadata"]["name"]});
                 overlay(
                     &mut option,
-                    &json!({"apiVersion": fixed["apiVersion"], "kind": kind, "metadata": {"name": name}}),
+                    &json!({"apiVersion": fixed["apiVersion"], "kind": fixed["kind"], "metadata": metadata}),
                 );
-                edit(
-                    &["apply", "--server-side", "--force-conflicts", "--field-manager=other", "-f-"],
-                    option.to_string(),
-                )
+                Action::Apply(option)
             }
-            _ => patch(if kind == "Widget" { "--type=merge" } else { "--type=strategic" }, option),
-        }
+            _ if fixed["kind"] == "Widget" => Action::Patch("merge-patch+json", option),
+            _ => Action::Patch("strategic-merge-patch+json", option),
+        };
+        Edit::of(fixed, action)
     }
 
     /// Creates by hand an object that only this chart has, with or without the release's marks.
@@ -134,7 +153,7 @@ impl Chart {
         if dice.percent(70) {
             overlay(&mut object, marks);
         }
-        Some(Edit(vec!["create".into(), "-f-".into()], object.to_string()))
+        Some(Edit::of(&PATTERNS[at].fixed, Action::Create(object)))
     }
 }
 

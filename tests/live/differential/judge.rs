@@ -33,7 +33,12 @@ pub fn disagreements(trial: &Trial, folder: &Path) -> Vec<String> {
         Some(error) => {
             let names = |rule: &str| items(&predicted["blockers"]).iter().any(|blocker| blocker["rule"] == rule);
             let has_causes = CAUSES.iter().all(|(text, rule)| !error.contains(text) || names(rule));
-            let agrees = predicted["outcome"] == "fails" && has_causes;
+            let blocked = || items(&predicted["blockers"]).iter().flat_map(|blocker| items(&blocker["objects"]));
+            let is_foreseen = |object: &Value| {
+                blocked().any(|id| id["kind"] == object["kind"] && id["name"] == object["metadata"]["name"])
+            };
+            let has_objects = trial.before.iter().filter(|object| trial.blames(object)).all(is_foreseen);
+            let agrees = predicted["outcome"] == "fails" && has_causes && has_objects;
             (!agrees).then(|| format!("{}, but: {}", said(), error.trim())).into_iter().collect()
         }
     }
@@ -93,7 +98,7 @@ fn effects(trial: &Trial, predicted: &Value) -> Vec<String> {
 }
 
 /// Makes the predicted changes to the old object, which must give the new one. Within a value that is set
-/// whole the server may add defaults, and it may spell a quantity in its own way.
+/// whole the server may add defaults, and it may spell a quantity in its own way or pick a node port.
 fn fields(old: &Value, new: &Value, changes: &[Value]) -> Vec<String> {
     let (mut expected, real) = (leaves("", old), leaves("", new));
     let is_within = |leaf: &str, path: &str| {
@@ -108,7 +113,7 @@ fn fields(old: &Value, new: &Value, changes: &[Value]) -> Vec<String> {
     }
     let paths: BTreeSet<_> = expected.keys().chain(real.keys()).collect();
     let differs = |path: &&String| match (expected.get(*path), real.get(*path)) {
-        (None, _) => !set_whole.iter().any(|whole| is_within(path, whole)),
+        (None, _) => !path.ends_with(".nodePort") && !set_whole.iter().any(|whole| is_within(path, whole)),
         (Some(expected), real) => Some(expected) != real && !(*expected == 0.5 && real == Some(&json!("500m"))),
     };
     let show = |side: &Leaves, path| side.get(path).map_or("nothing".into(), Value::to_string);

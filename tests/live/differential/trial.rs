@@ -1,4 +1,4 @@
-//! One generated history, and what real Helm then did.
+//! A release's generated history, in which each operation of real Helm is one trial.
 
 use std::fs;
 use std::path::Path;
@@ -7,7 +7,7 @@ use std::sync::Once;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::generate::{Chart, Dice, Edit};
+use super::generate::{Action, Chart, Dice, Edit};
 use crate::harness::{Helm, Plane, Stage};
 
 /// Each resource, its API version and its kind.
@@ -43,9 +43,14 @@ pub struct Trial {
     pub after: Vec<Value>,
 }
 
-struct Story {
+/// One release in one namespace.
+pub struct Story {
+    client: &'static str,
     stage: Stage,
     dice: Dice,
+    /// The chart of each revision that was attempted, and the one last deployed.
+    attempts: Vec<Chart>,
+    chart: Chart,
     history: Vec<String>,
 }
 
@@ -54,103 +59,141 @@ impl Trial {
         serde_json::from_slice(&fs::read(folder.join("trial.json")).ok()?).ok()
     }
 
-    pub fn run(seed: u64, folder: &Path) -> Self {
-        let mut dice = Dice(seed);
-        let (client, helm, install_flag) = CLIENTS[[0, 1, 2, 1, 0][seed as usize % 5]];
-        let operation =
-            *dice.pick(&["upgrade", "upgrade", "upgrade", "upgrade", "upgrade", "rollback", "rollback", "uninstall"]);
-        let mut story = Story::new(Stage::on(Plane::shared(), helm, &format!("differential-{seed}")), dice);
-
-        let mut chart = Chart::new(&mut story.dice);
-        assert_eq!(story.helm("install", &chart, install_flag), None, "seed {seed}");
-        let upgrades = if operation == "rollback" { 1 + story.dice.below(2) } else { story.dice.below(2) };
-        for _ in 0..upgrades {
-            story.edit(&chart, 1);
-            chart = chart.changed(&mut story.dice);
-            story.helm("upgrade", &chart, "");
-        }
-        story.edit(&chart, 4);
-
-        fs::create_dir_all(folder).unwrap();
-        let (command, asked) = match operation {
-            "upgrade" => {
-                let next = chart.changed(&mut story.dice);
-                story.preempt(&chart, &next);
-                let path = story.write_chart(&next);
-                fs::write(folder.join("manifest.yaml"), story.stage.sh(&format!("helm template shop {path}"))).unwrap();
-                (format!("helm upgrade shop {path}"), "--manifest manifest.yaml".into())
-            }
-            "rollback" => {
-                let target = 1 + story.dice.below(upgrades);
-                (format!("helm rollback shop {target}"), format!("--rollback {target}"))
-            }
-            _ => ("helm uninstall shop".into(), "--uninstall".into()),
-        };
-        let before = story.objects();
-        fs::write(folder.join("dump.json"), story.dump(&before)).unwrap();
-        let error = story.run(command);
-        let arguments = format!("{asked} --helm-version {}", helm.version());
-        let (after, history) = (story.objects(), story.history);
-        let trial =
-            Self { client: client.into(), operation: operation.into(), arguments, error, history, before, after };
-        fs::write(folder.join("trial.json"), serde_json::to_string_pretty(&trial).unwrap()).unwrap();
-        trial
+    /// Whether Helm's error names this object.
+    pub fn blames(&self, object: &Value) -> bool {
+        let [kind, name] = [&object["kind"], &object["metadata"]["name"]].map(|text| text.as_str().unwrap());
+        let version = object["apiVersion"].as_str().unwrap();
+        let version = if version.contains('/') { version.into() } else { format!("/{version}") };
+        let mentions = [
+            format!("\"{name}\" with kind {kind}"),
+            format!("/{name} {version}, Kind={kind}"),
+            format!("{kind} \"{name}\""),
+            format!("{kind} with the name \"{name}\""),
+        ];
+        self.error.as_ref().is_some_and(|error| mentions.iter().any(|mention| error.contains(mention)))
     }
 }
 
 impl Story {
-    fn new(stage: Stage, dice: Dice) -> Self {
+    pub fn install(seed: u64) -> Self {
         static DEFINED: Once = Once::new();
+        let (client, helm, flag) = CLIENTS[[0, 1, 2, 1, 0][seed as usize % 5]];
+        let (stage, mut dice) = (Stage::on(Plane::shared(), helm, &format!("differential-{seed}")), Dice(seed));
         DEFINED.call_once(|| {
             stage.apply(include_str!("widgets.yaml"), "");
             crate::harness::until("the definition", || stage.run("k get widgets.differential.example").success);
         });
-        Self { stage, dice, history: Vec::new() }
+        let chart = Chart::new(&mut dice);
+        let path = stage.chart("1.0.0", &[&manifest(&chart)]);
+        let mut story = Self { client, stage, dice, attempts: vec![chart.clone()], chart, history: Vec::new() };
+        assert_eq!(story.helm(&format!("install shop {path} {flag}")), None, "seed {seed}");
+        story
     }
 
-    /// The command's error, if it fails.
-    fn run(&mut self, command: String) -> Option<String> {
-        let outcome = self.stage.run(&command);
-        self.history.push(format!("{command} # {}", if outcome.success { "ok" } else { outcome.stderr.trim() }));
-        (!outcome.success).then_some(outcome.stderr)
+    /// Makes hand edits, dumps the namespace into `folder`, and runs one operation.
+    pub fn next_trial(&mut self, is_last: bool, folder: &Path) -> Trial {
+        fs::create_dir_all(folder).unwrap();
+        for _ in 0..self.dice.below(4) {
+            let edit = self.chart.edit(&mut self.dice);
+            self.send(edit);
+        }
+        let (operation, command, asked, next) = if is_last && self.dice.percent(40) {
+            ("uninstall", String::new(), "--uninstall".into(), self.chart.clone())
+        } else if self.attempts.len() > 1 && self.dice.percent(30) {
+            let target = 1 + self.dice.below(self.attempts.len() - 1);
+            ("rollback", target.to_string(), format!("--rollback {target}"), self.attempts[target - 1].clone())
+        } else {
+            let next = self.chart.changed(&mut self.dice);
+            self.preempt(&next);
+            fs::write(folder.join("manifest.yaml"), manifest(&next)).unwrap();
+            ("upgrade", self.stage.chart("1.0.0", &[&manifest(&next)]), "--manifest manifest.yaml".into(), next)
+        };
+        let before = self.objects();
+        fs::write(folder.join("dump.json"), self.dump(&before)).unwrap();
+        let error = self.helm(&format!("{operation} shop {command}"));
+        let trial = Trial {
+            client: self.client.into(),
+            operation: operation.into(),
+            arguments: format!("{asked} --helm-version {}", self.stage.helm.version()),
+            history: self.history.clone(),
+            after: self.objects(),
+            before,
+            error,
+        };
+        fs::write(folder.join("trial.json"), serde_json::to_string_pretty(&trial).unwrap()).unwrap();
+        self.move_on(&trial, next);
+        trial
     }
 
-    fn write_chart(&self, chart: &Chart) -> String {
-        let templates: Vec<_> = chart.objects().iter().map(|object| serde_yaml::to_string(object).unwrap()).collect();
-        self.stage.chart("1.0.0", &templates.iter().map(String::as_str).collect::<Vec<_>>())
-    }
-
-    fn helm(&mut self, verb: &str, chart: &Chart, flag: &str) -> Option<String> {
-        self.run(format!("helm {verb} shop {} {flag}", self.write_chart(chart)))
-    }
-
-    fn kubectl(&mut self, Edit(words, input): Edit) {
-        let quoted: Vec<_> = words.iter().map(|word| format!("'{word}'")).collect();
-        self.run(format!("printf %s '{input}' | k {}", quoted.join(" ")));
-    }
-
-    fn edit(&mut self, chart: &Chart, most: usize) {
-        for _ in 0..self.dice.below(most + 1) {
-            let edit = chart.edit(&mut self.dice);
-            self.kubectl(edit);
+    /// After a failure, most people delete what Helm complained of. It keeps one fault from failing every later trial.
+    fn move_on(&mut self, trial: &Trial, attempted: Chart) {
+        let revisions = trial.after.iter().filter(|object| object["metadata"]["labels"]["owner"] == "helm").count();
+        self.attempts.resize(revisions, attempted.clone());
+        match &trial.error {
+            None => self.chart = attempted,
+            Some(_) if self.dice.percent(80) => {
+                let blamed = trial.after.iter().filter(|object| trial.blames(object));
+                blamed.for_each(|object| self.send(Edit::of(object, Action::Delete)));
+            }
+            Some(_) => {}
         }
     }
 
-    fn preempt(&mut self, current: &Chart, next: &Chart) {
+    /// Helm's error, if it fails. A short run is much cheaper without garbage collection.
+    fn helm(&mut self, arguments: &str) -> Option<String> {
+        let outcome = self.stage.run(&format!("GOGC=off helm {arguments}"));
+        self.history.push(format!("helm {arguments}: {}", if outcome.success { "ok" } else { outcome.stderr.trim() }));
+        (!outcome.success).then_some(outcome.stderr)
+    }
+
+    fn path_of(&self, wanted: &str) -> String {
+        let (resource, api_version, _) = RESOURCES.into_iter().find(|(.., kind)| *kind == wanted).unwrap();
+        let (root, plural) = resource.split_once('.').map_or(("api", resource), |(plural, _)| ("apis", plural));
+        format!("/{root}/{api_version}/namespaces/{}/{plural}", self.stage.namespace)
+    }
+
+    fn send(&mut self, Edit { kind, name, action }: Edit) {
+        let (plane, list) = (&self.stage.plane, self.path_of(&kind));
+        let one = format!("{list}/{name}");
+        let reply = match &action {
+            Action::Create(object) => plane.call("POST", &format!("{list}?fieldManager=kubectl-create"), object),
+            Action::Patch(media, patch) => {
+                plane.send("PATCH", &format!("{one}?fieldManager=kubectl-patch"), media, patch)
+            }
+            Action::Apply(part) => {
+                plane.send("PATCH", &format!("{one}?fieldManager=other&force=true"), "apply-patch+yaml", part)
+            }
+            Action::Delete => {
+                let reply = plane.call("DELETE", &one, &json!({"propagationPolicy": "Background"}));
+                crate::harness::until("the deletion", || plane.get(&one).is_none());
+                reply
+            }
+        };
+        let request = match &action {
+            Action::Create(body) | Action::Patch(_, body) | Action::Apply(body) => body.to_string(),
+            Action::Delete => "delete".into(),
+        };
+        self.history.push(format!("{kind}/{name} {request}: {}", reply.map_or("refused", |_| "ok")));
+    }
+
+    fn preempt(&mut self, next: &Chart) {
         let marks = json!({"metadata": {
             "labels": {"app.kubernetes.io/managed-by": "Helm"},
             "annotations": {"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": self.stage.namespace},
         }});
-        if let Some(edit) = next.preempt(current, &marks, &mut self.dice).filter(|_| self.dice.percent(40)) {
-            self.kubectl(edit);
+        if let Some(edit) = next.preempt(&self.chart, &marks, &mut self.dice).filter(|_| self.dice.percent(40)) {
+            self.send(edit);
         }
     }
 
+    /// What the namespace holds, once nothing is half deleted.
     fn objects(&self) -> Vec<Value> {
-        let list = |(resource, api_version, kind): (&str, &str, &str)| {
-            let (root, plural) = resource.split_once('.').map_or(("api", resource), |(plural, _)| ("apis", plural));
-            let path = format!("/{root}/{api_version}/namespaces/{}/{plural}", self.stage.namespace);
-            let mut items = self.stage.plane.get(&path).unwrap()["items"].as_array().unwrap().clone();
+        let list = |(_, api_version, kind): (&str, &str, &str)| {
+            let mut items = Vec::new();
+            crate::harness::until("finalizers", || {
+                items = self.stage.plane.get(&self.path_of(kind)).unwrap()["items"].as_array().unwrap().clone();
+                items.iter().all(|item| item["metadata"]["deletionTimestamp"].is_null())
+            });
             for item in &mut items {
                 (item["apiVersion"], item["kind"]) = (api_version.into(), kind.into());
             }
@@ -172,4 +215,9 @@ impl Story {
         ];
         objects.iter().chain(&more.map(Option::unwrap)).map(|object| format!("{object}\n")).collect()
     }
+}
+
+/// The templates hold no directives, so this is also what `helm template` prints.
+fn manifest(chart: &Chart) -> String {
+    chart.objects().iter().map(|object| format!("---\n{}", serde_yaml::to_string(object).unwrap())).collect()
 }

@@ -150,8 +150,12 @@ impl Plane {
 
     /// One API call as the field manager `kubelet`, far cheaper than starting kubectl. None if it is refused.
     pub fn call(&self, method: &str, path: &str, body: &Value) -> Option<Value> {
+        self.send(method, path, if method == "PATCH" { "merge-patch+json" } else { "json" }, body)
+    }
+
+    /// The same, for a body of the type `application/MEDIA`.
+    pub fn send(&self, method: &str, path: &str, media: &str, body: &Value) -> Option<Value> {
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        let media = if method == "PATCH" { "merge-patch+json" } else { "json" };
         let request = format!(
             "{method} {path} HTTP/1.0\r\nHost: localhost\r\nUser-Agent: kubelet\r\n\
              Content-Type: application/{media}\r\nContent-Length: {}\r\n\r\n{body}",
