@@ -2,7 +2,7 @@
 
 use super::operation::Run;
 use super::update::{refused_on_create, update};
-use super::{Blocker, Effect, Method, stored};
+use super::{Blocker, Effect, Method, stored, validation};
 use crate::cluster::Live;
 use crate::dump::Absence;
 use crate::helm::{Document, Hook, Manifest, POLICY_ANNOTATION, add_ownership_marks};
@@ -13,9 +13,14 @@ impl Run<'_> {
     /// Helm's `Client.Update`.
     pub(super) fn apply(&mut self, old: &Manifest, new: &Manifest, hooks: &[Hook], action: &str) {
         self.run_hooks(hooks, &format!("pre-{action}"));
+        let starts_from_live =
+            action == "rollback" && self.prediction.method == Method::ThreeWay && self.rollback_takes_over();
         for document in &new.documents {
             match self.view.live(&document.id) {
-                Some(live) => self.update(old.get(&document.id).unwrap_or(document), document, &live),
+                Some(live) => match old.get(&document.id) {
+                    None if starts_from_live => self.take_over(document, &live),
+                    base => self.update(&base.unwrap_or(document).body, document, &live),
+                },
                 None if self.view.dump.absence(&document.id) == Absence::Unknown => {
                     self.not_collected(&document.id);
                     if old.get(&document.id).is_none() {
@@ -54,9 +59,17 @@ impl Run<'_> {
         self.prediction.effects.push(Effect { object, before: Value::Null, after });
     }
 
-    fn update(&mut self, old: &Document, new: &Document, live: &Live) {
+    /// With the live object as its base, the patch removes all that the manifest does not state.
+    fn take_over(&mut self, new: &Document, live: &Live) {
+        match validation::refused_when_stripped(&new.id.kind, &new.body, &live.body) {
+            Some(reason) => self.block(Blocker::Invalid { object: new.id.clone(), reason }),
+            None => self.update(&live.body, new, live),
+        }
+    }
+
+    fn update(&mut self, base: &Value, new: &Document, live: &Live) {
         let (object, method) = (new.id.clone(), self.prediction.method);
-        let result = update(self.view, method, &old.body, &new.body, live);
+        let result = update(self.view, method, base, &new.body, live);
         if !result.is_certain {
             self.unknown("managedFields (kubectl get --show-managed-fields)".into());
         }

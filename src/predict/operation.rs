@@ -113,7 +113,7 @@ impl Run<'_> {
             self.block(Blocker::History(Refusal::NoDeployed));
         }
         (self.prediction.base, self.prediction.method) = (Some(last.number), Method::of(self.view, Some(target)));
-        let takes_over = client.between([4, 0, 5], [4, 1, 0]) || client.at_least(4, 2, 0);
+        let takes_over = self.rollback_takes_over();
         self.with_revision(last, |run, old, _| {
             run.with_revision(target, |run, new, hooks| {
                 for document in new.documents.iter().filter(|document| old.get(&document.id).is_none()) {
@@ -124,6 +124,11 @@ impl Run<'_> {
                 run.apply(old, new, hooks, "rollback");
             });
         });
+    }
+
+    /// Whether a rollback patches an object that exists although the newest revision does not list it.
+    pub(super) fn rollback_takes_over(&self) -> bool {
+        self.view.client.between([4, 0, 5], [4, 1, 0]) || self.view.client.at_least(4, 2, 0)
     }
 
     /// Helm's `Uninstall.Run`, which reads the resource policy from the stored manifest.

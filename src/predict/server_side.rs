@@ -44,8 +44,9 @@ impl Apply<'_> {
                 self.list(shape, path, &keys, new, live)
             }
             _ => {
-                // The server compares before it normalises, so another spelling conflicts too.
-                if new != live && !live.is_null() && !live.any(&Value::is_masked) {
+                // The server compares before it normalises, so another spelling conflicts too. So does
+                // setting a field that another manager set to a zero, which is owned although not stored.
+                if new != live && !live.any(&Value::is_masked) {
                     let owners = self.others.iter().filter(|entry| entry.owns(path));
                     self.conflicts.extend(owners.map(|entry| Conflict { path: path.clone(), entry: (*entry).clone() }));
                 }

@@ -3,7 +3,9 @@
 
 use crate::drift::{Basis, compare};
 use crate::kube::{Fill, Kind, Shape, convert};
-use crate::value::{Step, Value};
+use crate::value::{Path, Step, Value};
+
+const POD_SPECS: [&str; 2] = ["spec.template.spec", "spec.jobTemplate.spec.template.spec"];
 
 /// A value that replaces the live one whole.
 pub fn replace(shape: Shape, new: &Value, live: &Value) -> Option<Value> {
@@ -78,12 +80,19 @@ pub fn interleave(stated: Vec<(Step, Value)>, others: Vec<(usize, Value)>, live:
 }
 
 /// What the server and its controllers do across fields once the merge is done.
-pub fn settle(kind: &Kind, live: &Value, merged: &mut Value) {
+pub fn settle(kind: &Kind, base: &Value, live: &Value, merged: &mut Value) {
     if kind.is("ClusterRole") && merged["aggregationRule"].is_map() {
         put(merged, "rules", live.get("rules").cloned());
     }
     if kind.is("Service") && merged["spec"] != live["spec"] {
         settle_service(&live["spec"], merged.slot("spec"));
+    }
+    for path in
+        POD_SPECS.iter().filter(|path| kind.is_builtin() && live.dig(path) != merged.dig(path)).collect::<Vec<_>>()
+    {
+        if let Some(pod) = Path::dotted(path).find_mut(merged) {
+            settle_account(base.dig(path), live.dig(path), pod);
+        }
     }
 }
 
@@ -104,4 +113,12 @@ fn settle_service(live: &Value, spec: &mut Value) {
     } else if spec["sessionAffinityConfig"].is_null() {
         *spec.slot("sessionAffinityConfig").slot("clientIP").slot("timeoutSeconds") = Value::Int(10800);
     }
+}
+
+/// The server keeps the account's name in two fields and fills each from the other, so dropping one changes nothing.
+fn settle_account(base: &Value, live: &Value, pod: &mut Value) {
+    const FIELDS: [&str; 2] = ["serviceAccountName", "serviceAccount"];
+    let stated_both = FIELDS.iter().all(|name| base[name].filled().is_some());
+    let name = pod.get(FIELDS[0]).or(live.get(FIELDS[1]).filter(|_| !stated_both)).cloned();
+    FIELDS.iter().for_each(|field| put(pod, field, name.clone()));
 }

@@ -46,3 +46,49 @@ fn server_side_apply_prunes_its_own_fields_and_conflicts_on_others() {
     assert_eq!(merged["env"], doc(MERGED_ENV));
     assert_eq!(apply.conflicts, [Conflict { path: Path::dotted("image"), entry: entries[1].clone() }]);
 }
+
+#[test]
+fn a_zero_that_another_manager_set_conflicts_although_it_is_not_stored() {
+    let entries = Entry::list(doc(r#"[{manager: other, fieldsV1: {"f:workingDir": {}}}]"#));
+    let mut apply = Apply {
+        own: Vec::new(),
+        others: vec![&entries[0]],
+        conflicts: Vec::new(),
+        has_duplicate_keys: false,
+        has_unknown_field: false,
+    };
+    apply.value(container(), &Path::default(), &doc("{image: a, workingDir: /app}"), &doc("{image: a}"));
+    assert_eq!(apply.conflicts, [Conflict { path: Path::dotted("workingDir"), entry: entries[0].clone() }]);
+}
+
+#[test]
+fn a_dropped_service_account_comes_back_unless_the_chart_stated_its_alias_too() {
+    let workload = |pod: &str| doc(&format!("spec: {{template: {{spec: {{{pod}}}}}}}"));
+    let live = workload("serviceAccount: a, serviceAccountName: a");
+    for (base, name) in [(workload("serviceAccountName: a"), "a"), (live.clone(), "")] {
+        let mut merged = workload("serviceAccount: a");
+        stored::settle(&Kind::new("apps", "Deployment"), &base, &live, &mut merged);
+        assert_eq!(merged.dig("spec.template.spec.serviceAccountName").str(), name);
+    }
+}
+
+#[test]
+fn a_merge_of_two_valid_objects_can_be_invalid() {
+    let workload = |handler: &str| {
+        doc(&format!("spec: {{template: {{spec: {{containers: [{{name: a, image: a, startupProbe: {handler}}}]}}}}}}"))
+    };
+    let (stated, edited) = (workload("{httpGet: {port: 80}}"), workload("{tcpSocket: {port: 80}}"));
+    let kind = Kind::new("apps", "Deployment");
+    let merged = client_side::merge(Shape::of(&kind), &stated, &stated, &edited, true).unwrap();
+    assert_eq!([&stated, &merged].map(|object| validation::refusal(&kind, object).is_some()), [false, true]);
+}
+
+#[test]
+fn a_patch_from_the_live_object_is_refused_for_custom_resources_and_jobs() {
+    let (stated, live) = (doc("spec: {}"), doc("spec: {selector: {app: a}}"));
+    let kinds = [Kind::new("example.com", "Widget"), Kind::new("batch", "Job"), Kind::new("", "Service")];
+    assert_eq!(
+        kinds.map(|kind| validation::refused_when_stripped(&kind, &stated, &live).is_some()),
+        [true, true, false]
+    );
+}

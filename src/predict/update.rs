@@ -34,7 +34,7 @@ pub enum Fate {
 /// `base` and `new` are the object as the old and the new manifest state it.
 pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Live) -> Update {
     let kind = &live.object.id.kind;
-    let string_data = &new["stringData"];
+    let (string_data, stated_base) = (&new["stringData"], base);
     let (base, mut new) =
         (comparable(kind, &without_dropped_string_data(base, new), live), comparable(kind, new, live));
     if view.client.at_least(3, 2, 0) {
@@ -69,7 +69,7 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
     conflicts.retain(|conflict| {
         !forces && !(conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some())
     });
-    stored::settle(kind, &live.body, &mut merged);
+    stored::settle(kind, stated_base, &live.body, &mut merged);
     let invalid = invalid.or_else(|| validation::refusal(kind, &merged));
     Update { immutable: immutable::refused(kind, &live.body, &merged), merged, conflicts, invalid, is_certain }
 }

@@ -15,6 +15,22 @@ pub fn refusal(kind: &Kind, merged: &Value) -> Option<&'static str> {
     workload(spec).or_else(|| pod(&template["spec"]))
 }
 
+/// Why the server refuses a patch that removes even the fields which it filled in itself.
+pub fn refused_when_stripped(kind: &Kind, stated: &Value, live: &Value) -> Option<&'static str> {
+    let loses = |field: &str| stated.dig(field).is_null() && !live.dig(field).is_null();
+    first_fault([
+        (!kind.is_builtin(), "the newest revision does not list it, so Helm's patch removes its resourceVersion"),
+        (
+            kind.is("Job") && loses("spec.selector"),
+            "the newest revision does not list it, so Helm's patch removes its selector",
+        ),
+        (
+            kind.is("PersistentVolumeClaim") && loses("spec.volumeName"),
+            "the newest revision does not list it, so Helm's patch removes its volumeName",
+        ),
+    ])
+}
+
 fn first_fault<const N: usize>(checks: [(bool, &'static str); N]) -> Option<&'static str> {
     checks.into_iter().find_map(|(is_broken, reason)| is_broken.then_some(reason))
 }

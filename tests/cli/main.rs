@@ -9,6 +9,7 @@ mod docs;
 mod helm_commands;
 mod layers;
 mod manners;
+mod redact;
 mod secrets;
 mod timeline;
 

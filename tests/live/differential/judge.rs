@@ -52,7 +52,7 @@ fn label(kind: &Value, name: &Value) -> String {
     format!("{}/{}", kind.as_str().unwrap(), name.as_str().unwrap())
 }
 
-/// The chart's objects without their status and the server's own metadata. Hooks and records are no effects.
+/// The chart's objects without what the server and its controllers write. Hooks and records are no effects.
 fn comparable(objects: &[Value]) -> BTreeMap<String, Value> {
     let strip = |object: &Value| {
         let (metadata, mut body) = (&object["metadata"], object.clone());
@@ -60,7 +60,11 @@ fn comparable(objects: &[Value]) -> BTreeMap<String, Value> {
         let is_other = ["hook", "kube-root-ca.crt"].contains(&name) || name.starts_with("sh.helm.release.");
         body["metadata"] = json!({"labels": metadata["labels"], "annotations": metadata["annotations"]});
         if let Some(annotations) = body["metadata"]["annotations"].as_object_mut() {
-            annotations.remove("deployment.kubernetes.io/revision");
+            annotations.retain(|key, _| !["deployment.", "pv."].iter().any(|owner| key.starts_with(owner)));
+        }
+        body.get_mut("spec").and_then(|spec| spec.as_object_mut()?.remove("volumeName"));
+        if body["metadata"]["annotations"] == json!({}) {
+            body["metadata"]["annotations"] = Value::Null;
         }
         body["status"] = Value::Null;
         (!is_other && metadata["deletionTimestamp"].is_null())

@@ -186,13 +186,15 @@ impl Story {
         }
     }
 
-    /// What the namespace holds, once nothing is half deleted.
+    /// What the namespace holds, once every claim is bound and nothing is half deleted.
     fn objects(&self) -> Vec<Value> {
         let list = |(_, api_version, kind): (&str, &str, &str)| {
             let mut items = Vec::new();
-            crate::harness::until("finalizers", || {
+            crate::harness::until("the controllers", || {
                 items = self.stage.plane.get(&self.path_of(kind)).unwrap()["items"].as_array().unwrap().clone();
-                items.iter().all(|item| item["metadata"]["deletionTimestamp"].is_null())
+                items
+                    .iter()
+                    .all(|item| item["metadata"]["deletionTimestamp"].is_null() && item["status"]["phase"] != "Pending")
             });
             for item in &mut items {
                 (item["apiVersion"], item["kind"]) = (api_version.into(), kind.into());
