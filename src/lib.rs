@@ -6,8 +6,8 @@
 mod analysis;
 mod cli;
 mod cluster;
-mod compare;
 mod collect;
+mod compare;
 mod controllers;
 mod drift;
 mod dump;

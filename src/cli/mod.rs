@@ -1,8 +1,8 @@
 //! Flags, progress and exit status; one file for each command.
 
 mod analyze;
-mod compare;
 mod collect;
+mod compare;
 mod diff;
 mod explain;
 mod get;
@@ -15,8 +15,8 @@ mod plan;
 mod plugin;
 mod predict;
 mod progress;
-mod timeline;
 mod redact;
+mod timeline;
 
 use std::process::ExitCode;
 

@@ -218,13 +218,16 @@ fn on_the_same_lines(object: &Value, original: &str, source: String) -> String {
     let apart = keys
         .iter()
         .all(|(line, ..)| keys.iter().filter(|(other, ..)| other == line).count() == 1 && *line <= lines.len());
+    // A document ends at its last line that is not blank.
+    let last = original.trim_end().lines().count().saturating_sub(1);
+    lines[last] = "#".into();
     lines[0] = source.trim_end().into();
     if apart {
         keys.iter().for_each(|(line, key, value)| {
             lines[line - 1] = format!("{}: {}", Value::from(*key).to_json(), value.to_json())
         });
-    } else if let Some(last) = lines.last_mut() {
-        *last = object.to_json();
+    } else {
+        lines[last] = object.to_json();
     }
     lines.join("\n") + if original.ends_with('\n') { "\n" } else { "" }
 }

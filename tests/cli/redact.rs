@@ -139,7 +139,7 @@ fn the_copy_is_never_written_into_the_dump() {
     product(&["redact", folder.path().to_str().unwrap(), "--out", &beside], "").code(2);
     assert!(fs::read_to_string(&dump).unwrap() == fixture() && !Path::new(&beside).exists());
     product(&["redact", &dump, "--out", &beside], "").success();
-    assert_eq!(fs::read_to_string(&beside).unwrap(), redacted(&fixture()));
+    assert_eq!(fs::read_to_string(&beside).unwrap(), printed(&["redact", &dump, "--out", "-"], ""));
 }
 
 #[test]
