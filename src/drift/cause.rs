@@ -120,6 +120,15 @@ impl Other {
     }
 }
 
+/// A webhook may move an image to a mirror or pin its digest. Another name or tag is never routine, whoever wrote it.
+pub(super) fn is_same_image(a: &str, b: &str) -> bool {
+    let [(a_name, a_tag), (b_name, b_tag)] = [a, b].map(|image| {
+        let last = image.split('@').next().and_then(|unpinned| unpinned.rsplit('/').next()).unwrap_or_default();
+        last.split_once(':').map_or((last, None), |(name, tag)| (name, Some(tag)))
+    });
+    a_name == b_name && a_tag.zip(b_tag).is_none_or(|(a, b)| a == b)
+}
+
 struct Judge<'a> {
     view: &'a View<'a>,
     document: &'a Document,
@@ -173,6 +182,7 @@ impl<'a> Judge<'a> {
             (None, _) if injected => Some(Cause::Routine),
             (_, Basis::ExtraField) => None,
             (_, Basis::ExtraKey) => (!tracked).then_some(Cause::Routine),
+            _ if self.runs_another_image(difference) => Some(Cause::Edit),
             _ if as_created => (difference.change != Change::Removed).then_some(Cause::Routine),
             // Helm's own write came back changed: a mutating webhook, or another release.
             (Some(_), _) => Some(Cause::Routine),
@@ -183,6 +193,12 @@ impl<'a> Judge<'a> {
             }
             (None, _) => Some(Cause::Edit),
         }
+    }
+
+    fn runs_another_image(&self, difference: &Difference) -> bool {
+        let stated = difference.stated_path.find(&self.document.body).and_then(|value| value.filled());
+        let actual = difference.live_path.find(&self.live.body).and_then(|value| value.filled());
+        difference.path().last_field() == "image" && stated.zip(actual).is_some_and(|(a, b)| !is_same_image(a, b))
     }
 
     fn is_autoscaled(&self, path: &Path, owner: Option<&Entry>) -> bool {

@@ -12,6 +12,13 @@ fn differences(stated: &str, live: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_mirrored_or_pinned_image_is_the_same_image() {
+    let same = |live| cause::is_same_image("acme/shop:1.0", live);
+    assert!(same("mirror:5000/hub/acme/shop:1.0") && same("acme/shop@sha256:ab") && same("acme/shop:1.0@sha256:ab"));
+    assert!(!same("acme/shop:1.1") && !same("acme/debug:1.0"));
+}
+
+#[test]
 fn what_the_server_normalises_is_no_difference() {
     let pairs = [
         ("resources: {limits: {cpu: 0.5, memory: 1024Mi}}", "resources: {limits: {cpu: 500m, memory: 1Gi}}"),

@@ -239,7 +239,9 @@ impl Map {
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(name, _)| name.as_str().cmp(key))
+        // Most keys differ in their first byte, which spares a call to compare them.
+        let first = key.as_bytes().first();
+        self.0.binary_search_by(|(name, _)| name.as_bytes().first().cmp(&first).then_with(|| name.as_str().cmp(key)))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
