@@ -13,6 +13,8 @@ use crate::kube::{Kind, ObjectId};
 const REVISIONS_SEARCHED: usize = 3;
 
 type Objects<'a> = Vec<&'a Arc<Object>>;
+/// Each with its revision.
+type Records<'a> = Vec<(u32, &'a Arc<Object>)>;
 
 #[derive(Default)]
 pub struct Index<'a> {
@@ -23,7 +25,7 @@ pub struct Index<'a> {
     events_about: HashMap<ObjectId, Objects<'a>>,
     earlier: HashMap<&'a ObjectId, Objects<'a>>,
     earlier_owned: HashMap<&'a str, Objects<'a>>,
-    earlier_records: HashMap<(Storage, &'a str), Vec<(u32, &'a Arc<Object>)>>,
+    earlier_records: HashMap<(Storage, &'a str), Records<'a>>,
 }
 
 /// An object of a release, as one snapshot shows it.
@@ -74,7 +76,7 @@ impl<'a> Index<'a> {
     }
 
     /// Records that only an older snapshot has.
-    pub fn pruned_records(&self, storage: &Storage, name: &'a str) -> Vec<(u32, &'a Arc<Object>)> {
+    pub fn pruned_records(&self, storage: &Storage, name: &'a str) -> Records<'a> {
         self.earlier_records.get(&(storage.clone(), name)).cloned().unwrap_or_default()
     }
 
