@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table in docs/performance.md or, with --growth, checks that no shape of dump takes quadratic time."""
+"""Measures and rewrites the table in docs/performance.md or, with --growth, checks that no shape of dump takes quadratic time."""
 
 import argparse
 import json
@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+PAGE = HERE.parents[1] / "docs/performance.md"
 DUMPS = Path(tempfile.gettempdir()) / "helm-forensics-dumps"
 
 # The shape, its count, the ending of its path, and its title.
@@ -72,17 +73,19 @@ def check_analysis(program: str, path: Path, count: int) -> None:
         sys.exit(f"{path}: {intact} intact revisions and {edits} edits, expected {count * 10} and {count}")
 
 
-def table(program: str, peers: dict[str, str | None]) -> None:
+def table(program: str, peers: dict[str, str | None]) -> str:
+    lines = ["| Dump | Size | Time | Peak memory | Parsing alone |", "|---|--:|--:|--:|---|"]
+
     def row(title: str, path: Path, cost: Cost, peer: str | None = None) -> None:
         size = sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
         beside = ""
         if peer:
             theirs = median(peer, ".items | length", path)
             beside = f"{Path(peer).name}: {theirs.seconds:.2f} s ({theirs.seconds / cost.seconds:.1f}x), {theirs.peak_bytes / 1e6:,.0f} MB"
-        print(f"| {title} | {size / 1e6:,.0f} MB | {cost.seconds:.2f} s | {cost.peak_bytes / 1e6:,.0f} MB | {beside} |", flush=True)
+        lines.append(f"| {title} | {size / 1e6:,.0f} MB | {cost.seconds:.2f} s | {cost.peak_bytes / 1e6:,.0f} MB | {beside} |")
+        print(lines[-1], flush=True)
 
     analyze = (program, "analyze", "-o", "json")
-    print("| Dump | Size | Time | Peak memory | Parsing alone |\n|---|--:|--:|--:|---|")
     for form, peer in peers.items():
         path = dump("cluster", 240, f".{form}")
         check_analysis(program, path, 240)
@@ -95,6 +98,7 @@ def table(program: str, peers: dict[str, str | None]) -> None:
     for shape, count, ending, title in SHAPES:
         path = dump(shape, count, ending)
         row(title, path, median(*analyze, path))
+    return "\n".join(lines)
 
 
 def growth(program: str) -> bool:
@@ -122,4 +126,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.growth:
         sys.exit(int(not growth(options.program)))
-    table(options.program, {"yaml": options.yq, "json": options.jq})
+    figures = table(options.program, {"yaml": options.yq, "json": options.jq})
+    page = PAGE.read_text()
+    PAGE.write_text(f"{page[: page.index('## Figures')]}## Figures\n\n{figures}\n\n{page[page.index('## Method') :]}")
