@@ -21,10 +21,15 @@ pub(super) fn command(view: &View, verb: &str, rest: &str) -> Option<String> {
 
 fn guard_major(view: &View, majors: &str, wanted: &str) -> String {
     let client_only = if view.client.major() == 2 { " --client" } else { "" };
-    or_stop(
+    let same_cluster = or_stop(
+        r#"[ -z "${HELM_KUBECONTEXT:-}${HELM_KUBEAPISERVER:-}" ]"#,
+        "unset HELM_KUBECONTEXT and HELM_KUBEAPISERVER, so that helm uses the cluster that kubectl checks",
+    );
+    let major = or_stop(
         &format!("helm version --short{client_only} 2>/dev/null | grep -q 'v{majors}[.]'"),
         &format!("this needs Helm {wanted} on the PATH"),
-    )
+    );
+    format!("{same_cluster}\n{major}")
 }
 
 /// Helm 3 and 4 read each other's records.

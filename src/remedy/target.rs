@@ -142,14 +142,22 @@ impl Target {
     }
 
     pub(super) fn undo_by(&self, verb: &str) -> Undo {
-        let command = match self.raw_url.as_deref() {
-            Some(url) => {
+        let (before, after) = match self.raw_url.as_deref() {
+            None => (format!("kubectl {verb} --validate=false -f"), String::new()),
+            Some(url) if verb == "create" => {
                 let collection = url.rsplit_once('/').map_or(url, |(collection, _)| collection);
-                format!("kubectl {verb} >/dev/null --raw {}", quote(if verb == "create" { collection } else { url }))
+                (format!("kubectl create --raw {} -f", quote(collection)), " >/dev/null".into())
             }
-            None => format!("kubectl {verb} --validate=false"),
+            // Many kinds refuse an update that names no resourceVersion.
+            Some(url) => {
+                let version = format!("$({} -o 'jsonpath={{.metadata.resourceVersion}}')", self.command("get"));
+                (
+                    format!(r#"sed 's/^    "metadata": {{/& "resourceVersion": "'"{version}"'",/'"#),
+                    format!(" | kubectl replace --raw {} -f - >/dev/null", quote(url)),
+                )
+            }
         };
-        Undo::FromBackup { command, file: self.file() }
+        Undo::FromBackup { before, file: self.file(), after }
     }
 }
 

@@ -10,8 +10,9 @@ pub(super) enum Undo {
     Command(String),
     /// A command that takes a file of the backup folder.
     FromBackup {
-        command: String,
+        before: String,
         file: String,
+        after: String,
     },
 }
 
@@ -27,7 +28,7 @@ impl Undo {
     fn command(&self, path_of: impl Fn(&str) -> String) -> String {
         match self {
             Self::Command(command) => command.clone(),
-            Self::FromBackup { command, file } => format!("{command} -f \"{}\"", path_of(file)),
+            Self::FromBackup { before, file, after } => format!("{before} \"{}\"{after}", path_of(file)),
         }
     }
 }

@@ -73,6 +73,7 @@ fn a_rollback_needs_its_risk_allowed_and_the_helm_that_it_was_planned_for() {
     write_plan(&stage, "dump --rule operation-pending --remedy rollback");
     assert!(stage.sh(&format!("{STOPPED} dash plan.sh 2>&1")).contains("--max-risk disruptive"));
     write_plan(&stage, "dump --rule operation-pending --remedy rollback --max-risk disruptive");
+    assert!(assert_plan_stops(&stage, &format!("{STOPPED} HELM_KUBECONTEXT=other")).contains("HELM_KUBECONTEXT"));
     stage.helm = Helm::V4;
     assert!(assert_plan_stops(&stage, STOPPED).contains("Helm 3"));
     assert!(statuses(&stage) == ["deployed", "pending-upgrade"] && image(&stage).ends_with(":1.1.0"));
