@@ -207,7 +207,15 @@ impl<'a> Builder<'a> {
 
     fn record(&mut self, op: &str, path: &Path, value: Option<Value>, old: Option<Value>) -> Option<()> {
         let (last, parent) = path.0.split_last()?;
-        match (Path(parent.to_vec()).find_mut(&mut self.current)?, last, value.clone()) {
+        let parent = Path(parent.to_vec());
+        // The server drops a list or map that has become empty, so the undo must put back the whole of it.
+        let emptied = parent.find(&self.current).filter(|all| {
+            op == "remove"
+                && all.items().len() + all.entries().count() == 1
+                && matches!(parent.0.last(), Some(PathStep::Field(_)))
+        });
+        let (undo_at, old) = emptied.map_or((path, old), |all| (&parent, Some(all.clone())));
+        match (parent.find_mut(&mut self.current)?, last, value.clone()) {
             (Value::List(items), PathStep::Index(at), Some(value)) if op == "add" => items.insert(*at, value),
             (Value::List(items), PathStep::Index(at), Some(value)) => *items.get_mut(*at)? = value,
             (Value::List(items), PathStep::Index(at), None) => drop(items.remove(*at)),
@@ -223,7 +231,7 @@ impl<'a> Builder<'a> {
         };
         self.reverse
             .iter_mut()
-            .for_each(|reverse| reverse.insert(0, operation(opposite, &path.pointer(), old.clone())));
+            .for_each(|reverse| reverse.insert(0, operation(opposite, &undo_at.pointer(), old.clone())));
         self.forward.push(operation(op, &path.pointer(), value));
         Some(())
     }

@@ -46,7 +46,7 @@ pub fn image(stage: &Stage) -> String {
 /// A ConfigMap that does not compress, and so takes a record to about nine tenths of the 1 MiB limit.
 pub fn ballast(stage: &Stage) -> String {
     let noise =
-        stage.sh("head -c 345000 /dev/zero | openssl enc -aes-128-ctr -K 00 -iv 00 2>/dev/null | base64 | tr -d '\\n'");
+        stage.sh("head -c 315000 /dev/zero | openssl enc -aes-128-ctr -K 00 -iv 00 2>/dev/null | base64 | tr -d '\\n'");
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ballast\ndata:\n  noise: {noise}\n")
 }
 

@@ -26,7 +26,8 @@ fn a_pending_upgrade_is_unlocked(helm: Helm) {
     let stage = installed(helm);
     kill_an_upgrade(&stage, &[]);
     prove_unlock(&stage);
-    assert!(stage.get("deploy/worker").is_null(), "Helm forgot what the killed upgrade had created");
+    // Helm upgrades from the deployed revision, so what only the killed one created stays.
+    assert!(!stage.get("deploy/worker").is_null());
 }
 
 #[test]
