@@ -9,6 +9,7 @@ use crate::cluster::{Live, View};
 use crate::controllers::Operator;
 use crate::drift::{Change, Drift};
 use crate::helm::add_ownership_marks;
+use crate::kube::managed::Entry;
 use crate::kube::{Kind, Shape, convert, immutable};
 use crate::value::{Path, Value};
 
@@ -34,6 +35,7 @@ pub enum Fate {
 /// `base` and `new` are the object as the old and the new manifest state it.
 pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Live) -> Update {
     let kind = &live.object.id.kind;
+    let only_string_data = new["stringData"].is_map() && new["data"].is_null();
     let (string_data, stated_base) = (&new["stringData"], base);
     let (base, mut new) =
         (comparable(kind, &without_dropped_string_data(base, new), live), comparable(kind, new, live));
@@ -49,7 +51,13 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
             let (own, others) = live.managed().iter().partition(is_own);
             let mut apply =
                 Apply { own, others, conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
-            let result = apply.value(shape, &Path::default(), &new, &current);
+            let mut result = apply.value(shape, &Path::default(), &new, &current);
+            // `data` that only the applier has a claim in goes whole, with the keys that earlier stringData left.
+            let has_claim = |entries: &[&Entry]| entries.iter().any(|entry| entry.reaches(&Path::dotted("data")));
+            if only_string_data && has_claim(&apply.own) && !has_claim(&apply.others) && !current.any(&Value::is_masked)
+            {
+                result.iter_mut().for_each(|secret| stored::put(secret, "data", new.get("data").cloned()));
+            }
             conflicts = apply.conflicts;
             invalid = invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field);
             result
@@ -67,7 +75,7 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
     // A key given as stringData is owned under that name, and Flux forces its conflicts.
     let forces = matches!(view.operator, Some(Operator::Flux(_)));
     conflicts.retain(|conflict| {
-        !forces && !(conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some())
+        !(forces || (conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some()))
     });
     stored::settle(kind, stated_base, &live.body, &mut merged);
     let invalid = invalid.or_else(|| validation::refusal(kind, &merged));
@@ -93,7 +101,7 @@ fn invalid_for_apply(has_duplicate_keys: bool, has_unknown_field: bool) -> Optio
     duplicate.or(has_unknown_field.then_some("it has a field that the API does not declare"))
 }
 
-fn is_applier(view: &View, entry: &crate::kube::managed::Entry) -> bool {
+fn is_applier(view: &View, entry: &Entry) -> bool {
     entry.applied && entry.manager == view.field_manager()
 }
 
