@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::incidents::{installed, kill_an_upgrade, shop, statuses};
+use super::incidents::{PASSWORD, installed, kill_an_upgrade, shop, statuses};
 use super::proof::{STOPPED, assert_plan_stops, write_plan};
 use crate::harness::{Helm, Stage};
 
@@ -37,6 +37,24 @@ fn elided_secrets_are_enough_to_unlock() {
     }
     stage.write("elided.json", &objects.to_string());
     assert_unlocks(&stage, "elided.json");
+}
+
+#[test]
+fn a_redacted_dump_gives_a_plan_that_restores_the_real_secret() {
+    let stage = pending(Helm::V3);
+    stage.sh(r#"k patch secret/shop-db -p '{"stringData":{"password":"set-by-hand"}}'"#);
+    stage.dump("dump");
+    stage.sh("helm-forensics redact dump --out redacted.yaml");
+    let selection = "--rule operation-pending --rule drift --max-risk disruptive";
+    let commands = |dump: &str| {
+        let script = write_plan(&stage, &format!("{dump} {selection}"));
+        script.lines().filter(|line| !line.starts_with('#')).map(String::from).collect::<Vec<_>>()
+    };
+    // Equal to the commands for the real dump, they can hold no stand-in.
+    assert_eq!(commands("dump"), commands("redacted.yaml"));
+    stage.sh(&format!("{STOPPED} dash plan.sh"));
+    assert_eq!(stage.sh("k get secret/shop-db -o 'jsonpath={.data.password}' | base64 -d"), PASSWORD);
+    stage.deploy(&shop(&stage, "1.2.0", &[]));
 }
 
 #[test]
