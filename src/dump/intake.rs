@@ -29,10 +29,11 @@ pub struct Harvest {
 const BATCH_BYTES: usize = 256 << 10;
 
 type Batch = Vec<(usize, Arc<Source>, Cut)>;
+type FoundByFile = Vec<(usize, Vec<Found>)>;
 
 #[derive(Default)]
 struct Results {
-    batches: Mutex<Vec<(usize, Vec<(usize, Vec<Found>)>)>>,
+    batches: Mutex<Vec<(usize, FoundByFile)>>,
     waiting: AtomicUsize,
 }
 
@@ -239,7 +240,7 @@ impl Intake<'_, '_> {
         let (batch, number, results) = (std::mem::take(&mut self.batch), self.batches_sent, self.results);
         (self.batch_bytes, self.batches_sent) = (0, number + 1);
         let work = move || {
-            let mut found: Vec<(usize, Vec<Found>)> = Vec::new();
+            let mut found = FoundByFile::new();
             for (file, source, cut) in batch {
                 let mut in_file = found.pop_if(|(last, _)| *last == file).map_or_else(Vec::new, |(_, earlier)| earlier);
                 piece::interpret(&source, cut, &mut in_file);

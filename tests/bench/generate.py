@@ -84,6 +84,8 @@ def release(name: str, parts: int, revisions: int, bulk: int) -> Iterator[Object
             item["metadata"]["managedFields"] = [{"manager": "helm", "operation": "Update", "fieldsV1": fields(stated)}]
         if part == 0:
             container["image"] += "-hotfix"
+            edited = fields({"spec": {"template": {"spec": {"containers": [{"name": "app", "image": ""}]}}}})
+            deployment["metadata"]["managedFields"].append({"manager": "kubectl-set", "operation": "Update", "fieldsV1": edited})
         yield from (placed(item, namespace, f"shop-{part}") for item in (config, service, deployment))
     templates = [{"name": "templates/all.yaml", "data": base64.b64encode(manifest[:40_000].encode()).decode()}]
     for number in range(1, revisions + 1):

@@ -16,10 +16,12 @@ const CONTAINERS: &[Container] = &[gzip::ENTRY, xz::ENTRY, zstd::ENTRY, zip::ENT
 /// Bytes enough for every `sniff`.
 pub const HEAD: usize = 512;
 
+type Open = fn(Blob<'_>, &mut dyn FnMut(Member<'_>)) -> io::Result<()>;
+
 pub struct Container {
     sniff: fn(head: &[u8]) -> bool,
     /// Hands each thing inside to the callback.
-    pub open: fn(Blob<'_>, &mut dyn FnMut(Member<'_>)) -> io::Result<()>,
+    pub open: Open,
 }
 
 pub struct Blob<'a> {
