@@ -99,7 +99,7 @@ impl HelmRelease {
 
     pub fn drives(&self, release: &Release) -> bool {
         let same_place = if release.has_records() {
-            &release.storage.namespace == &self.storage_namespace
+            release.storage.namespace == self.storage_namespace
         } else {
             release.namespace == self.target_namespace
         };

@@ -23,7 +23,7 @@ pub fn claim_of(object: &Object) -> Option<(&str, &str)> {
 impl History {
     /// Only the records of releases with a `wanted` name are inflated.
     pub fn read(dump: &Dump, others: Vec<Sighting>, wanted: &(dyn Fn(&str) -> bool + Sync)) -> Self {
-        let mut stored: BTreeMap<(Storage, &str), Vec<(u32, &Arc<Object>)>> = BTreeMap::new();
+        let mut stored: BTreeMap<(Storage, &str), Vec<_>> = BTreeMap::new();
         for object in dump.of_kind("", "Secret").iter().chain(dump.of_kind("", "ConfigMap")) {
             if let Some((storage, name, number)) = record::identify(object) {
                 stored.entry((storage, name)).or_default().push((number, object));

@@ -1,5 +1,7 @@
 //! The report for a ticket: verdict, cause, commands, what not to do, then evidence.
 
+use std::collections::HashMap;
+
 use super::model::{FindingReport, ReleaseReport};
 use super::{Context, Renderer, Report};
 use crate::value::text::{one_line, visible};
@@ -46,9 +48,10 @@ fn write(report: &Report, _: &Context) -> String {
         text += "\n";
     }
     text.extend(report.error.iter().map(|error| format!("**The reported error.** {}\n\n", escape(&error.summary))));
-    let mut current = None;
+    let owners = report.releases.iter().flat_map(|release| release.findings.iter().map(move |id| (id, release)));
+    let (owners, mut current) = (owners.collect::<HashMap<_, _>>(), None);
     for finding in &report.findings {
-        let release = report.releases.iter().find(|release| release.findings.contains(&finding.id));
+        let release = owners.get(&finding.id).copied();
         let title = release.map_or("Outside any release".into(), ReleaseReport::title);
         if current.replace(title.clone()).as_ref() != Some(&title) {
             text += &format!(

@@ -1,6 +1,6 @@
 //! The secret values seen so far, to be recognised wherever else they turn up.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,8 +20,10 @@ pub struct Secrets {
     /// In the order of learning, with whether to search for each in other text.
     values: Vec<(Arc<str>, bool)>,
     numbers: HashMap<Arc<str>, usize>,
-    /// Spellings to search for, with their numbers, by their first bytes.
-    spellings: HashMap<[u8; SHORTEST_CREDENTIAL], Vec<(Arc<str>, usize)>>,
+    /// Spellings to search for, with their numbers.
+    spellings: HashMap<String, usize>,
+    /// Their lengths by their first bytes, so that a search does not grow with their count.
+    lengths: HashMap<[u8; SHORTEST_CREDENTIAL], BTreeSet<usize>>,
 }
 
 /// What a value in a Secret stands for: its decoded text or, if it is binary, its base64.
@@ -116,7 +118,8 @@ impl Secrets {
         }
         for spelling in spellings {
             if let Some(start) = spelling.as_bytes().first_chunk() {
-                self.spellings.entry(*start).or_default().push((spelling.into(), number));
+                self.lengths.entry(*start).or_default().insert(spelling.len());
+                self.spellings.entry(spelling).or_insert(number);
             }
         }
     }
@@ -136,14 +139,11 @@ impl Secrets {
         let in_word = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_alphanumeric);
         let mut found = Vec::new();
         for at in 0..if self.spellings.is_empty() { 0 } else { bytes.len() } {
-            let candidates = bytes[at..].first_chunk().and_then(|start| self.spellings.get(start));
-            for (spelling, number) in candidates.into_iter().flatten() {
-                let end = at + spelling.len();
-                let stands_alone =
-                    || spelling.len() >= SHORTEST_OTHER || !(in_word(at.checked_sub(1)) || in_word(Some(end)));
-                if bytes[at..].starts_with(spelling.as_bytes()) && stands_alone() {
-                    found.push((at..end, *number));
-                }
+            let lengths = bytes[at..].first_chunk().and_then(|start| self.lengths.get(start));
+            for end in lengths.into_iter().flatten().map(|length| at + length) {
+                let stands_alone = end - at >= SHORTEST_OTHER || !(in_word(at.checked_sub(1)) || in_word(Some(end)));
+                let number = text.get(at..end).filter(|_| stands_alone).and_then(|part| self.spellings.get(part));
+                found.extend(number.map(|number| (at..end, *number)));
             }
         }
         found

@@ -177,10 +177,10 @@ impl<'a> Case<'a> {
         let applied: Vec<_> = running.iter().filter(|(_, number)| *number != base.number).map(|(id, _)| id).collect();
         let mixture = match applied.as_slice() {
             _ if running.is_empty() || attempt.number == base.number => None,
-            [] => Some(format!("It changed no object: all still match revision {}.", base.number)),
+            [] => Some(format!("It changed no object: all are still at revision {}.", base.number)),
             _ if applied.len() == running.len() => Some("Every object already has its values.".to_string()),
             _ => Some(format!(
-                "It has been applied to {}; the other objects match revision {}.",
+                "It has been applied to {}; the other objects are at revision {}.",
                 listing(applied),
                 base.number
             )),
