@@ -43,7 +43,12 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
             let deletion = live.and_then(|live| immutable_field::deletion(case, &live.object, fields));
             (immutable_field::ENTRY.id, Some(immutable_field::advice(Finding::default().remedy(deletion), object)))
         }
-        Blocker::Invalid { .. } => ("invalid-object", advice("Change the chart or its values.")),
+        Blocker::Invalid { .. } => (
+            "invalid-object",
+            advice(
+                "If a hand edit leads to this, undo it first; otherwise upgrade with a chart or values that avoid it.",
+            ),
+        ),
         Blocker::Webhook { name, configuration, .. } => {
             let webhook = webhooks::all(case.dump)
                 .into_iter()
