@@ -14,8 +14,9 @@ pub const ENTRY: Rule = Rule {
         between, or a rollback's hook fails, the record stays. From 2.16.10 and 3.4.0 that record locks the \
         release, with no timeout. Helm reads the status from the record's payload, so patching its label \
         does not unlock it.",
-    what_to_do: "Make sure that no Helm is still running, then mark the revision failed in payload and label \
-        together. That restarts nothing and keeps Helm's account of what was applied. For Helm 2, roll back.",
+    what_to_do: "Make sure that no Helm is still running, then mark the revision failed in payload and label together, \
+        which restarts nothing. The next upgrade starts from the last deployed revision, so an object that only \
+        the pending one created stays behind if the chart omits it. For Helm 2, roll back.",
     errors: &["another operation (install/upgrade/rollback) is in progress"],
     caused_by: &[],
     remedies: &[&catalogue::UNLOCK, &catalogue::ROLLBACK],

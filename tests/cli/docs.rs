@@ -48,3 +48,13 @@ fn the_readme_shows_real_output() {
         assert!(report.lines().any(|real| real == line), "{line}");
     }
 }
+
+#[test]
+fn every_link_leads_to_a_file() {
+    for (file, page) in pages() {
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(file.with_file_name(target).exists(), "{}: {target}", file.display());
+        }
+    }
+}
