@@ -9,6 +9,7 @@ use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::{Context, Renderer, Report};
 use crate::analysis::Verdict;
 use crate::drift::Cause;
+use crate::dump::Problem;
 use crate::remedy::Risk;
 use crate::rules::{Evidence, Severity};
 
@@ -67,11 +68,15 @@ fn opening(page: &mut Page, report: &Report, verbose: bool) {
         );
     }
     let shown = if verbose { usize::MAX } else { MOST_LISTED };
-    for problem in dump.problems.iter().take(shown) {
-        page.hang(YELLOW, "Problem  ", &format!("{}:{}: {}", problem.place.file, problem.place.line, problem.message));
+    // A bundle often has the same fault in many files.
+    let runs: Vec<_> = dump.problems.chunk_by(|a, b| !verbose && a.message == b.message).collect();
+    for run in runs.iter().take(shown) {
+        let (Problem { place, message }, others) = (&run[0], run.len() - 1);
+        let others = if others == 0 { String::new() } else { format!(" and {others} more") };
+        page.hang(YELLOW, "Problem  ", &format!("{}:{}{others}: {message}", place.file, place.line));
     }
-    if dump.problems.len() > shown {
-        page.hang(YELLOW, "Problem  ", &format!("and {} more; -v lists them", dump.problems.len() - shown));
+    if runs.len() > shown {
+        page.hang(YELLOW, "Problem  ", &format!("and {} more; -v lists them", runs.len() - shown));
     }
     report.error.iter().for_each(|error| page.hang(BOLD, "Error    ", &error.summary));
     page.blank();
