@@ -5,6 +5,7 @@
 mod analyze;
 mod builder;
 mod compare;
+mod compatibility;
 mod docs;
 mod helm_commands;
 mod layers;
