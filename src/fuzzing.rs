@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::dump::{Dump, Limits};
-use crate::helm::{History, chunks, payload_json, payload_proto, record};
+use crate::release::{History, payload_json, payload_proto, record};
+use crate::value::yaml::chunks;
 use crate::value::{Select, TreeLimits, encoding, masks};
 
 /// Small enough for the fuzzer to reach.

@@ -4,7 +4,7 @@ use clap::builder::PossibleValuesParser;
 
 use super::input::{Dumps, Shared};
 use super::{Outcome, output};
-use crate::report::{Context, RENDERERS, Report};
+use crate::cli::render::{Context, RENDERERS, Report};
 use crate::rules::Severity;
 
 /// Say what is wrong with each release, and what to run

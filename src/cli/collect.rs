@@ -2,7 +2,7 @@
 
 use super::input::Shared;
 use super::{Failure, Outcome, output};
-use crate::collect::{Namespace, Shell, script};
+use crate::query::collect::{Namespace, Shell, script};
 
 /// Print a read-only script that makes a complete dump
 ///

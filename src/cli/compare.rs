@@ -5,11 +5,11 @@ use super::input::{Shared, warn_of_problems};
 use super::output::print;
 use super::timeline::Format;
 use super::{Failure, Outcome};
-use crate::compare::Comparison;
-use crate::report::comparison::ComparisonReport;
-use crate::report::json;
+use crate::cli::render::comparison::ComparisonReport;
+use crate::cli::render::json;
+use crate::mask::Style;
+use crate::query::compare::Comparison;
 use crate::rules::Severity;
-use crate::secrets::Style;
 
 /// Say what changed between two dumps, and whether the fix worked
 #[derive(clap::Args)]

@@ -1,13 +1,14 @@
 use super::Outcome;
 use super::input::{OneRelease, Shared, lacks, the_release, the_revision};
 use super::output::{TextOrJson, print};
-use crate::analysis::diff::{against_live, between_revisions};
-use crate::cluster::View;
-use crate::drift::{Cause, Survey};
-use crate::report::diff::DiffReport;
-use crate::report::model::InputSummary;
-use crate::report::{SCHEMA_VERSION, json};
-use crate::secrets::Style;
+use crate::cli::render::diff::DiffReport;
+use crate::cli::render::json;
+use crate::mask::Style;
+use crate::query::SCHEMA_VERSION;
+use crate::query::analysis::diff::{against_live, between_revisions};
+use crate::query::model::InputSummary;
+use crate::release::View;
+use crate::release::drift::{Cause, Survey};
 use crate::value::text::{count, listing};
 
 /// Compare two revisions, or a revision with the live objects
@@ -49,7 +50,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     let by_default = to.map_or(view.base(), |to| release.before(to.number).last().or(Some(to)));
     let from = the_revision(release, args.from.or(by_default.map(|revision| revision.number)))?;
     let mut secrets = view.secrets().clone();
-    [from].into_iter().chain(to).for_each(|revision| secrets.learn_content(&revision.content(), true));
+    [from].into_iter().chain(to).for_each(|revision| revision.content().teach(&mut secrets, true));
     let masker = cluster.masker(&secrets, shared.style(Style::Numbered));
     let mut notes = Vec::new();
     let pairs = match to {

@@ -1,6 +1,6 @@
 use super::output::print;
 use super::{Failure, Outcome};
-use crate::report::explain::{index, pages};
+use crate::cli::render::explain::{index, pages};
 use crate::rules::{RULES, by_id, for_error};
 
 /// Explain a rule, or an error that Helm printed

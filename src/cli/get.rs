@@ -1,9 +1,9 @@
 use super::input::{OneRelease, Shared, lacks, the_release, the_revision};
 use super::output::{HelmFormat, print};
 use super::{Failure, Outcome};
-use crate::cluster::View;
-use crate::helm::coalesce;
-use crate::secrets::{Root, Style};
+use crate::mask::{Root, Style};
+use crate::release::View;
+use crate::release::coalesce;
 use crate::value::text::visible;
 use crate::value::{Value, yaml};
 
@@ -45,7 +45,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     let revision = the_revision(release, args.revision)?;
     let (view, content) = (View::new(&cluster, release), revision.content());
     let mut secrets = view.secrets().clone();
-    secrets.learn_content(&content, true);
+    content.teach(&mut secrets, true);
     let masker = cluster.masker(&secrets, shared.style(Style::Mask));
     let text = match args.part {
         Part::Manifest => content.manifest.map(|manifest| masker.manifest(&manifest) + "\n"),

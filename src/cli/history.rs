@@ -1,9 +1,9 @@
 use super::Outcome;
 use super::input::{OneRelease, Shared, lacks, the_release};
 use super::output::{HelmFormat, print_rows};
-use crate::cluster::View;
-use crate::helm::{Payload, Revision};
-use crate::secrets::Style;
+use crate::mask::Style;
+use crate::release::View;
+use crate::release::{Payload, Revision};
 use crate::value::Value;
 use crate::value::text::one_line;
 

@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::progress::Progress;
 use super::{Failure, Outcome, output};
-use crate::analysis::Analysis;
-use crate::cluster::{Cluster, Reach, Selection, Ticket};
 use crate::dump::{Dump, Limits};
-use crate::helm::{Format, Release, Revision};
 use crate::kube::Version;
-use crate::remedy::quote;
-use crate::secrets::Style;
+use crate::mask::Style;
+use crate::query::analysis::Analysis;
+use crate::release::{Cluster, Reach, Selection, Ticket};
+use crate::release::{Format, Release, Revision};
+use crate::repair::quote;
 use crate::value::TreeLimits;
 use crate::value::text::listing;
 use crate::value::time::{self, Timestamp};
@@ -149,7 +149,9 @@ impl Shared {
             captured_at: self.captured_at,
             error: self.error.clone(),
         };
-        let cluster = Cluster::new(self.read(paths)?, ticket, selection, reach);
+        let dump = self.read(paths)?;
+        let claims = crate::drivers::Drivers::read(&dump).claims(&dump);
+        let cluster = Cluster::new(dump, claims, ticket, selection, reach);
         if cluster.dump.objects.is_empty()
             && cluster.releases.is_empty()
             && !cluster.dump.notes.iter().any(|note| note.value.get("auditID").is_some())

@@ -1,7 +1,7 @@
 use super::Outcome;
 use super::input::{Dumps, Shared, warn_of_problems};
 use super::output::{HelmFormat, print_rows};
-use crate::helm::{Release, Revision};
+use crate::release::{Release, Revision};
 use crate::value::Value;
 
 /// List the releases as `helm list` does, in all namespaces and all states

@@ -16,6 +16,7 @@ mod plugin;
 mod predict;
 mod progress;
 mod redact;
+mod render;
 mod timeline;
 
 use std::process::ExitCode;

@@ -3,10 +3,10 @@ use std::process::ExitCode;
 
 use super::input::{Dumps, Shared, warn_of_problems};
 use super::{Failure, Outcome, output};
-use crate::analysis::Linked;
-use crate::remedy::{Plan, Planned, Risk};
+use crate::mask::Style;
+use crate::query::analysis::Linked;
+use crate::repair::{Plan, Planned, Risk};
 use crate::rules::{RULES, Severity, by_id};
-use crate::secrets::Style;
 use crate::value::text::listing;
 use crate::value::time;
 

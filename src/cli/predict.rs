@@ -6,13 +6,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::input::{OneRelease, Shared, the_release};
 use super::output::{TextOrJson, print};
 use super::{Failure, Outcome};
-use crate::analysis::forecast::Forecast;
-use crate::cluster::View;
-use crate::helm::Manifest;
-use crate::predict::Operation;
-use crate::report::json;
-use crate::report::prediction::PredictionReport;
-use crate::secrets::{Root, Style};
+use crate::cli::render::json;
+use crate::cli::render::prediction::PredictionReport;
+use crate::mask::{Root, Style};
+use crate::query::analysis::forecast::Forecast;
+use crate::release::Manifest;
+use crate::release::View;
+use crate::release::predict::Operation;
 
 /// Say what an upgrade, a rollback or an uninstall would do
 #[derive(clap::Args)]

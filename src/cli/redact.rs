@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use super::input::{Dumps, Shared, warn_of_problems};
 use super::{Failure, Outcome, output};
 use crate::dump::Dump;
-use crate::redact;
+use crate::query::redact;
 use crate::value::text::count;
 
 /// Copy a dump with its secrets replaced, in release records too

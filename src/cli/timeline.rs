@@ -1,10 +1,10 @@
 use super::input::{Dumps, Shared, warn_of_unread};
 use super::output::print;
 use super::{Failure, Outcome};
-use crate::report::json;
-use crate::report::timeline::TimelineReport;
-use crate::secrets::Style;
-use crate::timeline::{Moment, Window};
+use crate::cli::render::json;
+use crate::cli::render::timeline::TimelineReport;
+use crate::mask::Style;
+use crate::query::timeline::{Moment, Window};
 
 /// Tell what happened when, in UTC
 #[derive(clap::Args)]

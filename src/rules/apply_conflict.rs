@@ -2,12 +2,12 @@ use std::collections::BTreeSet;
 
 use super::support::advice::RETRY;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::cluster::Live;
-use crate::helm::failure::Cause;
 use crate::kube::ObjectId;
 use crate::kube::managed::Actor;
-use crate::predict::{Conflict, Method};
-use crate::remedy::{Remedy, Risk, catalogue, objects};
+use crate::release::Live;
+use crate::release::failure::Cause;
+use crate::release::predict::{Conflict, Method};
+use crate::repair::{Remedy, Risk, catalogue, objects};
 use crate::value::text::listing;
 
 pub const ENTRY: Rule = Rule {
@@ -100,7 +100,6 @@ pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has
             vec![objects::disown(case.view.cluster, &live.object, &claims)],
         )
         .then(RETRY)
-        .on(case.view)
     };
     let managed = listing(by_controller.iter().map(|conflict| &conflict.path));
     finding

@@ -1,11 +1,11 @@
 use std::collections::BTreeSet;
 
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::controllers::marks;
-use crate::drift::{Cause, Drift};
+use crate::drivers::marks;
 use crate::dump::Absence;
 use crate::kube::Kind;
-use crate::remedy::{Remedy, Risk, catalogue, restore};
+use crate::release::drift::{Cause, Drift};
+use crate::repair::{Remedy, Risk, catalogue, restore};
 use crate::value::text::{count, listing};
 
 pub const ENTRY: Rule = Rule {
@@ -67,9 +67,7 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     let step =
         restore::fields(case.view, base, document, &live, &entries.iter().collect::<Vec<_>>()).filter(|_| restorable);
     let finding = finding
-        .remedy(
-            step.map(|step| Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, vec![step]).on(case.view)),
-        )
+        .remedy(step.map(|step| Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, vec![step])))
         .when(!restorable, |finding| finding.detail("The API server does not allow the stated value to be put back."))
         .when(id.kind.is("Secret"), |finding| {
             finding.do_not("Do not restore a credential that was rotated on purpose: the old one may no longer work.")

@@ -1,6 +1,6 @@
 use super::support::case::in_brackets;
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::controllers::flux::Resource;
+use crate::drivers::flux::Resource;
 use crate::kube::{Kind, ObjectId};
 use crate::value::text::listing;
 
@@ -29,7 +29,7 @@ const BEFORE_HELM: &[&str] = &[
 ];
 
 fn check(overview: &Overview) -> Vec<Finding> {
-    let controllers = &overview.cluster.controllers;
+    let controllers = overview.drivers;
     let releases =
         controllers.helm_releases.iter().filter(|flux| flux.exhausted().is_none()).map(|flux| &flux.resource);
     releases
@@ -43,9 +43,8 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
     let (ready, id) = (resource.failure()?, &resource.object.id);
     let (reason, message) = (ready["reason"].str(), ready["message"].str());
     let view = overview.driven_by(id);
-    let waits_for = resource
-        .depends_on()
-        .find(|other| overview.cluster.controllers.resource(other).is_none_or(|other| !other.is_ready()));
+    let waits_for =
+        resource.depends_on().find(|other| overview.drivers.resource(other).is_none_or(|other| !other.is_ready()));
     let mut finding = match waits_for.filter(|_| reason == "DependencyNotReady") {
         Some(other) => waiting(overview, id, other),
         None => Finding::new(Severity::Error, format!("{} is not ready{}", id.in_full(), in_brackets(reason)))
@@ -70,7 +69,7 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
 }
 
 fn waiting(overview: &Overview, id: &ObjectId, other: ObjectId) -> Finding {
-    let controllers = &overview.cluster.controllers;
+    let controllers = overview.drivers;
     let mut chain = vec![id.clone(), other.clone()];
     let unready = |id: &ObjectId| controllers.resource(id).is_none_or(|resource| !resource.is_ready());
     while let Some(next) = chain

@@ -1,9 +1,10 @@
 use super::support::advice::what_goes;
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::controllers::flux::HelmRelease;
+use crate::drivers::flux::HelmRelease;
+use crate::drivers::steps;
 use crate::kube::health::condition_is;
-use crate::predict::{Operation, predict};
-use crate::remedy::{Remedy, Risk, catalogue, controllers};
+use crate::release::predict::{Operation, predict};
+use crate::repair::{Remedy, Risk, catalogue};
 
 pub const ENTRY: Rule = Rule {
     id: "flux-retries-exhausted",
@@ -28,14 +29,14 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(overview: &Overview) -> Vec<Finding> {
-    let active = overview.cluster.controllers.helm_releases.iter().filter(|flux| !flux.resource.is_suspended());
+    let active = overview.drivers.helm_releases.iter().filter(|flux| !flux.resource.is_suspended());
     active.filter_map(|flux| of_release(overview, flux)).collect()
 }
 
 fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
     let (stalled, id) = (flux.exhausted()?, &flux.resource.object.id);
     let view = overview.driven_by(id);
-    let (risk, warning) = view.as_ref().map_or((Risk::Disruptive, None), |view| controllers::risk_of_retry(view, flux));
+    let (risk, warning) = view.as_ref().map_or((Risk::Disruptive, None), |view| steps::risk_of_retry(view, flux));
     let title = format!(
         "Once the cause is mended, reset Flux's counters so that it tries again{}",
         warning.map_or(String::new(), |warning| format!("; {warning}"))
@@ -60,12 +61,12 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
     .when(flux.helm_error().is_some(), |finding| {
         finding.cite(flux.resource.place_of_condition("Released"), flux.helm_error().unwrap_or_default())
     })
-    .remedy(Remedy::new(&catalogue::FLUX_RESET, risk, title, controllers::reset(overview.cluster, flux)))
+    .remedy(Remedy::new(&catalogue::FLUX_RESET, risk, title, steps::reset(overview.cluster, flux)))
     .remedy(Remedy::new(
         &catalogue::FLUX_SUSPEND,
         Risk::Safe,
         "Suspend it, to repair the release by hand",
-        vec![controllers::set_suspended(overview.cluster, &flux.resource, true)],
+        vec![steps::set_suspended(overview.cluster, &flux.resource, true)],
     ))
     .advise("If the fix is in the chart or its values, commit it: any change there clears the counters.")
     .do_not(format!("Do not delete the HelmRelease: Flux then uninstalls, which deletes {lost}."));

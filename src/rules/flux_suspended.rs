@@ -1,6 +1,7 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::controllers::flux::Resource;
-use crate::remedy::{Remedy, Risk, catalogue, controllers};
+use crate::drivers::flux::Resource;
+use crate::drivers::steps;
+use crate::repair::{Remedy, Risk, catalogue};
 use crate::value::Path;
 
 pub const ENTRY: Rule = Rule {
@@ -16,15 +17,13 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(overview: &Overview) -> Vec<Finding> {
-    let suspended = overview.cluster.controllers.resources().filter(|resource| resource.is_suspended());
+    let suspended = overview.drivers.resources().filter(|resource| resource.is_suspended());
     let finding = |resource: &Resource| {
         let (id, field) = (&resource.object.id, Path::dotted("spec.suspend"));
         let view = overview.driven_by(id);
-        let flux = overview.cluster.controllers.helm_releases.iter().find(|flux| flux.resource.object.id == *id);
-        let (risk, warning) = view
-            .as_ref()
-            .zip(flux)
-            .map_or((Risk::Disruptive, None), |(view, flux)| controllers::risk_of_retry(view, flux));
+        let flux = overview.drivers.helm_releases.iter().find(|flux| flux.resource.object.id == *id);
+        let (risk, warning) =
+            view.as_ref().zip(flux).map_or((Risk::Disruptive, None), |(view, flux)| steps::risk_of_retry(view, flux));
         let title = format!(
             "Resume it, which applies all that has changed in its source{}",
             warning.map_or(String::new(), |warning| format!("; {warning}"))
@@ -48,7 +47,7 @@ fn check(overview: &Overview) -> Vec<Finding> {
             &catalogue::FLUX_RESUME,
             risk,
             title,
-            vec![controllers::set_suspended(overview.cluster, resource, false)],
+            vec![steps::set_suspended(overview.cluster, resource, false)],
         ));
         view.iter().fold(finding, |finding, view| finding.of(view.release))
     };

@@ -1,5 +1,5 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::repair::{Remedy, Risk, catalogue, records};
 use crate::value::text::count;
 
 pub const ENTRY: Rule = Rule {
@@ -34,7 +34,7 @@ fn check(case: &Case) -> Vec<Finding> {
         case.release.storage.namespace
     );
     let finding = Finding::new(Severity::Warning, summary)
-        .remedy(Remedy::new(&catalogue::DELETE_TILLER_RECORDS, Risk::Destructive, title, steps).on(case.view))
+        .remedy(Remedy::new(&catalogue::DELETE_TILLER_RECORDS, Risk::Destructive, title, steps))
         .do_not("Do not run Helm 2's helm delete: it removes the live objects, which the new release now owns.");
     vec![case.cite_status(finding, newest)]
 }

@@ -1,11 +1,11 @@
 use super::support::advice::what_goes;
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::cluster::View;
-use crate::controllers::mirantis::{StuckRelease, stuck_releases};
-use crate::helm::failure::{Cause, causes};
+use crate::drivers::mirantis::{StuckRelease, stuck_releases};
 use crate::kube::Kind;
-use crate::predict::{Operation, predict};
-use crate::remedy::{Remedy, Risk, catalogue, helm, quote};
+use crate::release::View;
+use crate::release::failure::{Cause, causes};
+use crate::release::predict::{Operation, predict};
+use crate::repair::{Remedy, Risk, catalogue, helm, quote};
 use crate::value::Path;
 
 pub const ENTRY: Rule = Rule {
@@ -72,7 +72,11 @@ fn of_release(overview: &Overview, stuck: &StuckRelease) -> Finding {
     );
     finding
         .of(view.release)
-        .remedy(helm::uninstall(&view, false).map(|step| Remedy::new(&catalogue::DELETE_FOR_REDEPLOY, Risk::Destructive, title, vec![step]).on(&view)))
+        .remedy(helm::uninstall(&view, false).map(|step| {
+            let mut remedy = Remedy::new(&catalogue::DELETE_FOR_REDEPLOY, Risk::Destructive, title, vec![step]);
+            overview.drivers.wrap(&mut remedy, &view);
+            remedy
+        }))
         .do_not("Do not delete the release on a cluster that is in use: the documented procedure is for a first deployment. A deleted CRD takes all its resources with it.")
 }
 

@@ -1,6 +1,6 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::controllers::Operator;
-use crate::helm::Revision;
+use crate::drivers::Operator;
+use crate::release::Revision;
 
 pub const ENTRY: Rule = Rule {
     id: "history-size",
@@ -22,7 +22,7 @@ const LOOP_LENGTH: usize = 5;
 fn check(case: &Case) -> Vec<Finding> {
     let Some(newest) = case.release.newest() else { return Vec::new() };
     let total = case.release.revisions.len();
-    let summary = match &case.view.operator {
+    let summary = match &case.operator {
         Some(operator @ (Operator::Flux(_) | Operator::Fleet | Operator::K3s(_))) if loops(case) => {
             format!(
                 "{} keeps upgrading with no change: the last {LOOP_LENGTH} revisions are identical",

@@ -2,14 +2,14 @@ use super::support::advice::RETRY;
 use super::support::case::in_brackets;
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::cluster::Live;
 use crate::dump::Absence;
-use crate::helm::failure::Cause;
-use crate::helm::{Format, Hook, Revision, Status};
 use crate::kube::health::condition_is;
-use crate::predict::{Method, leftover_blocks};
-use crate::remedy::objects::Dependents;
-use crate::remedy::{Remedy, Risk, catalogue, objects, quote};
+use crate::release::Live;
+use crate::release::failure::Cause;
+use crate::release::predict::{Method, leftover_blocks};
+use crate::release::{Format, Hook, Revision, Status};
+use crate::repair::objects::Dependents;
+use crate::repair::{Remedy, Risk, catalogue, objects, quote};
 
 pub const ENTRY: Rule = Rule {
     id: "hook-failed",
@@ -104,9 +104,7 @@ pub(super) fn clearing(case: &Case, live: &Live) -> Remedy {
         _ => (Risk::Disruptive, Dependents::Delete, "; the next upgrade creates it again"),
     };
     let step = objects::delete(case.view.cluster, object, dependents);
-    Remedy::new(&catalogue::CLEAR_HOOK, risk, format!("Delete the leftover {id}{effect}"), vec![step])
-        .then(RETRY)
-        .on(case.view)
+    Remedy::new(&catalogue::CLEAR_HOOK, risk, format!("Delete the leftover {id}{effect}"), vec![step]).then(RETRY)
 }
 
 /// Where the hooks are not in the dump, or the failing one belongs to a chart that left no revision.

@@ -3,11 +3,11 @@ use std::collections::BTreeSet;
 use super::support::advice::RETRY;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::{Absence, Object};
-use crate::helm::failure::Cause;
-use crate::helm::{Revision, Status};
 use crate::kube::ObjectId;
-use crate::remedy::objects::Dependents;
-use crate::remedy::{Remedy, Risk, catalogue, objects};
+use crate::release::failure::Cause;
+use crate::release::{Revision, Status};
+use crate::repair::objects::Dependents;
+use crate::repair::{Remedy, Risk, catalogue, objects};
 use crate::value::Path;
 use crate::value::text::listing;
 
@@ -136,7 +136,7 @@ pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<
             )
         }
     };
-    Some(remedy.on(case.view))
+    Some(remedy)
 }
 
 #[cfg(test)]

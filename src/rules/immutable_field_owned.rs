@@ -1,7 +1,8 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::cluster::Live;
+use crate::drivers::steps;
 use crate::kube::managed::Entry;
-use crate::remedy::{Remedy, Risk, catalogue, controllers, objects};
+use crate::release::Live;
+use crate::repair::{Remedy, Risk, catalogue, objects};
 use crate::value::text::listing;
 use crate::value::{Path, Step};
 
@@ -31,7 +32,7 @@ fn check(overview: &Overview) -> Vec<Finding> {
 fn of_claim(overview: &Overview, claim: &Live) -> Option<Finding> {
     let (id, field) = (&claim.object.id, Path::dotted("spec.volumeName"));
     claim.body.dig("spec.volumeName").filled()?;
-    let parent = overview.cluster.controllers.kustomizations.iter().find(|parent| parent.applies(&claim.object));
+    let parent = overview.drivers.kustomizations.iter().find(|parent| parent.applies(&claim.object));
     let from_flux = parent.is_some() || !claim.object.mark("kustomize.toolkit.fluxcd.io/name").is_empty();
     let setting = |part: &str| {
         claim.body["metadata"][part]["kustomize.toolkit.fluxcd.io/ssa"].str().eq_ignore_ascii_case("merge")
@@ -73,9 +74,8 @@ fn of_claim(overview: &Overview, claim: &Live) -> Option<Finding> {
         .iter()
         .map(|entry| (*entry, assigned.iter().filter(|path| entry.owns(path)).cloned().collect()))
         .collect();
-    let reconcile = parent
-        .filter(|parent| !parent.is_suspended())
-        .map(|parent| controllers::reconcile(overview.cluster, parent, false));
+    let reconcile =
+        parent.filter(|parent| !parent.is_suspended()).map(|parent| steps::reconcile(overview.cluster, parent, false));
     let title = format!(
         "Release the assigned fields from that ownership{}",
         if reconcile.is_some() { ", then reconcile the Kustomization" } else { "" }

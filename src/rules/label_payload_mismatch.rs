@@ -1,6 +1,6 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::{Format, Payload, Record, Revision};
-use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::release::{Format, Payload, Record, Revision};
+use crate::repair::{Remedy, Risk, catalogue, records};
 
 pub const ENTRY: Rule = Rule {
     id: "label-payload-mismatch",
@@ -41,8 +41,7 @@ fn finding(case: &Case, revision: &Revision, record: &Record) -> Finding {
         Risk::Safe,
         format!("Set the labels of revision {number} to what its payload says"),
         vec![records::set_labels(view, record, &wrong)],
-    )
-    .on(view);
+    );
     let is_last = case.release.last().is_some_and(|last| last.number == number);
     let summary = format!("Revision {number} is labelled {}, but its payload says {}", record.label, revision.status);
     let finding = if record.labels_lost {

@@ -1,9 +1,9 @@
 use super::support::advice::{against_uninstalling, with_rollback};
 use super::support::case::in_brackets;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::Status;
-use crate::helm::failure::Cause;
-use crate::remedy::catalogue;
+use crate::release::Status;
+use crate::release::failure::Cause;
+use crate::repair::catalogue;
 use crate::value::text::shorten;
 
 pub const ENTRY: Rule = Rule {
@@ -63,7 +63,7 @@ fn check(case: &Case) -> Vec<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::remedy::Risk;
+    use crate::repair::Risk;
     use crate::rules::support::scene::Scene;
 
     const CLAIM: &str = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}";

@@ -1,5 +1,5 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::controllers::marks;
+use crate::drivers::marks;
 use crate::dump::Object;
 use crate::kube::health::{condition, condition_is, rollout};
 use crate::value::text::listing;

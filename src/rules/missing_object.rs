@@ -1,7 +1,7 @@
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Absence;
 use crate::kube::ObjectId;
-use crate::remedy::{Remedy, Risk, catalogue, restore};
+use crate::repair::{Remedy, Risk, catalogue, restore};
 
 pub const ENTRY: Rule = Rule {
     id: "missing-object",
@@ -63,7 +63,7 @@ fn of_object(case: &Case, id: &ObjectId) -> Option<Finding> {
     .cite(base.place.clone(), format!("line {} of this revision's manifest states it", document.lines.start()))
     .remedy(
         restore::recreate(case.view, base, document)
-            .map(|step| Remedy::new(&catalogue::RECREATE, Risk::Disruptive, title, vec![step]).on(case.view)),
+            .map(|step| Remedy::new(&catalogue::RECREATE, Risk::Disruptive, title, vec![step])),
     )
     .when(id.kind.is("PersistentVolumeClaim"), |finding| {
         finding.advise("Look first for a Released volume that still has the data, and bind the new claim to it.")

@@ -37,8 +37,8 @@ pub use support::blockers::for_blocker;
 pub use support::case::{Case, Overview};
 pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
 
-use crate::helm::failure::normalise;
-use crate::remedy::RemedyKind;
+use crate::release::failure::normalise;
+use crate::repair::RemedyKind;
 
 pub const RULES: &[&Rule] = &[
     &operation_pending::ENTRY,
@@ -109,7 +109,7 @@ pub fn check_release(case: &Case) -> Vec<Finding> {
         Check::Release(check) => signed(rule, check(case)),
         Check::Cluster(_) => Vec::new(),
     });
-    found.map(|finding| finding.of(case.release)).collect()
+    found.map(|finding| case.bind(finding)).collect()
 }
 
 pub fn check_cluster(overview: &Overview) -> Vec<Finding> {

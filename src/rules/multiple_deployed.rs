@@ -1,6 +1,6 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::{Format, Revision, Status};
-use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::release::{Format, Revision, Status};
+use crate::repair::{Remedy, Risk, catalogue, records};
 use crate::value::text::listing;
 
 pub const ENTRY: Rule = Rule {
@@ -34,7 +34,7 @@ fn check(case: &Case) -> Vec<Finding> {
     );
     let finding = Finding::new(Severity::Warning, format!("Revisions {} are each marked deployed", numbers(&deployed)))
         .detail("Helm builds on the highest and never supersedes the others, so tools that ask for the deployed revision may get the wrong one.")
-        .remedy(remedy.on(case.view));
+        .remedy(remedy);
     vec![deployed.iter().rev().take(10).fold(finding, |finding, revision| case.cite_status(finding, revision))]
 }
 

@@ -1,9 +1,9 @@
 use super::support::advice::{RETRY, against_uninstalling, assumed_client};
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Absence;
-use crate::helm::failure::Cause;
-use crate::helm::{Format, Refusal, Revision, Status};
-use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::release::failure::Cause;
+use crate::release::{Format, Refusal, Revision, Status};
+use crate::repair::{Remedy, Risk, catalogue, records};
 
 pub const ENTRY: Rule = Rule {
     id: "no-deployed-release",
@@ -71,7 +71,7 @@ fn blocked(case: &Case, last: &Revision) -> Finding {
     let finding = Finding::new(Severity::Error, format!("No revision is deployed, so {} refuses to upgrade: \"has no deployed releases\"", view.client))
         .since(last.since())
         .details(assumed_client(view))
-        .remedy(step.map(|step| Remedy::new(&catalogue::LABEL_DEPLOYED, risk, title, vec![step]).then(RETRY).on(view)))
+        .remedy(step.map(|step| Remedy::new(&catalogue::LABEL_DEPLOYED, risk, title, vec![step]).then(RETRY)))
         .when(format == Format::Helm2, |finding| {
             finding
                 .advise("Helm 2 sends only what differs from that revision, so check afterwards for fields that it never applied.")
@@ -100,7 +100,7 @@ fn without_history(case: &Case) -> Finding {
     )
     .inferred_if(true)
     .details(assumed_client(view))
-    .remedy(step.map(|step| Remedy::new(&catalogue::KEEP_RELEASE, Risk::Safe, title, vec![step]).then(RETRY).on(view)))
+    .remedy(step.map(|step| Remedy::new(&catalogue::KEEP_RELEASE, Risk::Safe, title, vec![step]).then(RETRY)))
 }
 
 #[cfg(test)]

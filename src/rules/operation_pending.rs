@@ -1,11 +1,11 @@
 use super::support::advice::{RETRY, against_uninstalling, with_rollback};
 use super::support::case::in_brackets;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::cluster::View;
-use crate::controllers::Operator;
-use crate::helm::failure::Cause;
-use crate::helm::{Format, Payload, Revision, Status};
-use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::drivers::Operator;
+use crate::release::View;
+use crate::release::failure::Cause;
+use crate::release::{Format, Payload, Revision, Status};
+use crate::repair::{Remedy, Risk, catalogue, records};
 
 pub const ENTRY: Rule = Rule {
     id: "operation-pending",
@@ -56,7 +56,7 @@ fn seen(case: &Case, last: &Revision) -> Finding {
         .since(last.since())
         .detail("Either Helm was still running when the dump was made, or it was killed before it could record the outcome.")
         .details(case.state_of_play());
-    let is_flux = matches!(&case.view.operator, Some(Operator::Flux(Some(flux))) if flux.has_new_reconciler());
+    let is_flux = matches!(&case.operator, Some(Operator::Flux(Some(flux))) if flux.has_new_reconciler());
     case.cite_status(finding, last).when(is_flux, |finding| {
         finding.advise("This Flux unlocks a pending release by itself, so see first whether helm-controller runs.")
     })
@@ -75,7 +75,6 @@ pub(super) fn unlock(view: &View, revision: Option<&Revision>) -> Remedy {
         vec![step],
     )
     .then(RETRY)
-    .on(view)
 }
 
 #[cfg(test)]

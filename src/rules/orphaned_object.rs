@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::controllers::marks;
+use crate::drivers::marks;
 use crate::dump::{Absence, Object};
-use crate::helm::{POLICY_ANNOTATION, claim_of};
 use crate::kube::managed::Actor;
+use crate::release::{POLICY_ANNOTATION, claim_of};
 use crate::value::text::{count, listing};
 
 pub const ENTRY: Rule = Rule {

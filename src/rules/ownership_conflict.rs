@@ -2,10 +2,10 @@ use super::support::advice::RETRY;
 use super::support::case::Reported;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Absence;
-use crate::helm::failure::Cause;
-use crate::helm::{MANAGED_BY_LABEL, POLICY_ANNOTATION, claim_of};
 use crate::kube::ObjectId;
-use crate::remedy::{Remedy, Risk, catalogue, objects};
+use crate::release::failure::Cause;
+use crate::release::{MANAGED_BY_LABEL, POLICY_ANNOTATION, claim_of};
+use crate::repair::{Remedy, Risk, catalogue, objects};
 
 pub const ENTRY: Rule = Rule {
     id: "ownership-conflict",
@@ -66,7 +66,7 @@ pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Opti
             .do_not("Do not adopt it: either release would then overwrite or delete it under the other."),
         None if view.client.at_least(3, 2, 0) && !is_marked => {
             let title = format!("Adopt {id}: the next upgrade overwrites it with the chart's content, and an uninstall deletes it");
-            finding.remedy(Remedy::new(&catalogue::ADOPT, Risk::Safe, title, vec![objects::adopt(view, id)]).then(RETRY).on(view))
+            finding.remedy(Remedy::new(&catalogue::ADOPT, Risk::Safe, title, vec![objects::adopt(view, id)]).then(RETRY))
         }
         None => finding
             .advise("This operation cannot adopt an object. Take it out of the chart, or use an upgrade with Helm 3.2 or later, which can.")

@@ -1,7 +1,7 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::Record;
-use crate::helm::failure::Cause;
-use crate::helm::record::SIZE_LIMIT;
+use crate::release::Record;
+use crate::release::failure::Cause;
+use crate::release::record::SIZE_LIMIT;
 
 pub const ENTRY: Rule = Rule {
     id: "record-size",

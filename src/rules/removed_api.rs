@@ -1,9 +1,9 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::failure::Cause;
-use crate::helm::{Document, Format, Manifest, Payload, Revision};
 use crate::kube::removed::removal;
-use crate::remedy::records::LineEdit;
-use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::release::failure::Cause;
+use crate::release::{Document, Format, Manifest, Payload, Revision};
+use crate::repair::records::LineEdit;
+use crate::repair::{Remedy, Risk, catalogue, records};
 use crate::value::text::listing;
 
 pub const ENTRY: Rule = Rule {
@@ -125,8 +125,7 @@ fn rewrite(case: &Case, base: &Revision, manifest: &Manifest, documents: &[&Docu
     );
     Some(
         remedy
-            .then("Upgrade to a chart that uses the served APIs. Do not roll back to this revision or an earlier one.")
-            .on(case.view),
+            .then("Upgrade to a chart that uses the served APIs. Do not roll back to this revision or an earlier one."),
     )
 }
 

@@ -1,8 +1,9 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::{Document, chunks};
 use crate::kube::convert::as_stored;
-use crate::secrets::is_sensitive;
+use crate::mask::is_sensitive;
+use crate::release::Document;
 use crate::value::text::listing;
+use crate::value::yaml::chunks;
 
 pub const ENTRY: Rule = Rule {
     id: "secret-regenerated",

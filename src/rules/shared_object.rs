@@ -1,6 +1,6 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::helm::{Release, claim_of};
 use crate::kube::ObjectId;
+use crate::release::{Release, claim_of};
 use crate::value::text::listing;
 
 pub const ENTRY: Rule = Rule {

@@ -1,6 +1,6 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::cluster::Live;
-use crate::remedy::{Remedy, Risk, catalogue, objects};
+use crate::release::Live;
+use crate::repair::{Remedy, Risk, catalogue, objects};
 use crate::value::text::listing;
 use crate::value::{Path, Value};
 

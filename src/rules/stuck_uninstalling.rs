@@ -1,8 +1,8 @@
 use super::support::advice::{RETRY, what_goes};
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::{Format, Status};
-use crate::predict::Blocker;
-use crate::remedy::{Remedy, Risk, catalogue, helm, records};
+use crate::release::predict::Blocker;
+use crate::release::{Format, Status};
+use crate::repair::{Remedy, Risk, catalogue, helm, records};
 use crate::value::text::listing;
 
 pub const ENTRY: Rule = Rule {
@@ -47,11 +47,10 @@ fn check(case: &Case) -> Vec<Finding> {
             vec![step],
         )
         .then(RETRY)
-        .on(view)
     });
     let finish = format!("Finish the uninstall without its hooks, which deletes {}", what_goes(case.uninstall()));
     let finish = helm::uninstall(view, true)
-        .map(|step| Remedy::new(&catalogue::FINISH_UNINSTALL, Risk::Destructive, finish, vec![step]).on(view));
+        .map(|step| Remedy::new(&catalogue::FINISH_UNINSTALL, Risk::Destructive, finish, vec![step]));
     let (severity, effect) = match view.client.upgrade_base(case.release) {
         Ok(_) => (Severity::Warning, ""),
         Err(_) => (Severity::Error, ", which blocks upgrades"),

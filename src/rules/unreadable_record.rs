@@ -1,7 +1,7 @@
 use super::support::advice::RETRY;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::helm::Revision;
-use crate::remedy::{Remedy, Risk, catalogue, records};
+use crate::release::Revision;
+use crate::repair::{Remedy, Risk, catalogue, records};
 use crate::value::Path;
 
 pub const ENTRY: Rule = Rule {
@@ -27,8 +27,7 @@ fn check(case: &Case) -> Vec<Finding> {
         let title = format!("Save the record and delete it, which loses revision {number} from the history");
         let remedy =
             Remedy::new(&catalogue::SET_ASIDE, Risk::Destructive, title, vec![records::delete(case.view, record)])
-                .then(RETRY)
-                .on(case.view);
+                .then(RETRY);
         let finding = Finding::new(
             if blocks { Severity::Error } else { Severity::Warning },
             format!("{} cannot be decoded, {effect}", record.object.id),

@@ -1,6 +1,6 @@
 use super::support::advice::with_rollback;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::remedy::{catalogue, helm};
+use crate::repair::{catalogue, helm};
 use crate::value::text::listing;
 use crate::value::{Path, Value};
 

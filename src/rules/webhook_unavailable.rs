@@ -1,10 +1,10 @@
 use super::support::advice::RETRY;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::cluster::Live;
-use crate::cluster::webhooks::{self, Backend, Webhook};
-use crate::helm::Revision;
-use crate::helm::failure::Cause;
-use crate::remedy::{Remedy, Risk, catalogue, objects};
+use crate::release::Live;
+use crate::release::Revision;
+use crate::release::failure::Cause;
+use crate::release::webhooks::{self, Backend, Webhook};
+use crate::repair::{Remedy, Risk, catalogue, objects};
 
 pub const ENTRY: Rule = Rule {
     id: "webhook-unavailable",
@@ -66,7 +66,7 @@ pub(super) fn of_webhook(case: &Case, webhook: &Webhook) -> Finding {
         let title = format!(
             "Let requests pass while {name} is down; whatever it enforces is then not enforced, in the whole cluster"
         );
-        Remedy::new(&catalogue::BYPASS_WEBHOOK, Risk::Disruptive, title, vec![step]).then(RETRY).on(case.view)
+        Remedy::new(&catalogue::BYPASS_WEBHOOK, Risk::Disruptive, title, vec![step]).then(RETRY)
     };
     Finding::new(severity, format!("The webhook {name} of {} rejected the release: {state}", configuration.id))
         .about(&configuration.id)

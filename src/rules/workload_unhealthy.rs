@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::cluster::Live;
 use crate::kube::health::{Rollout, condition_is, rollout};
+use crate::release::Live;
 use crate::value::Path;
 
 pub const ENTRY: Rule = Rule {

@@ -3,26 +3,7 @@
 use walkdir::WalkDir;
 
 /// Each module may use only those before it.
-const ORDER: &[&str] = &[
-    "value",
-    "kube",
-    "dump",
-    "helm",
-    "controllers",
-    "secrets",
-    "cluster",
-    "drift",
-    "predict",
-    "remedy",
-    "rules",
-    "analysis",
-    "timeline",
-    "compare",
-    "redact",
-    "collect",
-    "report",
-    "cli",
-];
+const ORDER: &[&str] = &["value", "kube", "mask", "dump", "release", "repair", "drivers", "rules", "query", "cli"];
 
 #[test]
 fn modules_import_only_from_those_before_them() {

@@ -2,9 +2,9 @@
 
 use super::case::Case;
 use super::finding::Finding;
-use crate::cluster::View;
-use crate::predict::{Operation, Outcome, Prediction, predict};
-use crate::remedy::{Remedy, Risk, catalogue, helm};
+use crate::release::View;
+use crate::release::predict::{Operation, Outcome, Prediction, predict};
+use crate::repair::{Remedy, Risk, catalogue, helm};
 use crate::value::text::listing;
 
 pub const RETRY: &str = "Run your upgrade again.";
@@ -53,9 +53,7 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
         .flatten()
         .all(|revision| view.rendered(revision).manifest.is_some());
     let risk = if prediction.data_lost.is_empty() && has_manifests { Risk::Disruptive } else { Risk::Destructive };
-    finding.remedy(
-        helm::rollback(view, to).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step]).on(view)),
-    )
+    finding.remedy(helm::rollback(view, to).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step])))
 }
 
 /// Says which Helm the advice is for, where that had to be assumed.

@@ -2,9 +2,9 @@
 
 use super::case::Case;
 use super::finding::Finding;
-use crate::cluster::webhooks;
-use crate::helm::{Refusal, Status};
-use crate::predict::Blocker;
+use crate::release::predict::Blocker;
+use crate::release::webhooks;
+use crate::release::{Refusal, Status};
 use crate::rules::*;
 
 pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
@@ -57,6 +57,9 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
         }
     };
     let mut finding = finding.unwrap_or_default();
+    if finding.release.is_none() {
+        finding = case.bind(finding);
+    }
     let summary = blocker.to_string();
     (finding.rule, finding.objects) = (rule, blocker.objects());
     finding.summary = summary.chars().take(1).flat_map(char::to_uppercase).chain(summary.chars().skip(1)).collect();

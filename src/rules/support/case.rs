@@ -5,21 +5,23 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::finding::Finding;
-use crate::cluster::{Cluster, Rendered, View};
-use crate::controllers::Operator;
-use crate::drift::{Cause as DriftCause, Drift, Survey};
+use crate::drivers::{Drivers, Operator};
 use crate::dump::{Dump, Place};
-use crate::helm::failure::{self, Cause, Named};
-use crate::helm::{Payload, Release, Revision, Status};
 use crate::kube::{Kind, ObjectId};
-use crate::predict::{Method, Operation, Prediction, Update, predict, update};
-use crate::secrets::{Masker, Secrets, Style};
+use crate::mask::{Masker, Secrets, Style};
+use crate::release::drift::{Cause as DriftCause, Drift, Survey};
+use crate::release::failure::{self, Cause, Named};
+use crate::release::predict::{Method, Operation, Prediction, Update, predict, update};
+use crate::release::{Cluster, Rendered, View};
+use crate::release::{Payload, Release, Revision, Status};
 use crate::value::text::{listing, one_line, shorten};
 
 pub struct Case<'a> {
     pub view: &'a View<'a>,
     pub release: &'a Release,
     pub dump: &'a Dump,
+    pub drivers: &'a Drivers,
+    pub operator: Option<Operator>,
     /// None where the base manifest is not in the dump.
     pub survey: Option<Survey>,
     /// The errors of the present fault. Those that a later revision overcame are history.
@@ -37,13 +39,15 @@ pub struct Reported {
 
 pub struct Overview<'a> {
     pub cluster: &'a Cluster,
+    pub drivers: &'a Drivers,
     pub dump: &'a Dump,
     /// The releases whose base manifest lists each object.
     pub listed: HashMap<ObjectId, Vec<&'a Release>>,
 }
 
 impl<'a> Case<'a> {
-    pub fn new(view: &'a View<'a>) -> Self {
+    pub fn new(view: &'a View<'a>, drivers: &'a Drivers) -> Self {
+        let operator = drivers.operator_of(view);
         let reported = |text: &str, place, from_ticket| Reported {
             text: text.into(),
             causes: failure::causes(text),
@@ -53,14 +57,31 @@ impl<'a> Case<'a> {
         let failed = view.release.last().filter(|last| last.status == Status::Failed);
         let mut errors: Vec<_> =
             failed.and_then(|last| Some(reported(last.failure()?, last.place.clone(), false))).into_iter().collect();
-        if let Some(Operator::Flux(Some(flux))) = &view.operator {
+        if let Some(Operator::Flux(Some(flux))) = &operator {
             let current = flux.helm_error().filter(|_| errors.is_empty() && !flux.resource.is_ready());
             errors.extend(current.map(|text| reported(text, flux.resource.place_of_condition("Ready"), false)));
         }
         let ticket = view.cluster.ticket_error_for(view.release);
         errors.extend(ticket.map(|text| reported(text, Place { file: "--error".into(), line: 1 }, true)));
         let survey = view.base().and_then(|base| Survey::of(view, base));
-        Self { view, release: view.release, dump: view.dump, survey, errors, uninstall: OnceCell::new() }
+        Self {
+            view,
+            release: view.release,
+            dump: view.dump,
+            drivers,
+            operator,
+            survey,
+            errors,
+            uninstall: OnceCell::new(),
+        }
+    }
+
+    /// Makes a finding this release's. Each of its remedies then guards the history and allows for the driver.
+    pub fn bind(&self, mut finding: Finding) -> Finding {
+        for remedy in &mut finding.remedies {
+            self.drivers.wrap(remedy, self.view);
+        }
+        finding.of(self.release)
     }
 
     pub fn causes(&self) -> impl Iterator<Item = (&Cause, &Reported)> {
@@ -209,8 +230,9 @@ impl Overview<'_> {
 
     /// The release that an object belongs to, by a manifest or by its own marks.
     pub fn release_of(&self, object: &crate::dump::Object) -> Option<&Release> {
-        let by_marks =
-            || crate::helm::claim_of(object).and_then(|(namespace, name)| self.cluster.named(namespace, name).next());
+        let by_marks = || {
+            crate::release::claim_of(object).and_then(|(namespace, name)| self.cluster.named(namespace, name).next())
+        };
         self.listed.get(&object.id).and_then(|releases| releases.first().copied()).or_else(by_marks)
     }
 
@@ -220,7 +242,7 @@ impl Overview<'_> {
 
     /// The release that a HelmRelease drives.
     pub fn driven_by(&self, id: &ObjectId) -> Option<View<'_>> {
-        let flux = self.cluster.controllers.helm_releases.iter().find(|flux| flux.resource.object.id == *id)?;
+        let flux = self.drivers.helm_releases.iter().find(|flux| flux.resource.object.id == *id)?;
         let release = self.cluster.releases.iter().find(|release| flux.drives(release))?;
         Some(View::new(self.cluster, release))
     }

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::dump::Place;
-use crate::helm::{Release, Storage};
 use crate::kube::ObjectId;
-use crate::remedy::Remedy;
+use crate::release::{Release, Storage};
+use crate::repair::Remedy;
 use crate::value::encoding::short_digest;
 use crate::value::time::Timestamp;
 
@@ -131,7 +131,7 @@ impl Finding {
     /// Stable between dumps: it rests on no time, line or message.
     pub fn id(&self) -> String {
         let release = self.release.as_ref().map(ReleaseName::to_string).unwrap_or_default();
-        let is_helm2 = self.storage.as_ref().is_some_and(|storage| storage.format == crate::helm::Format::Helm2);
+        let is_helm2 = self.storage.as_ref().is_some_and(|storage| storage.format == crate::release::Format::Helm2);
         format!("{}-{}", self.rule, short_digest(&format!("{release} {is_helm2} {}", self.key), 8))
     }
 }

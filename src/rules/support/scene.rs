@@ -4,9 +4,10 @@ use prost::Message;
 
 use super::case::{Case, Overview};
 use super::finding::Finding;
-use crate::cluster::{Cluster, Reach, Selection, Ticket, View};
+use crate::drivers::Drivers;
 use crate::dump::{Dump, Limits};
-use crate::helm::payload_proto::{Info, ReleaseMessage, StatusMessage};
+use crate::release::payload_proto::{Info, ReleaseMessage, StatusMessage};
+use crate::release::{Cluster, Reach, Selection, Ticket, View};
 use crate::rules::{Rule, check_cluster, check_release};
 use crate::value::encoding::{gzip, to_base64};
 use crate::value::{Path, Value, doc};
@@ -76,7 +77,7 @@ impl Scene {
         };
         let labels = format!(
             "{{OWNER: TILLER, NAME: shop, VERSION: '1', STATUS: {}}}",
-            crate::helm::Status::from_code(code).helm2_name()
+            crate::release::Status::from_code(code).helm2_name()
         );
         let data = to_base64(gzip(&payload.encode_to_vec()));
         self.object(&format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: shop.v1, namespace: kube-system, labels: {labels}}}, data: {{release: '{data}'}}}}"))
@@ -91,7 +92,7 @@ impl Scene {
     pub fn with(mut self, dotted: &str, value: &str) -> Self {
         let object = self.objects.last_mut().unwrap();
         let (old, new) = (object.dig(dotted).clone(), doc(value));
-        set(object, dotted, if new.is_map() { crate::helm::coalesce(&old, &new) } else { new });
+        set(object, dotted, if new.is_map() { crate::release::coalesce(&old, &new) } else { new });
         self
     }
 
@@ -132,16 +133,18 @@ impl Scene {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, lines.collect::<String>()).unwrap();
         let dump = Dump::read(&[file.path().into()], Limits::default(), &|_, _| {}).unwrap();
-        work(&Cluster::new(dump, self.ticket.clone(), Selection::default(), Reach::Everything))
+        let claims = Drivers::read(&dump).claims(&dump);
+        work(&Cluster::new(dump, claims, self.ticket.clone(), Selection::default(), Reach::Everything))
     }
 
     pub fn findings(&self, rule: &Rule) -> Vec<Finding> {
         self.with_cluster(|cluster| {
-            let mut overview = Overview { cluster, dump: &cluster.dump, listed: Default::default() };
+            let drivers = &Drivers::read(&cluster.dump);
+            let mut overview = Overview { cluster, drivers, dump: &cluster.dump, listed: Default::default() };
             let mut findings = Vec::new();
             for release in &cluster.releases {
                 let view = View::new(cluster, release);
-                findings.extend(check_release(&Case::new(&view)));
+                findings.extend(check_release(&Case::new(&view, drivers)));
                 view.listed().into_iter().for_each(|id| overview.listed.entry(id).or_default().push(release));
             }
             findings.into_iter().chain(check_cluster(&overview)).filter(|finding| finding.rule == rule.id).collect()

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::finding::Finding;
-use crate::cluster::Live;
 use crate::dump::{Absence, Object, Place};
 use crate::kube::health::{condition, condition_is};
 use crate::kube::{Kind, ObjectId};
-use crate::remedy::quote;
+use crate::release::Live;
+use crate::repair::quote;
 use crate::value::text::count;
 use crate::value::time::Timestamp;
 use crate::value::{Path, Value};

@@ -1,5 +1,6 @@
 //! YAML as Helm reads it: version 1.1 scalars, and the last duplicate key wins.
 
+mod documents;
 mod events;
 mod locate;
 mod quick;
@@ -7,6 +8,7 @@ mod quick_scalars;
 mod scalar;
 mod write;
 
+pub use documents::chunks;
 pub use locate::line_of;
 pub use write::write;
 

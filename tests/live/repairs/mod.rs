@@ -38,7 +38,7 @@ fn every_kind_marked_proven_has_a_proof() {
         include_str!("restoring.rs"),
     ]
     .concat();
-    let kinds: Vec<_> = include_str!("../../../src/remedy/catalogue.rs").split("= proven(").skip(1).collect();
+    let kinds: Vec<_> = include_str!("../../../src/repair/catalogue.rs").split("= proven(").skip(1).collect();
     assert!(!kinds.is_empty());
     for id in kinds.iter().map(|rest| rest.split(')').next().unwrap()) {
         assert!(proofs.contains(&format!(", {id})")), "no proof of {id}");

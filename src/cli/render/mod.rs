@@ -1,0 +1,78 @@
+//! The sorted, masked, versioned result, and one renderer for each format.
+
+pub mod comparison;
+pub mod diff;
+pub mod explain;
+mod html;
+pub mod markdown;
+
+mod ndjson;
+pub mod page;
+mod phrases;
+pub mod prediction;
+mod text;
+pub mod timeline;
+
+use serde::Serialize;
+
+use crate::query::analysis::Analysis;
+pub use crate::query::model::Report;
+use crate::value::text::visible;
+
+/// The values of `analyze -o`.
+pub const RENDERERS: &[Renderer] = &[text::ENTRY, JSON, markdown::ENTRY, html::ENTRY, ndjson::ENTRY];
+
+pub struct Renderer {
+    pub name: &'static str,
+    pub write: fn(&Report, &Context) -> String,
+}
+
+pub struct Context<'a> {
+    pub verbose: bool,
+    pub labels: &'a [(String, String)],
+    /// The paths and flags that make another command see the same dump, quoted for a shell.
+    pub same_input: &'a str,
+    /// For a format that shows more than the report holds. What it takes from here, it must mask.
+    pub analysis: &'a Analysis<'a>,
+}
+
+const JSON: Renderer = Renderer { name: "json", write: |report, _| json(report) };
+
+pub fn json(value: &impl Serialize) -> String {
+    visible(&serde_json::to_string_pretty(value).unwrap_or_default()).into_owned() + "\n"
+}
+
+/// Each published JSON Schema, by the name of its file in `docs/schema`.
+#[cfg(test)]
+fn schemas() -> Vec<(&'static str, schemars::Schema)> {
+    vec![
+        ("analyze", schema::<Report>()),
+        ("compare", schema::<comparison::ComparisonReport>()),
+        ("timeline", schema::<timeline::TimelineReport>()),
+        ("diff", schema::<diff::DiffReport>()),
+        ("predict", schema::<prediction::PredictionReport>()),
+    ]
+}
+
+#[cfg(test)]
+fn schema<T: schemars::JsonSchema>() -> schemars::Schema {
+    schemars::generate::SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_docs_are_current() {
+        let schemas = schemas().into_iter().map(|(name, schema)| (format!("schema/{name}.json"), json(&schema)));
+        for (name, text) in schemas.chain([("rules.md".into(), explain::reference())]) {
+            let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(&name);
+            if std::env::var_os("UPDATE_DOCS").is_some() {
+                std::fs::write(&path, &text).unwrap();
+            }
+            let stored = std::fs::read_to_string(path).unwrap_or_default().replace('\r', "");
+            assert!(stored == text, "docs/{name} is stale; run UPDATE_DOCS=1 cargo test generated_docs");
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Wording that the renderers share.
+
+use super::Report;
+use crate::query::model::{DriftReport, DumpSummary, FindingReport, ReleaseReport, RemedyReport};
+use crate::release::Format;
+use crate::release::drift::{Cause, Change};
+use crate::release::predict::Fate;
+use crate::value::text::{count, shorten};
+
+impl Report {
+    pub fn cause_of(&self, finding: &FindingReport) -> Option<&FindingReport> {
+        let cause = finding.caused_by.as_ref()?;
+        self.findings.iter().find(|other| other.id == *cause)
+    }
+}
+
+impl DumpSummary {
+    pub fn holds(&self) -> String {
+        let coverage = &self.coverage;
+        let parts = [
+            Some(format!("{} in {}", count(self.objects, "object"), count(coverage.namespaces.len(), "namespace"))),
+            Some(count(coverage.records, "release record")),
+            self.kubernetes.as_ref().map(|version| format!("Kubernetes {version}")),
+            self.captured_at
+                .as_ref()
+                .map(|time| format!("{} {time}", if self.captured_at_exact { "captured" } else { "newest time" })),
+            (!self.layouts.is_empty()).then(|| format!("made by {}", self.layouts.join(" and "))),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl ReleaseReport {
+    pub fn title(&self) -> String {
+        let namespace = if self.namespace.is_empty() { String::new() } else { format!("{}/", self.namespace) };
+        format!("{namespace}{}{}", self.name, if self.storage.format == Format::Helm2 { " (Helm 2)" } else { "" })
+    }
+
+    /// Its recent history, who drives it, and which Helm the advice is for.
+    pub fn context(&self) -> String {
+        let recent = &self.revisions[self.revisions.len().saturating_sub(5)..];
+        let revisions: Vec<_> = recent
+            .iter()
+            .map(|one| {
+                format!(
+                    "{} {}",
+                    one.revision,
+                    if one.payload == crate::release::Payload::Damaged { "unreadable" } else { one.status.name() }
+                )
+            })
+            .collect();
+        let history = (!recent.is_empty()).then(|| {
+            format!(
+                "Revisions: {}{}. ",
+                if recent.len() < self.revisions.len() { "..., " } else { "" },
+                revisions.join(", ")
+            )
+        });
+        let driver = self.driven_by.as_ref().map(|driver| format!("Driven by {driver}. "));
+        let hint = if self.helm.starts_with("a current") { " (see --helm-version)" } else { "" };
+        format!("{}{}Advice is for {}{hint}.", history.unwrap_or_default(), driver.unwrap_or_default(), self.helm)
+    }
+
+    /// The entries that belong under a finding, which are its object's edits.
+    pub fn drift_of(&self, finding: &FindingReport) -> Vec<&DriftReport> {
+        let belongs =
+            |entry: &&DriftReport| entry.cause == Cause::Edit && finding.objects.first() == Some(&entry.object);
+        self.drift.iter().filter(|_| finding.rule == "drift").filter(belongs).collect()
+    }
+}
+
+impl FindingReport {
+    pub fn headline(&self) -> String {
+        format!("{}{}.", self.summary, if self.inferred { " (inferred)" } else { "" })
+    }
+
+    pub fn duration(&self) -> Option<String> {
+        let age = self.age.as_ref().map_or(String::new(), |age| format!(", {age} before the dump"));
+        self.since.as_ref().map(|since| format!("{since}{age}"))
+    }
+}
+
+impl RemedyReport {
+    pub fn label(&self) -> String {
+        format!("[{}{}] {}.", self.risk, if self.proven { "" } else { ", unproven" }, self.title)
+    }
+}
+
+impl DriftReport {
+    /// From what to what, by whom, and what an upgrade does about it.
+    pub fn story(&self) -> String {
+        let (expected, actual) = brief_pair(&self.expected, &self.actual);
+        let values = match self.change {
+            _ if self.path.is_empty() => "is absent".into(),
+            Change::Changed => format!("{expected} -> {actual}"),
+            Change::Added => actual,
+            Change::Removed => format!("was {expected}"),
+        };
+        let by = self
+            .revision
+            .map(|number| format!("revision {number}"))
+            .or(self.manager.clone())
+            .map(|who| format!(", by {who}"));
+        let fate = match self.on_upgrade {
+            Some(Fate::Reverted) => "; an upgrade reverts it",
+            Some(Fate::Kept) => "; an upgrade keeps it",
+            Some(Fate::Conflict) => "; an upgrade fails on it",
+            None => "",
+        };
+        format!("{values}{}{fate}", by.unwrap_or_default())
+    }
+}
+
+/// Two values on one line. Long ones start near their first difference.
+fn brief_pair(a: &serde_json::Value, b: &serde_json::Value) -> (String, String) {
+    let [a, b] = [a, b].map(|value| value.to_string().replace(r#"{"masked":true}"#, crate::mask::MASK));
+    let shared = a.chars().zip(b.chars()).take_while(|(x, y)| x == y).count();
+    let skipped = if a.len().max(b.len()) > 80 { shared.saturating_sub(30) } else { 0 };
+    let brief = |text: &str| {
+        format!(
+            "{}{}",
+            if skipped > 0 { "..." } else { "" },
+            shorten(&text.chars().skip(skipped).collect::<String>(), 80)
+        )
+    };
+    (brief(&a), brief(&b))
+}

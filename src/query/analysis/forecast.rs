@@ -1,0 +1,39 @@
+//! A prediction, with each blocker tied to its rule and that rule's remedy.
+
+use crate::kube::ObjectId;
+use crate::release::View;
+use crate::release::predict::{Operation, Prediction, predict};
+use crate::rules::{Case, Finding, for_blocker};
+use crate::value::Path;
+
+pub struct Forecast {
+    pub operation: String,
+    pub prediction: Prediction,
+    pub blockers: Vec<Finding>,
+    /// Hand edits that the operation overwrites.
+    pub lost_edits: Vec<(ObjectId, Path)>,
+}
+
+impl Forecast {
+    pub fn new(view: &View, operation: Operation) -> Self {
+        let drivers = crate::drivers::Drivers::read(view.dump);
+        let (prediction, case) = (predict(view, operation), Case::new(view, &drivers));
+        let edits = case.survey.iter().flat_map(|survey| survey.edits()).filter(|edit| {
+            let effect =
+                prediction.effects.iter().find(|effect| effect.object == edit.object && !effect.after.is_null());
+            let unit = edit.difference.unit();
+            effect
+                .is_some_and(|effect| !edit.is_whole_object() && unit.find(&effect.before) != unit.find(&effect.after))
+        });
+        Self {
+            operation: match operation {
+                Operation::Upgrade(_) => "the upgrade".into(),
+                Operation::Rollback(number) => format!("the rollback to revision {number}"),
+                Operation::Uninstall => "the uninstall".into(),
+            },
+            lost_edits: edits.map(|edit| (edit.object.clone(), edit.path().clone())).collect(),
+            blockers: prediction.blockers.iter().map(|blocker| for_blocker(&case, blocker)).collect(),
+            prediction,
+        }
+    }
+}

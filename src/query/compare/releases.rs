@@ -1,0 +1,181 @@
+//! What became of one release: its verdict, revisions, objects and hand edits.
+
+use std::collections::{BTreeSet, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::objects::{self, ObjectChange};
+use crate::kube::ObjectId;
+use crate::mask::{Masker, Root, Secrets, Style};
+use crate::query::analysis::{Examined, Verdict};
+use crate::release::drift::{Cause, Drift};
+use crate::release::{Cluster, View};
+use crate::release::{Revision, Status, Storage};
+use crate::rules::ReleaseName;
+use crate::value::time;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReleaseChange {
+    #[serde(flatten)]
+    pub release: ReleaseName,
+    pub storage: Storage,
+    /// Null where that dump does not show the release.
+    pub verdict_before: Option<Verdict>,
+    pub verdict_after: Option<Verdict>,
+    /// Those that were added, were removed, or changed their status.
+    pub revisions: Vec<RevisionChange>,
+    pub objects: Vec<ObjectChange>,
+    pub edits: Vec<EditChange>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RevisionChange {
+    pub revision: u32,
+    /// Null for an added revision.
+    pub status_before: Option<Status>,
+    /// Null for one that the later dump does not have.
+    pub status_after: Option<Status>,
+    pub chart: String,
+    pub description: String,
+    pub updated: Option<String>,
+}
+
+/// A change made outside Helm.
+#[derive(Serialize, JsonSchema)]
+pub struct EditChange {
+    pub object: ObjectId,
+    /// Empty for a missing object.
+    pub path: String,
+    pub fate: EditFate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum EditFate {
+    /// The field is as the manifest says again.
+    Reverted,
+    /// The field is as it was, and is no longer drift.
+    Adopted,
+    Kept,
+    New,
+    /// The later dump cannot tell.
+    Unverified,
+}
+
+impl ReleaseChange {
+    /// None if there is nothing to tell. `live_secrets` are those of both dumps.
+    pub(super) fn new(
+        clusters: [&Cluster; 2],
+        pair: [Option<&Examined>; 2],
+        live_secrets: &Secrets,
+        style: Style,
+    ) -> Option<Self> {
+        let [before, after] = pair;
+        let release = after.or(before)?.release;
+        let views: Vec<_> =
+            clusters.iter().zip(pair).filter_map(|(cluster, side)| Some(View::new(cluster, side?.release))).collect();
+        let mut ids = BTreeSet::new();
+        for view in &views {
+            let operator = crate::drivers::Drivers::read(view.dump).operator_of(view);
+            let driver = operator.as_ref().and_then(|operator| operator.object());
+            ids.extend(view.listed());
+            ids.extend(view.cluster.claimed_by(view.release).iter().chain(driver).map(|object| object.id.clone()));
+        }
+        let versions = |id: &ObjectId| clusters.map(|cluster| cluster.dump.get(id));
+        ids.retain(
+            |id| matches!(versions(id).map(|found| found.map(|object| object.body())), [old, new] if old != new),
+        );
+        let revisions = revision_pairs(before, after);
+        let verdicts = pair.map(|side| side.map(|examined| examined.verdict));
+        if ids.is_empty()
+            && revisions.is_empty()
+            && verdicts[0] == verdicts[1]
+            && pair.iter().all(|side| edits_of(*side).next().is_none())
+        {
+            return None;
+        }
+        let mut secrets = Secrets::default();
+        views.iter().for_each(|view| secrets.absorb(view.secrets()));
+        ids.iter().flat_map(versions).flatten().for_each(|object| secrets.learn(object.body(), Root::Object));
+        let masker = Masker { known: [live_secrets, &secrets], ..clusters[1].masker(&secrets, style) };
+        let change = Self {
+            release: release.into(),
+            storage: release.storage.clone(),
+            verdict_before: verdicts[0],
+            verdict_after: verdicts[1],
+            revisions: revisions.into_iter().filter_map(|pair| RevisionChange::new(pair, masker)).collect(),
+            objects: ids
+                .iter()
+                .filter_map(|id| objects::between(id, &clusters[0].dump, &clusters[1].dump, masker))
+                .collect(),
+            edits: edits(clusters, before, after),
+        };
+        (change.revisions.len() + change.objects.len() + change.edits.len() > 0 || verdicts[0] != verdicts[1])
+            .then_some(change)
+    }
+}
+
+fn edits_of<'a>(side: Option<&'a Examined>) -> impl Iterator<Item = &'a Drift> {
+    side.into_iter()
+        .flat_map(|examined| &examined.drift)
+        .map(|drifted| &drifted.entry)
+        .filter(|drift| drift.cause == Cause::Edit)
+}
+
+fn edits(clusters: [&Cluster; 2], before: Option<&Examined>, after: Option<&Examined>) -> Vec<EditChange> {
+    let key = |drift: &Drift| (drift.object.clone(), drift.path().to_string());
+    let [old, new] = [before, after].map(|side| edits_of(side).map(key).collect::<HashSet<_>>());
+    let fate = |drift: &Drift| {
+        let was_compared =
+            after.is_some_and(|after| after.compared.is_some() && !after.not_collected.contains(&drift.object));
+        let value = |cluster: &Cluster| {
+            cluster.dump.get(&drift.object).map(|object| drift.path().find(&object.body()).cloned())
+        };
+        match clusters.map(value) {
+            _ if new.contains(&key(drift)) => EditFate::Kept,
+            _ if !was_compared => EditFate::Unverified,
+            [_, Some(Some(now))] if now.is_masked() => EditFate::Unverified,
+            [was, now] if was == now => EditFate::Adopted,
+            _ => EditFate::Reverted,
+        }
+    };
+    let fresh = edits_of(after).filter(|drift| !old.contains(&key(drift))).map(|drift| (drift, EditFate::New));
+    let all = edits_of(before).map(|drift| (drift, fate(drift))).chain(fresh);
+    all.map(|(drift, fate)| EditChange { object: drift.object.clone(), path: drift.path().to_string(), fate }).collect()
+}
+
+fn revision_pairs<'a>(before: Option<&Examined<'a>>, after: Option<&Examined<'a>>) -> Vec<[Option<&'a Revision>; 2]> {
+    let releases = [before, after].map(|side| side.map(|examined| examined.release));
+    let numbers: BTreeSet<_> =
+        releases.iter().flatten().flat_map(|release| &release.revisions).map(|revision| revision.number).collect();
+    let pairs = numbers.into_iter().map(|number| releases.map(|release| release?.revision(number)));
+    let changes = pairs.flat_map(|pair| match pair {
+        // A reinstall starts again from revision 1.
+        [Some(old), Some(new)] if is_another(old, new) => vec![[Some(old), None], [None, Some(new)]],
+        [Some(old), Some(new)] if old.status == new.status => Vec::new(),
+        _ => vec![pair],
+    });
+    changes.collect()
+}
+
+fn is_another(old: &Revision, new: &Revision) -> bool {
+    let began = |revision: &Revision| revision.updated.filter(|_| revision.payload == crate::release::Payload::Intact);
+    began(old).zip(began(new)).is_some_and(|(old, new)| old != new)
+}
+
+impl RevisionChange {
+    fn new([before, after]: [Option<&Revision>; 2], masker: Masker) -> Option<Self> {
+        let revision = after.or(before)?;
+        Some(Self {
+            revision: revision.number,
+            status_before: before.map(|revision| revision.status),
+            status_after: after.map(|revision| revision.status),
+            chart: revision.chart.clone(),
+            description: masker.text(&revision.description).into(),
+            updated: revision.updated.map(time::format),
+        })
+    }
+}

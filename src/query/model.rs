@@ -1,0 +1,183 @@
+//! What `analyze -o json` prints. Fields may be added, but none may change its name or meaning.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::dump::Problem;
+use crate::kube::ObjectId;
+use crate::query::analysis::Verdict;
+use crate::release::drift::{Cause, Change};
+use crate::release::predict::Fate;
+use crate::release::{Payload, Source, Status, Storage};
+use crate::repair::Risk;
+use crate::rules::{Evidence, ReleaseName, Severity};
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub schema_version: u32,
+    pub tool_version: &'static str,
+    pub dump: DumpSummary,
+    /// Worst first.
+    pub releases: Vec<ReleaseReport>,
+    /// Each cause comes before its effects.
+    pub findings: Vec<FindingReport>,
+    /// What the dump says of the text given with `--error`.
+    pub error: Option<ErrorCheck>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DumpSummary {
+    /// Distinct objects.
+    pub objects: usize,
+    pub captured_at: Option<String>,
+    /// False where `capturedAt` is only the newest time in any object.
+    pub captured_at_exact: bool,
+    pub kubernetes: Option<String>,
+    pub layouts: Vec<&'static str>,
+    pub inputs: Vec<InputSummary>,
+    pub coverage: CoverageSummary,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct InputSummary {
+    pub path: String,
+    /// For a folder, the digest of one `DIGEST  RELATIVE/PATH` line for each file, in name order.
+    pub sha256: String,
+    /// An older snapshot, which was set aside for a newer one.
+    pub superseded: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CoverageSummary {
+    /// How many objects there are of each resource, such as `deployments.apps`.
+    pub kinds: BTreeMap<String, usize>,
+    pub namespaces: Vec<String>,
+    pub records: usize,
+    pub managed_fields: bool,
+    /// The resources listed in full, by namespace: absence there is proven. `*` stands for all.
+    pub listed: BTreeMap<String, Vec<String>>,
+    /// The resources that were forbidden or left out, by namespace.
+    pub withheld: BTreeMap<String, Vec<String>>,
+    pub lacks: Vec<String>,
+    /// Read-only commands that would collect what it lacks.
+    pub commands: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReleaseReport {
+    pub name: String,
+    /// The target namespace, for Helm 2 too.
+    pub namespace: String,
+    pub storage: Storage,
+    pub verdict: Verdict,
+    pub summary: String,
+    /// The controller or tool that runs Helm for it.
+    pub driven_by: Option<String>,
+    /// The Helm that the advice is for.
+    pub helm: String,
+    pub base_revision: Option<u32>,
+    pub last_working_revision: Option<u32>,
+    /// Ascending.
+    pub revisions: Vec<RevisionReport>,
+    pub drift: Vec<DriftReport>,
+    /// After a failed or pending revision, the revision that each object really has.
+    pub running: Vec<Running>,
+    pub not_collected: Vec<ObjectId>,
+    pub caveats: Vec<String>,
+    /// The ids of its findings.
+    pub findings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Running {
+    pub object: ObjectId,
+    pub revision: u32,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RevisionReport {
+    /// 0 for a saved manifest whose revision is not known.
+    pub revision: u32,
+    pub source: Source,
+    pub payload: Payload,
+    /// From the payload if that is intact.
+    pub status: Status,
+    pub label_status: Option<Status>,
+    pub chart: String,
+    pub app_version: String,
+    pub description: String,
+    pub updated: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DriftReport {
+    pub object: ObjectId,
+    /// Empty for a whole object.
+    pub path: String,
+    pub change: Change,
+    /// A masked value is `{"masked": true}`.
+    pub expected: serde_json::Value,
+    pub actual: serde_json::Value,
+    pub cause: Cause,
+    /// The revision that explains it, where that is the cause.
+    pub revision: Option<u32>,
+    pub manager: Option<String>,
+    /// The manager's last write to the object: the change was made no later.
+    pub time: Option<String>,
+    /// If the chart leaves this field as it is.
+    pub on_upgrade: Option<Fate>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FindingReport {
+    /// Stable between dumps.
+    pub id: String,
+    pub caused_by: Option<String>,
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub release: Option<ReleaseName>,
+    pub objects: Vec<ObjectId>,
+    pub summary: String,
+    pub details: Vec<String>,
+    pub since: Option<String>,
+    /// From `since` to the dump's own clock, such as `3d 4h`.
+    pub age: Option<String>,
+    pub inferred: bool,
+    pub evidence: Vec<Evidence>,
+    /// Best first.
+    pub remedies: Vec<RemedyReport>,
+    /// What no command of ours can do.
+    pub advice: Vec<String>,
+    pub do_not: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RemedyReport {
+    pub id: &'static str,
+    pub title: String,
+    pub risk: Risk,
+    /// Whether this kind of remedy has been run against a real API server and real Helm.
+    pub proven: bool,
+    pub commands: Vec<String>,
+    pub undo: Vec<String>,
+    pub afterwards: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ErrorCheck {
+    /// The rules that explain such an error.
+    pub rules: Vec<&'static str>,
+    /// The findings of those rules.
+    pub findings: Vec<String>,
+    pub summary: String,
+}

@@ -1,0 +1,152 @@
+//! What happened when: every dated trace in a dump, merged into one masked account.
+
+mod audit;
+pub mod changes;
+mod edits;
+mod entry;
+mod events;
+mod index;
+mod objects;
+mod revisions;
+mod window;
+
+use std::collections::{HashMap, HashSet};
+
+pub use entry::{Entry, Precision, Tone, Topic};
+use index::Index;
+use rayon::prelude::*;
+pub use window::{Moment, Window};
+
+use crate::drivers::Operator;
+use crate::kube::ObjectId;
+use crate::kube::health::condition_is;
+use crate::mask::{Masker, Root, Secrets, Style};
+use crate::release::Release;
+use crate::release::{Cluster, View};
+use crate::value::text::{one_line, shorten};
+use crate::value::time::Timestamp;
+
+/// How many changed fields one entry lists.
+const MOST_CHANGES: usize = 8;
+const LONGEST_LINE: usize = 400;
+
+/// One release's entries, and what the rest of the dump needs to know of it.
+struct Story<'a> {
+    entries: Vec<Entry>,
+    events: Vec<&'a ObjectId>,
+    secrets: Secrets,
+}
+
+/// The entries of the selected releases and their surroundings, oldest first.
+pub fn entries(cluster: &Cluster, window: Window, style: Style) -> Vec<Entry> {
+    let index = Index::new(&cluster.dump);
+    cluster.secrets();
+    let stories: Vec<_> =
+        cluster.selected().into_par_iter().map(|release| story(cluster, release, &index, window, style)).collect();
+    let mut entries = surroundings(cluster, &stories, &index, window, style);
+    entries.extend(stories.into_iter().flat_map(|story| story.entries));
+    let start = entries.iter().filter_map(|entry| entry.time).min();
+    entries.extend(events::gap(&index.events, start, cluster.clock()).filter(|gap| window.admits(gap)));
+    entries.sort_by(|a, b| order(a).cmp(&order(b)));
+    entries
+}
+
+fn order(entry: &Entry) -> impl Ord {
+    (entry.time.map(Timestamp::as_second), &entry.release, &entry.storage, entry.revision, entry.topic)
+}
+
+fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, window: Window, style: Style) -> Story<'a> {
+    let view = View::new(cluster, release);
+    let (family, recovered) = (index.family(&view), revisions::recovered(release, index));
+    let mut secrets = view.secrets().clone();
+    recovered.iter().for_each(|revision| revision.content().teach(&mut secrets, true));
+    let masker = cluster.masker(&secrets, style);
+    let mut history: Vec<_> = release.revisions.iter().chain(&recovered).collect();
+    history.sort_by_key(|revision| revision.number);
+    history.dedup_by_key(|revision| revision.number);
+
+    let failure_seen = match &index.drivers.operator_of(&view) {
+        Some(Operator::Flux(Some(flux))) => {
+            condition_is(&flux.resource.body, "Released", "False").and_then(|found| found["lastTransitionTime"].time())
+        }
+        _ => None,
+    };
+    let mut entries = revisions::Teller { cluster, release, masker, failure_seen }.entries(&history, index);
+    let begun = entries.iter().filter(|entry| entry.topic == Topic::Revision);
+    let mut starts: Vec<_> = begun.filter_map(|entry| Some((entry.time?.as_second(), entry.revision?))).collect();
+    starts.sort_unstable();
+    let events = index.events_of(&family);
+    entries.extend(once_each(family.members.iter().flat_map(objects::entries)));
+    entries.extend(edits::entries(&view, &family, index, masker));
+    entries.extend(index.audit.entries(release, &family.ids));
+    entries.extend(events::entries(&events));
+    for entry in &mut entries {
+        let begun =
+            &starts[..starts.partition_point(|(start, _)| Some(*start) <= entry.time.map(Timestamp::as_second))];
+        entry.revision = entry.revision.or(begun.last().map(|(_, number)| *number));
+    }
+    let mut entries = finish(entries, window, masker);
+    for entry in &mut entries {
+        (entry.release, entry.storage) = (Some(release.into()), Some(release.storage.clone()));
+    }
+    Story { entries, events: events.iter().map(|event| &event.id).collect(), secrets }
+}
+
+/// What belongs to no release but may explain one: other warnings, such as a node's, the controllers above,
+/// and releases that only the audit log remembers.
+fn surroundings(cluster: &Cluster, stories: &[Story], index: &Index, window: Window, style: Style) -> Vec<Entry> {
+    let (selection, dump) = (&cluster.selection, &cluster.dump);
+    if selection.release.is_some() || selection.format.is_some() {
+        return Vec::new();
+    }
+    let in_scope = |id: &ObjectId| selection.namespace.as_ref().is_none_or(|wanted| id.namespace == wanted);
+    let told: HashSet<_> = stories.iter().flat_map(|story| &story.events).copied().collect();
+    let others: Vec<_> =
+        index.events.iter().copied().filter(|event| in_scope(&event.id) && !told.contains(&event.id)).collect();
+    let mut entries = events::entries(&others);
+    entries.retain(|entry| entry.tone >= Tone::Warning);
+    entries.extend(index.audit.of_vanished_releases(cluster));
+    let remote =
+        index.drivers.helm_releases.iter().filter(|release| release.is_remote()).map(|release| &release.resource);
+    let controllers: Vec<_> =
+        index.drivers.kustomizations.iter().chain(remote).filter(|found| in_scope(&found.object.id)).collect();
+    let family = index.family_of(dump, controllers.iter().map(|found| found.object.id.clone()).collect());
+    entries.extend(once_each(family.members.iter().flat_map(objects::entries)));
+    if entries.is_empty() {
+        return entries;
+    }
+    let mut secrets = Secrets::default();
+    stories.iter().for_each(|story| secrets.absorb(&story.secrets));
+    controllers.iter().for_each(|found| secrets.learn(found.body.clone(), Root::Object));
+    finish(entries, window, cluster.masker(&secrets, style))
+}
+
+/// Several snapshots of one object tell much the same.
+fn once_each(entries: impl Iterator<Item = Entry>) -> impl Iterator<Item = Entry> {
+    let mut seen = HashSet::new();
+    entries.filter(move |entry| seen.insert((entry.time, entry.object.clone(), entry.summary.clone())))
+}
+
+/// Filters, folds repeats, and masks. Text is shortened only after that, lest part of a secret go unrecognised.
+fn finish(mut entries: Vec<Entry>, window: Window, masker: Masker) -> Vec<Entry> {
+    entries.retain(|entry| window.admits(entry));
+    entries.sort_by(|a, b| order(a).cmp(&order(b)));
+    let (mut folded, mut firsts) = (Vec::<Entry>::new(), HashMap::new());
+    for mut entry in entries {
+        let first = entry
+            .repeat_key
+            .take()
+            .map(|key| *firsts.entry((entry.topic, entry.revision, key)).or_insert(folded.len()));
+        match first.and_then(|at| folded.get_mut(at)) {
+            Some(first) => first.absorb(entry),
+            None => folded.push(entry),
+        }
+    }
+    folded.par_iter_mut().for_each(|entry| {
+        let notes = entry.evidence.iter_mut().map(|evidence| &mut evidence.note);
+        for text in [&mut entry.summary].into_iter().chain(&mut entry.details).chain(&mut entry.actor).chain(notes) {
+            *text = shorten(&one_line(&masker.text(text)), LONGEST_LINE);
+        }
+    });
+    folded
+}

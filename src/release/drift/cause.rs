@@ -1,0 +1,231 @@
+//! Why a live object differs from its manifest.
+
+use std::cell::LazyCell;
+
+use super::{Basis, Cause, Change, Difference, Drift, compare_objects};
+use crate::kube::managed::{Actor, Entry};
+use crate::kube::{Fill, ObjectId, Shape, bookkeeping};
+use crate::release::{Document, Revision, Status};
+use crate::release::{Live, View};
+use crate::value::Path;
+
+/// How many unsuccessful revisions, on each side of the base, are tried as an explanation.
+const REVISIONS_TRIED: usize = 5;
+
+/// These write a whole object, and so own its defaults without anyone having chosen them.
+const WHOLE_OBJECT_WRITERS: &[&str] = &["kubectl-create", "kubectl-replace", "kubectl-client-side-apply"];
+
+pub fn of_absence(view: &View, base: &Revision, document: &Document) -> Drift {
+    let expires = document.id.kind.is("Job") && !document.body.dig("spec.ttlSecondsAfterFinished").is_null();
+    let dropped_it = |revision: &&Revision| {
+        view.rendered(revision).manifest.as_ref().is_none_or(|manifest| manifest.get(&document.id).is_none())
+    };
+    let uninstalling = view.release.last().filter(|last| last.status == Status::Uninstalling);
+    let revision =
+        uninstalling.or(Some(base).filter(|base| is_unfinished(base))).or_else(|| later(view, base).find(dropped_it));
+    let cause = if expires { Cause::Routine } else { revision.map_or(Cause::Edit, |_| Cause::Revision) };
+    let revision = revision.filter(|_| !expires).map(|revision| revision.number);
+    Drift {
+        object: document.id.clone(),
+        difference: Difference::whole_object(),
+        cause,
+        manager: None,
+        time: None,
+        revision,
+    }
+}
+
+pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live) -> Vec<Drift> {
+    let id = &document.id;
+    // A definition is large, and matters only where something differs without it.
+    if !id.kind.is_builtin() && compare_objects(&id.kind, Shape::of(&id.kind), &document.body, &live.body).1.is_empty()
+    {
+        return Vec::new();
+    }
+    view.with_shape(&live.object, |shape| {
+        let (stated, mut differences) = compare_objects(&id.kind, shape, &document.body, &live.body);
+        let touched_by_hand = live.object.managers.iter().any(|manager| Actor::of(manager) == Actor::Person);
+        let stripped = |found: &Difference| {
+            live.object.is_cleaned()
+                && found.change == Change::Removed
+                && found.stated_path.find(&stated).is_some_and(|value| value.is_zero())
+        };
+        differences.retain(|found| (found.basis != Basis::Derived || touched_by_hand) && !stripped(found));
+        let others = LazyCell::new(|| other_revisions(view, base, id, shape, live));
+        let judge = Judge { view, document, live, shape };
+        let entries = differences.into_iter().filter_map(|difference| {
+            let owner = judge.owner(&difference);
+            let actor = owner.map(|entry| live.actor(entry)).filter(|actor| *actor != Actor::Nobody);
+            let own_cause = judge.cause(&difference, owner, actor);
+            let explained_by =
+                others.iter().find(|other| other.explains(&difference, actor, own_cause)).map(|other| other.number);
+            let owner = owner.filter(|_| actor.is_some());
+            Some(Drift {
+                object: id.clone(),
+                cause: explained_by.map(|_| Cause::Revision).or(own_cause)?,
+                manager: owner.map(|entry| entry.manager.clone()),
+                time: owner.and_then(|entry| entry.time),
+                revision: explained_by,
+                difference,
+            })
+        });
+        join_parts_of_one_struct(entries.collect())
+    })
+}
+
+fn is_unfinished(revision: &Revision) -> bool {
+    revision.status.is_pending() || revision.status == Status::Failed || revision.failure().is_some()
+}
+
+fn later<'a>(view: &View<'a>, base: &Revision) -> impl Iterator<Item = &'a Revision> {
+    let number = base.number;
+    view.release.revisions.iter().rev().take_while(move |revision| revision.number > number).take(REVISIONS_TRIED)
+}
+
+/// Another revision that may have left its values on the object.
+struct Other {
+    number: u32,
+    /// Its own differences from the live object; None if its manifest is not in the dump.
+    differences: Option<Vec<Difference>>,
+    /// An older revision can only have left additions, since the base has overwritten the rest.
+    overwritten: bool,
+}
+
+fn other_revisions(view: &View, base: &Revision, id: &ObjectId, shape: Shape, live: &Live) -> Vec<Other> {
+    let before = view.release.before(base.number);
+    let never_replaced = before.last().filter(|_| is_unfinished(base));
+    let older = before.iter().rev().filter(|revision| is_unfinished(revision)).take(REVISIONS_TRIED);
+    let tried = later(view, base)
+        .chain(never_replaced)
+        .map(|revision| (revision, false))
+        .chain(older.map(|revision| (revision, true)));
+    let other = |(revision, overwritten): (&Revision, bool)| {
+        let differences = match &view.rendered(revision).manifest {
+            Some(manifest) => Some(compare_objects(&id.kind, shape, &manifest.get(id)?.body, &live.body).1),
+            None if overwritten => return None,
+            None => None,
+        };
+        Some(Other { number: revision.number, differences, overwritten })
+    };
+    tried.filter_map(other).collect()
+}
+
+impl Other {
+    fn explains(&self, difference: &Difference, actor: Option<Actor>, own_cause: Option<Cause>) -> bool {
+        match &self.differences {
+            _ if self.overwritten && (difference.change != Change::Added || actor == Some(Actor::Person)) => false,
+            Some(own) => !own.iter().any(|found| found.path().overlaps(difference.path())),
+            None => matches!(actor, None | Some(Actor::Helm)) && own_cause.is_some(),
+        }
+    }
+}
+
+/// A webhook may move an image to a mirror or pin its digest. Another name or tag is never routine, whoever wrote it.
+pub(super) fn is_same_image(a: &str, b: &str) -> bool {
+    let [(a_name, a_tag), (b_name, b_tag)] = [a, b].map(|image| {
+        let last = image.split('@').next().and_then(|unpinned| unpinned.rsplit('/').next()).unwrap_or_default();
+        last.split_once(':').map_or((last, None), |(name, tag)| (name, Some(tag)))
+    });
+    a_name == b_name && a_tag.zip(b_tag).is_none_or(|(a, b)| a == b)
+}
+
+struct Judge<'a> {
+    view: &'a View<'a>,
+    document: &'a Document,
+    live: &'a Live,
+    shape: Shape<'a>,
+}
+
+impl<'a> Judge<'a> {
+    /// The manager that wrote the live value. A removed field leaves no trace, unless its list has one owner.
+    fn owner(&self, difference: &Difference) -> Option<&'a Entry> {
+        let tracked = self.shape.owned_part(&difference.live_path);
+        if difference.change == Change::Removed && tracked == difference.live_path {
+            return None;
+        }
+        let entries = self.live.managed();
+        let in_string_data = Path::dotted("stringData").field(tracked.last_field());
+        let tests: [&dyn Fn(&Entry) -> bool; 3] = [
+            &|entry| entry.owns(&tracked),
+            &|entry| entry.reaches(&tracked) || (tracked.is_under("data") && entry.owns(&in_string_data)),
+            &|entry| !self.shape.is_builtin() && entry.covers(&tracked),
+        ];
+        // Of several owners, Helm's share only shows that it sent the same value later.
+        tests.iter().find_map(|test| {
+            entries
+                .iter()
+                .filter(|entry| test(entry))
+                .max_by_key(|entry| (self.live.actor(entry) != Actor::Helm, entry.time))
+        })
+    }
+
+    /// None where the difference is not drift at all.
+    fn cause(&self, difference: &Difference, owner: Option<&Entry>, actor: Option<Actor>) -> Option<Cause> {
+        let (path, basis) = (difference.path(), difference.basis);
+        let tracked = !self.live.object.managers.is_empty();
+        let injected = (1..=path.0.len()).any(|length| *self.shape.at(&path.prefix(length)).fill() == Fill::Injected);
+        let aggregated = path.is_under("rules") && self.live.body["aggregationRule"].is_map();
+        let generated = path.is_under("data") && self.live.body["type"].str() == "kubernetes.io/service-account-token";
+        let writes_whole = owner.is_some_and(|entry| WHOLE_OBJECT_WRITERS.contains(&&*entry.manager));
+        // Where the spec has never changed, the server or a webhook made it differ when it was created.
+        let as_created = self.live.body.dig("metadata.generation").int() == Some(1) && path.is_under("spec");
+        match (actor, basis) {
+            _ if bookkeeping::is_routine_mark(path) || aggregated || generated => Some(Cause::Routine),
+            (Some(Actor::Person), Basis::Derived) if writes_whole => None,
+            (Some(Actor::Person), _) => Some(Cause::Edit),
+            (_, Basis::Derived) => None,
+            _ if self.is_autoscaled(path, owner) => Some(Cause::Routine),
+            (Some(Actor::Controller), Basis::Stated) if !injected && !bookkeeping::is_set_by_its_controller(path) => {
+                Some(Cause::Edit)
+            }
+            (Some(Actor::Controller), _) => Some(Cause::Routine),
+            (None, _) if injected => Some(Cause::Routine),
+            (_, Basis::ExtraField) => None,
+            (_, Basis::ExtraKey) => (!tracked).then_some(Cause::Routine),
+            _ if self.runs_another_image(difference) => Some(Cause::Edit),
+            _ if as_created => (difference.change != Change::Removed).then_some(Cause::Routine),
+            // Helm's own write came back changed: a mutating webhook, or another release.
+            (Some(_), _) => Some(Cause::Routine),
+            (None, Basis::Stated) => Some(Cause::Edit),
+            (None, Basis::StatedEmpty) if path.is_under("data") || path.is_under("metadata") => Some(Cause::Routine),
+            (None, _) if tracked || self.document.id.kind.is_one_of(bookkeeping::KINDS_WITH_ADDED_ITEMS) => {
+                Some(Cause::Routine)
+            }
+            (None, _) => Some(Cause::Edit),
+        }
+    }
+
+    fn runs_another_image(&self, difference: &Difference) -> bool {
+        let stated = difference.stated_path.find(&self.document.body).and_then(|value| value.filled());
+        let actual = difference.live_path.find(&self.live.body).and_then(|value| value.filled());
+        difference.path().last_field() == "image" && stated.zip(actual).is_some_and(|(a, b)| !is_same_image(a, b))
+    }
+
+    fn is_autoscaled(&self, path: &Path, owner: Option<&Entry>) -> bool {
+        let id = &self.document.id;
+        let mut scalers = self.view.dump.in_namespace("autoscaling", "HorizontalPodAutoscaler", &id.namespace).iter();
+        *path == Path::dotted("spec.replicas")
+            && (owner.is_some_and(|entry| entry.subresource == "scale" || entry.manager == "kube-controller-manager")
+                || scalers.any(|scaler| {
+                    let body = scaler.body();
+                    let target = body.dig("spec.scaleTargetRef");
+                    target["kind"].str() == id.kind.name && target["name"].str() == id.name
+                }))
+    }
+}
+
+/// A probe added by hand is one entry, not one for each of its fields.
+fn join_parts_of_one_struct(entries: Vec<Drift>) -> Vec<Drift> {
+    let is_part = |entry: &Drift| {
+        !entry.difference.contradicts_manifest()
+            && !entry.path().0.iter().any(|step| matches!(step, crate::value::Step::Index(_)))
+    };
+    let together = |a: &Drift, b: &Drift| {
+        is_part(a) && is_part(b) && a.cause == b.cause && a.difference.unit() == b.difference.unit()
+    };
+    let joined = entries.chunk_by(together).filter_map(|parts| match parts {
+        [first, _, ..] => Some(Drift { difference: first.difference.widened(), ..first.clone() }),
+        _ => parts.first().cloned(),
+    });
+    joined.collect()
+}

@@ -1,0 +1,111 @@
+//! A rendered manifest, read into objects.
+
+use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
+
+use super::Hook;
+use crate::dump::Dump;
+use crate::kube::{Kind, ObjectId};
+use crate::value::yaml::chunks;
+use crate::value::{Path, Select, Step, TreeLimits, Value, masks, yaml};
+
+#[derive(Debug, Default)]
+pub struct Manifest {
+    pub text: String,
+    /// In the order in which Helm applies them.
+    pub documents: Vec<Document>,
+    /// Hooks among the documents, as in `helm template` output. A stored manifest has none.
+    pub hooks: Vec<Hook>,
+    /// The first line of each document that could not be read, and why.
+    pub unreadable: Vec<(usize, String)>,
+    positions: HashMap<ObjectId, usize>,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub id: ObjectId,
+    pub body: Value,
+    /// Of the YAML document, counted from 1.
+    pub lines: RangeInclusive<usize>,
+    /// Where the object is within that document: the root, or an item of a List.
+    pub within: Path,
+    span: Range<usize>,
+}
+
+impl Manifest {
+    /// The dump tells which custom resources are cluster-scoped.
+    pub fn parse(text: String, namespace: &str, dump: &Dump, limits: TreeLimits) -> Self {
+        let mut manifest = Self::default();
+        let mut scopes = HashMap::new();
+        for (offset, first, chunk) in chunks(&text) {
+            let body = match masks::parse(chunk, &Select::All, limits) {
+                Ok(body) => body,
+                Err(error) => {
+                    manifest.unreadable.push((first + error.line - 1, error.message));
+                    continue;
+                }
+            };
+            if let Some(hook) = Hook::annotated(&body, chunk) {
+                manifest.hooks.push(hook);
+                continue;
+            }
+            let lines = first..=first + memchr::memchr_iter(b'\n', chunk.trim_end().as_bytes()).count();
+            for (within, body) in flatten(Path::default(), body) {
+                let kind = Kind::of(body["apiVersion"].str(), body["kind"].str());
+                let namespaced = kind
+                    .is_namespaced()
+                    .unwrap_or_else(|| *scopes.entry(kind.clone()).or_insert_with(|| is_namespaced(&kind, dump)));
+                let stated = body.dig("metadata.namespace").text();
+                let namespace = if !namespaced {
+                    ""
+                } else if stated.is_empty() {
+                    namespace
+                } else {
+                    &stated
+                };
+                let id = kind.named(namespace, &body.dig("metadata.name").text());
+                let document = Document { id, body, lines: lines.clone(), within, span: offset..offset + chunk.len() };
+                manifest.positions.insert(document.id.clone(), manifest.documents.len());
+                manifest.documents.push(document);
+            }
+        }
+        Self { text, ..manifest }
+    }
+
+    pub fn get(&self, id: &ObjectId) -> Option<&Document> {
+        self.positions.get(id).map(|at| &self.documents[*at])
+    }
+
+    /// The line of the manifest on which one of a document's own top-level fields stands.
+    pub fn line_of(&self, document: &Document, field: &str) -> usize {
+        document.lines.start() + yaml::line_of(&self.text[document.span.clone()], &document.within.field(field)) - 1
+    }
+}
+
+impl Document {
+    pub fn api_version(&self) -> &str {
+        self.body["apiVersion"].str()
+    }
+
+    pub fn annotation(&self, key: &str) -> &str {
+        self.body.dig("metadata.annotations")[key].str()
+    }
+}
+
+fn flatten(within: Path, mut body: Value) -> Vec<(Path, Value)> {
+    if body["kind"].str().ends_with("List") && body.dig("metadata.name").is_null() {
+        let Some(Value::List(items)) = body.remove("items") else { return Vec::new() };
+        let items = items.into_iter().enumerate();
+        return items.flat_map(|(at, item)| flatten(within.field("items").join(Step::Index(at)), item)).collect();
+    }
+    let is_object = body["kind"].filled().is_some() && !body.dig("metadata.name").text().is_empty();
+    is_object.then_some((within, body)).into_iter().collect()
+}
+
+fn is_namespaced(kind: &Kind, dump: &Dump) -> bool {
+    static SCOPE: Select = Select::pick(&[("spec", Select::pick(&[("scope", Select::All)]))]);
+    let by_example = dump.of_kind(&kind.group, &kind.name).first().map(|object| !object.id.namespace.is_empty());
+    let by_definition =
+        || dump.definition_of(kind).map(|found| found.read(&SCOPE).dig("spec.scope").str() != "Cluster");
+    by_example.or_else(by_definition).unwrap_or(!kind.name.starts_with("Cluster"))
+}

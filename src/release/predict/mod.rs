@@ -1,0 +1,219 @@
+//! What an upgrade, a rollback or an uninstall would do. It returns typed blockers, and knows no rule.
+
+mod client_side;
+mod hooks;
+mod objects;
+mod operation;
+mod server_side;
+mod stored;
+mod update;
+mod validation;
+
+use std::fmt;
+
+pub use hooks::leftover_blocks;
+pub use operation::predict;
+use schemars::JsonSchema;
+use serde::Serialize;
+pub use server_side::Conflict;
+pub use update::{Fate, Update, update};
+
+use crate::kube::ObjectId;
+use crate::release::View;
+use crate::release::webhooks::Backend;
+use crate::release::{Manifest, Refusal, Revision};
+use crate::value::{Path, Value};
+
+#[derive(Clone, Copy)]
+pub enum Operation<'a> {
+    /// `helm upgrade --install` to this rendered chart.
+    Upgrade(&'a Manifest),
+    Rollback(u32),
+    Uninstall,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// Helm 2: the live object plays no part.
+    TwoWay,
+    /// Helm 3, and Helm 4 for a release that Helm 3 made. Two-way for custom resources.
+    ThreeWay,
+    ServerSide,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Blocker {
+    History(Refusal),
+    NoSuchRevision(u32),
+    /// `revision` is None for the new chart.
+    UnservedApi {
+        object: ObjectId,
+        api_version: String,
+        revision: Option<u32>,
+    },
+    NotOwned(ObjectId),
+    /// It exists and the target lists it, but the revision that Helm starts from does not.
+    NotInBase(ObjectId),
+    HookLeftover(ObjectId),
+    Conflict {
+        object: ObjectId,
+        conflicts: Vec<Conflict>,
+    },
+    Immutable {
+        object: ObjectId,
+        fields: Vec<Path>,
+    },
+    Invalid {
+        object: ObjectId,
+        reason: &'static str,
+    },
+    Webhook {
+        object: ObjectId,
+        configuration: ObjectId,
+        name: String,
+        backend: Backend,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub object: ObjectId,
+    /// Null for an object that is created.
+    pub before: Value,
+    /// Null for an object that is deleted.
+    pub after: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Succeeds,
+    Fails,
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Prediction {
+    pub method: Method,
+    /// The revision that Helm starts from.
+    pub base: Option<u32>,
+    /// In the order in which Helm meets them.
+    pub blockers: Vec<Blocker>,
+    /// What the dump would need to hold for the outcome to be certain.
+    pub unknowns: Vec<String>,
+    /// What happens once nothing blocks it.
+    pub effects: Vec<Effect>,
+    /// Left in place by `helm.sh/resource-policy`.
+    pub kept: Vec<ObjectId>,
+    /// Claims, volumes, definitions and namespaces that go, directly or with their owner.
+    pub data_lost: Vec<ObjectId>,
+    /// Each event and hook, in the order of running.
+    pub hooks: Vec<(String, ObjectId)>,
+}
+
+impl Method {
+    /// `follows` is the revision whose method Helm 4 keeps; None for an install.
+    pub fn of(view: &View, follows: Option<&Revision>) -> Self {
+        match view.client.major() {
+            2 => Self::TwoWay,
+            4.. if follows.is_none_or(|revision| view.client.applies_server_side(revision)) => Self::ServerSide,
+            _ => Self::ThreeWay,
+        }
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TwoWay => "two-way patch",
+            Self::ThreeWay => "three-way merge",
+            Self::ServerSide => "server-side apply",
+        })
+    }
+}
+
+impl Effect {
+    /// Whether its pods are replaced.
+    pub fn restarts(&self) -> bool {
+        let rolls = self.after.dig("spec.updateStrategy.type").str() != "OnDelete";
+        let is_update = !self.before.is_null() && !self.after.is_null();
+        self.object.kind.is_workload()
+            && is_update
+            && rolls
+            && self.before.dig("spec.template") != self.after.dig("spec.template")
+    }
+}
+
+impl Prediction {
+    pub fn outcome(&self) -> Outcome {
+        match (self.blockers.is_empty(), self.unknowns.is_empty()) {
+            (false, _) => Outcome::Fails,
+            (true, true) => Outcome::Succeeds,
+            (true, false) => Outcome::Unknown,
+        }
+    }
+}
+
+impl Blocker {
+    pub fn objects(&self) -> Vec<ObjectId> {
+        match self {
+            Self::History(_) | Self::NoSuchRevision(_) => Vec::new(),
+            Self::NotOwned(object) | Self::NotInBase(object) | Self::HookLeftover(object) => vec![object.clone()],
+            Self::UnservedApi { object, .. }
+            | Self::Conflict { object, .. }
+            | Self::Immutable { object, .. }
+            | Self::Invalid { object, .. } => vec![object.clone()],
+            Self::Webhook { object, configuration, .. } => vec![configuration.clone(), object.clone()],
+        }
+    }
+}
+
+impl fmt::Display for Blocker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::History(Refusal::Busy) => write!(
+                f,
+                "the newest revision is pending: \"another operation (install/upgrade/rollback) is in progress\""
+            ),
+            Self::History(Refusal::NoDeployed) => {
+                write!(f, "Helm finds no revision to start from: \"has no deployed releases\"")
+            }
+            Self::History(Refusal::NumberTaken) => {
+                write!(f, "a record that Helm cannot read holds the next revision's name: \"release: already exists\"")
+            }
+            Self::NoSuchRevision(number) => write!(f, "the release has no readable revision {number}"),
+            Self::UnservedApi { object, api_version, revision } => {
+                let owner = revision.map_or("the new chart".into(), |number| format!("revision {number}"));
+                write!(f, "{owner} has {object} as {api_version}, which this server does not serve")
+            }
+            Self::NotOwned(object) => write!(f, "{object} exists without this release's ownership marks"),
+            Self::NotInBase(object) => {
+                write!(f, "{object} exists, but the revision that Helm starts from does not list it")
+            }
+            Self::HookLeftover(object) => {
+                write!(f, "the hook {object} is left from an earlier run, and has no before-hook-creation policy")
+            }
+            Self::Conflict { object, conflicts } => {
+                let owned: Vec<_> = conflicts
+                    .iter()
+                    .map(|conflict| format!("{} owns {}", conflict.entry.manager, conflict.path))
+                    .collect();
+                write!(f, "server-side apply of {object} conflicts: {}", owned.join("; "))
+            }
+            Self::Immutable { object, fields } => {
+                write!(
+                    f,
+                    "the API server refuses to change {} of {object}",
+                    fields.iter().map(Path::to_string).collect::<Vec<_>>().join(" and ")
+                )
+            }
+            Self::Invalid { object, reason } => write!(f, "the API server refuses {object}: {reason}"),
+            Self::Webhook { object, name, .. } => {
+                write!(f, "the webhook {name} must admit {object}, and has no backend")
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,160 @@
+//! What Helm sends for each object of a manifest, and whether the API server admits it.
+
+use super::operation::Run;
+use super::update::{refused_on_create, update};
+use super::{Blocker, Effect, Method, stored, validation};
+use crate::dump::Absence;
+use crate::kube::{ObjectId, Shape, immutable};
+use crate::release::Live;
+use crate::release::{Document, Hook, Manifest, POLICY_ANNOTATION, add_ownership_marks};
+use crate::value::Value;
+
+impl Run<'_> {
+    /// Helm's `Client.Update`.
+    pub(super) fn apply(&mut self, old: &Manifest, new: &Manifest, hooks: &[Hook], action: &str) {
+        self.run_hooks(hooks, &format!("pre-{action}"));
+        let starts_from_live =
+            action == "rollback" && self.prediction.method == Method::ThreeWay && self.rollback_takes_over();
+        for document in &new.documents {
+            match self.view.live(&document.id) {
+                Some(live) => match old.get(&document.id) {
+                    None if starts_from_live => self.take_over(document, &live),
+                    base => self.update(&base.unwrap_or(document).body, document, &live),
+                },
+                None if self.view.dump.absence(&document.id) == Absence::Unknown => {
+                    self.not_collected(&document.id);
+                    if old.get(&document.id).is_none() {
+                        self.create(document);
+                    }
+                }
+                None => self.create(document),
+            }
+        }
+        let client = self.view.client;
+        let honours_policy = client.between([2, 13, 0], [3, 0, 0]) || client.at_least(3, 2, 0);
+        for document in old.documents.iter().filter(|document| new.get(&document.id).is_none()) {
+            // Here the policy is read from the live object.
+            self.delete(&document.id, |live| {
+                honours_policy && live.dig("metadata.annotations")[POLICY_ANNOTATION].str() == "keep"
+            });
+        }
+        self.run_hooks(hooks, &format!("post-{action}"));
+    }
+
+    fn create(&mut self, document: &Document) {
+        let object = document.id.clone();
+        if let Some(reason) =
+            refused_on_create(&object.kind, &document.body).filter(|_| self.prediction.method == Method::ServerSide)
+        {
+            self.block(Blocker::Invalid { object: object.clone(), reason });
+        }
+        let stated = crate::kube::convert::as_stored(&object.kind, &document.body, document.api_version());
+        let mut after =
+            stored::create(Shape::of(&object.kind), stated.as_ref().unwrap_or(&document.body)).unwrap_or_default();
+        ["apiVersion", "kind"].iter().for_each(|name| *after.slot(name) = document.body[name].clone());
+        if self.view.client.at_least(3, 2, 0) {
+            add_ownership_marks(&mut after, self.view.release);
+        }
+        self.admit("CREATE", &object, &after);
+        self.prediction.effects.push(Effect { object, before: Value::Null, after });
+    }
+
+    /// With the live object as its base, the patch removes all that the manifest does not state.
+    fn take_over(&mut self, new: &Document, live: &Live) {
+        match validation::refused_when_stripped(&new.id.kind, &new.body, &live.body) {
+            Some(reason) => self.block(Blocker::Invalid { object: new.id.clone(), reason }),
+            None => self.update(&live.body, new, live),
+        }
+    }
+
+    fn update(&mut self, base: &Value, new: &Document, live: &Live) {
+        let (object, method) = (new.id.clone(), self.prediction.method);
+        let result = update(self.view, method, base, &new.body, live);
+        if !result.is_certain {
+            self.unknown("managedFields (kubectl get --show-managed-fields)".into());
+        }
+        if result.merged != live.body
+            || method == Method::ServerSide
+            || (method == Method::ThreeWay && !is_spelt_as(&new.body, &live.body))
+        {
+            self.admit("UPDATE", &object, &result.merged);
+        }
+        if !result.conflicts.is_empty() {
+            self.block(Blocker::Conflict { object: object.clone(), conflicts: result.conflicts });
+        }
+        if !result.immutable.is_empty() {
+            self.block(Blocker::Immutable { object: object.clone(), fields: result.immutable });
+        }
+        if let Some(reason) = result.invalid.or_else(|| self.cannot_grow(live, &result.merged)) {
+            self.block(Blocker::Invalid { object: object.clone(), reason });
+        }
+        if result.merged != live.body {
+            self.prediction.effects.push(Effect { object, before: live.body.clone(), after: result.merged });
+        }
+    }
+
+    fn cannot_grow(&mut self, claim: &Live, merged: &Value) -> Option<&'static str> {
+        (claim.object.id.kind.is("PersistentVolumeClaim")
+            && immutable::claim_size(merged) > immutable::claim_size(&claim.body))
+        .then_some(())?;
+        let class = crate::kube::Kind::new("storage.k8s.io", "StorageClass")
+            .named("", claim.body.dig("spec.storageClassName").str());
+        let expands = self.view.live(&class).map(|class| class.body["allowVolumeExpansion"].is_true());
+        if expands.is_none() && !class.name.is_empty() && self.view.dump.absence(&class) == Absence::Unknown {
+            self.not_collected(&class);
+            return None;
+        }
+        let is_bound = claim.body.dig("status.phase").str() != "Pending";
+        (expands != Some(true) || !is_bound)
+            .then_some("a claim can grow only once bound, and if its StorageClass allows expansion")
+    }
+
+    pub(super) fn delete(&mut self, id: &ObjectId, is_kept: impl Fn(&Value) -> bool) {
+        let before = match self.view.live(id) {
+            Some(live) => live.body.clone(),
+            None if self.view.dump.absence(id) == Absence::Unknown => {
+                self.not_collected(id);
+                Value::map([])
+            }
+            None => return,
+        };
+        if is_kept(&before) {
+            return self.prediction.kept.push(id.clone());
+        }
+        // A StatefulSet whose policy is to delete its claims owns them.
+        let owned = self.view.dump.get(id).map_or(&[][..], |object| self.view.dump.owned_by(object));
+        let with_data = [id].into_iter().chain(owned.iter().map(|object| &object.id)).filter(|id| id.kind.holds_data());
+        self.prediction.data_lost.extend(with_data.cloned());
+        self.prediction.effects.push(Effect { object: id.clone(), before, after: Value::Null });
+    }
+
+    pub(super) fn admit(&mut self, operation: &str, id: &ObjectId, object: &Value) {
+        for (webhook, backend) in self.view.cluster.dead_webhooks() {
+            let name = webhook.name().to_string();
+            match webhook.intercepts(self.view.dump, operation, id, object) {
+                Some(true) => {
+                    let configuration = webhook.configuration.id.clone();
+                    return self.block(Blocker::Webhook {
+                        object: id.clone(),
+                        configuration,
+                        name,
+                        backend: backend.clone(),
+                    });
+                }
+                None => self.unknown(format!("whether the webhook {name}, which has no backend, applies to {id}")),
+                Some(false) => {}
+            }
+        }
+    }
+}
+
+/// Whether the live object holds every stated value letter for letter, so that Helm sends no patch.
+fn is_spelt_as(stated: &Value, live: &Value) -> bool {
+    match stated {
+        Value::Map(fields) => live.is_map() && fields.iter().all(|(name, inner)| is_spelt_as(inner, &live[name])),
+        Value::List(items) => {
+            items.len() == live.items().len() && items.iter().zip(live.items()).all(|(a, b)| is_spelt_as(a, b))
+        }
+        _ => stated == live,
+    }
+}

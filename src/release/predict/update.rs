@@ -1,0 +1,173 @@
+//! One object, updated by one of the three merges.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::server_side::{Apply, Conflict};
+use super::{Method, client_side, stored, validation};
+use crate::release::{Live, View};
+
+use crate::kube::managed::Entry;
+use crate::kube::{Kind, Shape, convert, immutable};
+use crate::release::add_ownership_marks;
+use crate::release::drift::{Change, Drift};
+use crate::value::{Path, Value};
+
+pub struct Update {
+    pub merged: Value,
+    pub conflicts: Vec<Conflict>,
+    /// Fields that the API server refuses to change.
+    pub immutable: Vec<Path>,
+    pub invalid: Option<&'static str>,
+    /// Server-side apply cannot be followed without managedFields.
+    pub is_certain: bool,
+}
+
+/// What the next upgrade does to a drifted field, if the chart leaves that field as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Fate {
+    Reverted,
+    Kept,
+    Conflict,
+}
+
+/// `base` and `new` are the object as the old and the new manifest state it.
+pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Live) -> Update {
+    let kind = &live.object.id.kind;
+    let only_string_data = new["stringData"].is_map() && new["data"].is_null();
+    let (string_data, stated_base) = (&new["stringData"], base);
+    let (base, mut new) =
+        (comparable(kind, &without_dropped_string_data(base, new), live), comparable(kind, new, live));
+    if view.client.at_least(3, 2, 0) {
+        add_ownership_marks(&mut new, view.release);
+    }
+    let is_certain = method != Method::ServerSide || !live.object.managers.is_empty();
+    let (mut merged, mut conflicts, mut invalid) = (live.body.clone(), Vec::new(), None);
+    let current = merged_part(&live.body);
+    view.with_shape(&live.object, |shape| {
+        let result = if method == Method::ServerSide && is_certain {
+            let is_own = |entry: &&_| is_applier(view, entry);
+            let (own, others) = live.managed().iter().partition(is_own);
+            let mut apply =
+                Apply { own, others, conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
+            let mut result = apply.value(shape, &Path::default(), &new, &current);
+            // `data` that only the applier has a claim in goes whole, with the keys that earlier stringData left.
+            let has_claim = |entries: &[&Entry]| entries.iter().any(|entry| entry.reaches(&Path::dotted("data")));
+            if only_string_data && has_claim(&apply.own) && !has_claim(&apply.others) && !current.any(&Value::is_masked)
+            {
+                result.iter_mut().for_each(|secret| stored::put(secret, "data", new.get("data").cloned()));
+            }
+            conflicts = apply.conflicts;
+            invalid = invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field);
+            result
+        } else {
+            client_side::merge(
+                shape,
+                &base,
+                &new,
+                &current,
+                method != Method::TwoWay && (kind.is_builtin() || !is_certain),
+            )
+        };
+        write_back(&mut merged, &current, &result.unwrap_or_default());
+    });
+    // A key given as stringData is owned under that name.
+    let forces = view.policy.forces_conflicts;
+    conflicts.retain(|conflict| {
+        !(forces || (conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some()))
+    });
+    stored::settle(kind, stated_base, &live.body, &mut merged);
+    let invalid = invalid.or_else(|| validation::refusal(kind, &merged));
+    Update { immutable: immutable::refused(kind, &live.body, &merged), merged, conflicts, invalid, is_certain }
+}
+
+/// Why server-side apply would refuse to create this object.
+pub fn refused_on_create(kind: &Kind, new: &Value) -> Option<&'static str> {
+    let mut apply = Apply {
+        own: Vec::new(),
+        others: Vec::new(),
+        conflicts: Vec::new(),
+        has_duplicate_keys: false,
+        has_unknown_field: false,
+    };
+    apply.value(Shape::of(kind), &Path::default(), &merged_part(new), &Value::Null);
+    invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field)
+}
+
+fn invalid_for_apply(has_duplicate_keys: bool, has_unknown_field: bool) -> Option<&'static str> {
+    let duplicate =
+        has_duplicate_keys.then_some("a list has two items with one key, which server-side apply does not allow");
+    duplicate.or(has_unknown_field.then_some("it has a field that the API does not declare"))
+}
+
+fn is_applier(view: &View, entry: &Entry) -> bool {
+    entry.applied && entry.manager == view.policy.field_manager
+}
+
+/// Taking a key out of `stringData` does not take it out of `data`.
+fn without_dropped_string_data(base: &Value, new: &Value) -> Value {
+    let mut base = base.clone();
+    if let Some(data) = base.get_mut("stringData") {
+        *data = Value::Map(
+            data.entries()
+                .filter(|(key, _)| new["stringData"].get(key).is_some())
+                .map(|(key, value)| (key.into(), value.clone()))
+                .collect(),
+        );
+    }
+    base
+}
+
+fn comparable(kind: &Kind, stated: &Value, live: &Live) -> Value {
+    let mut part =
+        merged_part(&convert::as_stored(kind, stated, &live.object.api_version).unwrap_or_else(|| stated.clone()));
+    for path in convert::not_comparable(kind, stated["apiVersion"].str(), &live.object.api_version) {
+        path.prefix(path.0.len() - 1).find_mut(&mut part).and_then(|parent| parent.remove(path.last_field()));
+    }
+    part
+}
+
+/// An object without its identity and status.
+fn merged_part(object: &Value) -> Value {
+    let is_merged = |name: &str| !matches!(name, "apiVersion" | "kind" | "metadata" | "status");
+    let mut part = Value::Map(
+        object
+            .entries()
+            .filter(|(name, _)| is_merged(name))
+            .map(|(name, value)| (name.into(), value.clone()))
+            .collect(),
+    );
+    let marks = object["metadata"].entries().filter(|(name, _)| matches!(*name, "labels" | "annotations"));
+    *part.slot("metadata") = Value::Map(marks.map(|(name, value)| (name.into(), value.clone())).collect());
+    part
+}
+
+fn write_back(object: &mut Value, before: &Value, after: &Value) {
+    for (name, _) in before.entries().chain(after.entries()).filter(|(name, _)| *name != "metadata") {
+        stored::put(object, name, after.get(name).cloned());
+    }
+    for name in ["labels", "annotations"] {
+        stored::put(object.slot("metadata"), name, after["metadata"].get(name).cloned());
+    }
+}
+
+impl Update {
+    /// None where the dump cannot tell.
+    pub fn fate_of(&self, entry: &Drift, live: &Value) -> Option<Fate> {
+        self.is_certain.then_some(())?;
+        let unit = entry.difference.unit();
+        let path = if entry.difference.change == Change::Removed || unit.0.len() < entry.path().0.len() {
+            &unit
+        } else {
+            entry.path()
+        };
+        Some(if self.conflicts.iter().any(|conflict| conflict.path.overlaps(entry.path())) {
+            Fate::Conflict
+        } else if path.find(&self.merged) == path.find(live) {
+            Fate::Kept
+        } else {
+            Fate::Reverted
+        })
+    }
+}
