@@ -1,5 +1,7 @@
 //! The document tree, and reading and writing it as YAML 1.1 and JSON.
 
+pub mod decode;
+pub mod diff;
 pub mod encoding;
 pub mod json;
 pub mod masks;
@@ -16,6 +18,7 @@ pub use compact_str::CompactString as Text;
 pub use path::{Key, Path, Step};
 pub use select::Select;
 
+/// A YAML or JSON document, or a part of one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
     #[default]

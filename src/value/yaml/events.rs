@@ -1,25 +1,53 @@
 //! Builds a tree from a full YAML parser's events: anchors, merges, tags and all.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, options};
 
-use super::scalar;
+use super::{leniency, scalar};
 use crate::value::{Map, SyntaxError, Text, TreeLimits, Value};
 
+/// Set to read as Go's parser does, which descends from libyaml. Depth is bounded by our own limit.
+pub fn parser(text: &str) -> Parser<'_, StrInput<'_>> {
+    let like_go = options! {
+    block_scalar_eof_without_line_feed: true,
+    bom_inside_document_as_content: true,
+    flow_nesting_limit: usize::MAX,
+    block_nesting_limit: usize::MAX,
+    };
+    Parser::new_from_str_with_options(text, like_go)
+}
+
+/// Each costs another reading of the text.
+const MOST_RESPELLINGS: usize = 200;
+
 pub fn parse(text: &str, limits: TreeLimits) -> Result<Value, SyntaxError> {
-    let mut builder =
-        Builder { parser: Parser::new_from_str(text), anchors: HashMap::new(), copied: 0, line: 1, limits };
+    let mut text = Cow::Borrowed(text);
+    let mut respellings = 0;
+    loop {
+        let mut builder =
+            Builder { parser: parser(&text), anchors: HashMap::new(), copied: 0, line: 1, limits, fault: None };
+        let result = document(&mut builder);
+        let fault = builder.fault.take().filter(|_| respellings < MOST_RESPELLINGS);
+        drop(builder);
+        let Some(respelt) = fault.and_then(|fault| leniency::respell(&text, &fault)) else { return result };
+        text = Cow::Owned(respelt);
+        respellings += 1;
+    }
+}
+
+fn document(builder: &mut Builder) -> Result<Value, SyntaxError> {
+    let mut document = Value::Null;
     loop {
         match builder.next()? {
-            Event::StreamStart | Event::DocumentStart(_) => {}
-            Event::StreamEnd => return Ok(Value::Null),
-            event => {
-                let value = builder.node(event, 0)?;
-                // Text after the document's last value is an error too.
-                while !matches!(builder.next()?, Event::StreamEnd | Event::DocumentStart(true)) {}
-                return Ok(value);
-            }
+            Event::StreamEnd { .. } => return Ok(document),
+            event if event.is_node() => match builder.node(event, 0)? {
+                Value::Null => {}
+                value if document.is_null() => document = value,
+                _ => return Err(builder.error("a second document follows without a separator line".into())),
+            },
+            _ => {}
         }
     }
 }
@@ -30,13 +58,18 @@ struct Builder<'a> {
     copied: usize,
     line: usize,
     limits: TreeLimits,
+    /// What the parser stopped at.
+    fault: Option<ScanError>,
 }
 
 impl<'a> Builder<'a> {
     fn next(&mut self) -> Result<Event<'a>, SyntaxError> {
         match self.parser.next_event() {
-            None => Ok(Event::StreamEnd),
-            Some(Err(error)) => Err(SyntaxError { line: error.marker().line(), message: error.info().into() }),
+            None => Err(self.error("the document ends inside a value".into())),
+            Some(Err(fault)) => {
+                let fault = self.fault.insert(fault);
+                Err(SyntaxError { line: fault.marker().line(), message: fault.info() })
+            }
             Some(Ok((event, span))) => {
                 self.line = span.start.line();
                 Ok(event)
@@ -53,14 +86,16 @@ impl<'a> Builder<'a> {
             return Err(self.error(SyntaxError::too_deep(self.limits)));
         }
         let (anchor, value) = match event {
-            Event::Scalar(text, style, anchor, tag) => {
-                let is_string = tag.map_or(style != ScalarStyle::Plain, |tag| matches!(&*tag.suffix, "str" | "binary"));
-                (anchor, if is_string { Value::from(&*text) } else { scalar::resolve(&text) })
+            Event::Scalar { value: text, style, anchor_id, tag, .. } => {
+                let is_string = tag.map_or(!matches!(style, ScalarStyle::Plain { .. }), |tag| {
+                    matches!(tag.suffix(), "str" | "binary")
+                });
+                (anchor_id, if is_string { Value::from(&*text) } else { scalar::resolve(&text) })
             }
-            Event::SequenceStart(anchor, _) => (anchor, self.list(depth)?),
-            Event::MappingStart(anchor, _) => (anchor, self.map(depth)?),
-            Event::Alias(anchor) => {
-                let value = self.anchors.get(&anchor).cloned().unwrap_or_default();
+            Event::SequenceStart { anchor_id, .. } => (anchor_id, self.list(depth)?),
+            Event::MappingStart { anchor_id, .. } => (anchor_id, self.map(depth)?),
+            Event::Alias { anchor_id, .. } => {
+                let value = self.anchors.get(&anchor_id).cloned().unwrap_or_default();
                 self.charge(&value, depth)?;
                 (0, value)
             }
@@ -92,7 +127,7 @@ impl<'a> Builder<'a> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                Event::SequenceEnd => return Ok(Value::List(items)),
+                Event::SequenceEnd { .. } => return Ok(Value::List(items)),
                 event => items.push(self.node(event, depth + 1)?),
             }
         }
@@ -102,8 +137,10 @@ impl<'a> Builder<'a> {
         let mut entries: Vec<(Text, Value)> = Vec::new();
         loop {
             let (key, merges) = match self.next()? {
-                Event::MappingEnd => return Ok(Value::Map(Map::new(entries))),
-                Event::Scalar(text, ScalarStyle::Plain, 0, None) => (scalar::key(&text), text == "<<"),
+                Event::MappingEnd { .. } => return Ok(Value::Map(Map::new(entries))),
+                Event::Scalar { value: text, style: ScalarStyle::Plain { .. }, anchor_id: 0, tag: None, .. } => {
+                    (scalar::key(&text), text == "<<")
+                }
                 event => (self.node(event, depth + 1)?.text().into(), false),
             };
             let event = self.next()?;

@@ -1,8 +1,8 @@
 //! Trees keep no line numbers; the few that evidence needs are found by reading the text again.
 
-use saphyr_parser::{Event, Parser};
+use granit_parser::Event;
 
-use super::scalar;
+use super::{events, scalar};
 use crate::value::{Path, Step};
 
 /// The line, from 1, of the deepest part of `path` that the text has. Works on JSON too.
@@ -16,10 +16,10 @@ pub fn line_of(text: &str, path: &Path) -> usize {
     }
     let mut levels: Vec<Level> = Vec::new();
     let mut line = 1;
-    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+    for (event, span) in events::parser(text).map_while(Result::ok) {
         match event {
-            Event::MappingEnd | Event::SequenceEnd => drop(levels.pop()),
-            Event::Scalar(..) | Event::Alias(_) | Event::MappingStart(..) | Event::SequenceStart(..) => {
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => drop(levels.pop()),
+            _ if event.is_node() => {
                 let step = levels.len().checked_sub(1).and_then(|depth| path.0.get(depth));
                 let on_path = levels.last_mut().is_none_or(|level| {
                     let position = level.children;
@@ -29,7 +29,7 @@ pub fn line_of(text: &str, path: &Path) -> usize {
                     }
                     level.key_matches = level.on_path
                         && match (step, &event) {
-                            (Some(Step::Field(name)), Event::Scalar(key, ..)) if level.is_map => {
+                            (Some(Step::Field(name)), Event::Scalar { value: key, .. }) if level.is_map => {
                                 name == key || *name == scalar::key(key)
                             }
                             (Some(Step::Index(index)), _) => !level.is_map && *index == position,
@@ -40,8 +40,8 @@ pub fn line_of(text: &str, path: &Path) -> usize {
                     }
                     level.key_matches
                 });
-                if let Event::MappingStart(..) | Event::SequenceStart(..) = event {
-                    let is_map = matches!(event, Event::MappingStart(..));
+                if let Event::MappingStart { .. } | Event::SequenceStart { .. } = event {
+                    let is_map = matches!(event, Event::MappingStart { .. });
                     levels.push(Level { is_map, children: 0, on_path, key_matches: false });
                 }
             }

@@ -2,6 +2,7 @@
 
 mod documents;
 mod events;
+mod leniency;
 mod locate;
 mod quick;
 mod quick_scalars;
@@ -17,6 +18,7 @@ use super::{Select, SyntaxError, TreeLimits, Value};
 /// Reads one document. The quick parser takes what kubectl and charts usually write; the event
 /// parser takes the rest, and words every error.
 pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
+    let text = &super::decode::with_lf(text);
     match quick::parse(text, select, limits.depth) {
         Some(value) => Ok(value),
         None => events::parse(text, limits),

@@ -11,7 +11,7 @@ use crate::value::{Map, Select, Text, Value};
 
 pub fn parse(text: &str, select: &Select, max_depth: usize) -> Option<Value> {
     let mut parser = Quick { text, bytes: text.as_bytes(), at: 0, line_start: 0, depth_left: max_depth };
-    if memchr(b'\r', parser.bytes).is_some() {
+    if has_odd_characters(text) {
         return None;
     }
     parser.seek_content()?;
@@ -22,6 +22,17 @@ pub fn parse(text: &str, select: &Select, max_depth: usize) -> Option<Value> {
     (parser.column() < 0).then_some(value)
 }
 
+/// Control codes, which YAML forbids, and byte order marks, whose meaning depends on their place.
+fn has_odd_characters(text: &str) -> bool {
+    // With no early exit, the compiler tests many bytes at once.
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') | (byte == b'\n') | (byte == b'\t');
+    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        return false;
+    }
+    text.chars()
+        .any(|c| (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}'))
+}
+
 /// Between values, `at` is on the first character of a line that has content.
 pub(super) struct Quick<'a> {
     pub text: &'a str,
@@ -30,6 +41,9 @@ pub(super) struct Quick<'a> {
     pub line_start: usize,
     depth_left: usize,
 }
+
+/// YAML bounds a key without `?` at 1024 characters. Near that, the full parser decides.
+const LONGEST_KEY: usize = 512;
 
 /// A key, and whether it was unquoted.
 type RawKey<'a> = (Cow<'a, str>, bool);
@@ -78,7 +92,9 @@ impl<'a> Quick<'a> {
                 b'\n' | b'#' => self.at = self.line_end(self.at) + 1,
                 b'\t' => {
                     self.skip_blanks();
-                    self.at_line_end().then_some(())?;
+                    if !self.at_line_end() {
+                        return None;
+                    }
                     self.at = self.line_end(self.at) + 1;
                 }
                 _ if self.at == self.line_start && self.at_document_marker() => return None,
@@ -99,7 +115,9 @@ impl<'a> Quick<'a> {
     /// Only a comment may remain on this line.
     pub fn finish_line(&mut self) -> Option<()> {
         self.skip_blanks();
-        self.at_line_end().then_some(())?;
+        if !self.at_line_end() {
+            return None;
+        }
         self.at = if self.byte(self.at) == b'\n' { self.at } else { self.line_end(self.at) } + 1;
         self.seek_content()
     }
@@ -190,13 +208,15 @@ impl<'a> Quick<'a> {
             let text = self.quoted()?;
             self.at = self.after_spaces(self.at) + 1;
             let is_key = line == self.line_start && self.byte(self.at - 1) == b':' && self.is_blank(self.at);
-            return is_key.then_some((text, false));
+            return (is_key && text.len() <= LONGEST_KEY).then_some((text, false));
         }
-        self.starts_plain().then_some(())?;
+        if !self.starts_plain() {
+            return None;
+        }
         let end = self.plain_end(self.at);
         let text = self.text.get(self.at..end)?.trim_end_matches([' ', '\t']);
         self.at = end + 1;
-        (self.byte(end) == b':' && text != "<<").then_some((Cow::Borrowed(text), true))
+        (self.byte(end) == b':' && text != "<<" && text.len() <= LONGEST_KEY).then_some((Cow::Borrowed(text), true))
     }
 
     pub fn starts_plain(&self) -> bool {
@@ -245,12 +265,15 @@ impl<'a> Quick<'a> {
     }
 
     fn flow_plain(&mut self) -> Option<&'a str> {
-        self.starts_plain().then_some(())?;
+        if !self.starts_plain() {
+            return None;
+        }
         let start = self.at;
         loop {
             match self.byte(self.at) {
                 b',' | b'[' | b']' | b'{' | b'}' | b'\n' => break,
-                b':' if self.is_blank(self.at + 1) || b",[]{}".contains(&self.byte(self.at + 1)) => break,
+                b':' if self.is_blank(self.at + 1) => break,
+                b':' if b",[]{}".contains(&self.byte(self.at + 1)) => return None,
                 b'#' if self.is_blank(self.at - 1) => break,
                 _ => self.at += 1,
             }
@@ -281,7 +304,8 @@ impl<'a> Quick<'a> {
             entry(self)?;
             match self.flow_peek()? {
                 b',' => self.at += 1,
-                byte => (byte == close).then_some(())?,
+                byte if byte == close => {}
+                _ => return None,
             }
         }
         self.at += 1;
@@ -297,11 +321,15 @@ impl<'a> Quick<'a> {
     fn flow_map(&mut self, select: &Select) -> Option<Value> {
         let mut entries = Vec::new();
         self.flow_entries(b'}', |parser| {
+            let line = parser.line_start;
             let key = match parser.byte(parser.at) {
                 b'"' | b'\'' => (parser.quoted()?, false),
                 _ => (Cow::Borrowed(parser.flow_plain().filter(|text| *text != "<<")?), true),
             };
-            (parser.flow_peek()? == b':').then(|| parser.at += 1)?;
+            if parser.flow_peek()? != b':' || parser.line_start != line {
+                return None;
+            }
+            parser.at += 1;
             let inner = select.field(&key.0);
             let value = if matches!(parser.flow_peek()?, b',' | b'}') { Value::Null } else { parser.flow(inner)? };
             if inner.builds() {

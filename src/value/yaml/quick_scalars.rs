@@ -14,7 +14,9 @@ fn fold(text: &mut String, breaks: usize) {
 
 impl<'a> Quick<'a> {
     pub fn plain(&mut self, parent: isize) -> Option<Cow<'a, str>> {
-        self.starts_plain().then_some(())?;
+        if !self.starts_plain() {
+            return None;
+        }
         let mut text = Cow::Borrowed("");
         loop {
             let end = self.plain_end(self.at);
@@ -72,7 +74,9 @@ impl<'a> Quick<'a> {
         let mut breaks = 1;
         loop {
             self.line_start = self.at;
-            (!self.at_document_marker()).then_some(())?;
+            if self.at_document_marker() {
+                return None;
+            }
             self.skip_blanks();
             if *self.bytes.get(self.at)? != b'\n' {
                 return Some(breaks);
@@ -115,7 +119,9 @@ impl<'a> Quick<'a> {
             self.at += 1;
         }
         self.skip_blanks();
-        (parent >= 0 && matches!(self.byte(self.at), b'\n' | b'#')).then_some(())?;
+        if parent < 0 || !matches!(self.byte(self.at), b'\n' | b'#') {
+            return None;
+        }
         self.at = self.line_end(self.at) + 1;
 
         let mut text = String::new();
@@ -127,6 +133,9 @@ impl<'a> Quick<'a> {
                 widest_blank = widest_blank.max(spaces);
             } else {
                 let indent = *indent.get_or_insert(spaces.max(widest_blank).max(parent as usize + 1));
+                if spaces < indent && self.byte(content) == b'\t' {
+                    return None;
+                }
                 if spaces < indent {
                     break;
                 }

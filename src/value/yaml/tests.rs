@@ -5,7 +5,7 @@ use super::*;
 use crate::value::{Path, Step, doc};
 
 fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), cases: 1500, failure_persistence: None, ..Config::default() }
+    Config { rng_seed: RngSeed::Fixed(1), cases: 20000, failure_persistence: None, ..Config::default() }
 }
 
 #[test]
@@ -27,6 +27,13 @@ fn flow_and_quoted_text_may_be_under_indented_as_in_go() {
 }
 
 #[test]
+fn the_full_parser_reads_what_only_go_allows() {
+    let text = "a: &x\n  b: [\n\t\"it\\'s\",\n\t\"one\n\ttwo\"]# why\n";
+    assert_eq!(doc(text).to_json(), r#"{"a":{"b":["it's","one two"]}}"#);
+    assert!(parse("a: &x\n\tb: 1\n", &Select::All, TreeLimits::default()).is_err());
+}
+
+#[test]
 fn limits_stop_alias_bombs_and_deep_nesting() {
     let error = |text: &str| parse(text, &Select::All, TreeLimits::default()).unwrap_err().message;
     let levels: String = (1..40).map(|i| format!("a{i}: &a{i} [*a{0}, *a{0}]\n", i - 1)).collect();
@@ -39,6 +46,18 @@ fn a_field_is_found_on_its_line() {
     let path = Path::dotted("a").join(Step::Index(1)).field("c");
     assert_eq!(line_of("c: 0\na:\n- c: 1\n- b: 2\n  c: 3\n", &path), 5);
     assert_eq!(line_of("{\n \"a\": [\n  1\n ]\n}", &path), 2);
+}
+
+const LINE: &str = r#"( {0,4}|\t)(- )?([a-c]: |"k": |a:\t)?(x|1|a b|a:b|'q''r'|"e\\n"|"open|shut"|[|>][-+]?2?|\[a, \{b: 1\}\]|\[|a,|\]|\{|\}|# c|x # c|)"#;
+const DAMAGE: &str = r#"[-:,#&*!|>?"'{}\[\]\\ \t\n\x00\x1b\x{85}\x{feff}a.]{0,3}"#;
+
+/// Whichever parser takes a text, the result is the full parser's: the same tree, or an error. CRLF changes nothing.
+fn agree(text: &str) -> Result<(), TestCaseError> {
+    let limits = TreeLimits::default();
+    let full = events::parse(text, limits).ok();
+    prop_assert_eq!(&parse(text, &Select::All, limits).ok(), &full, "{:?}", text);
+    prop_assert_eq!(&parse(&text.replace('\n', "\r\n"), &Select::All, limits).ok(), &full, "CRLF: {:?}", text);
+    Ok(())
 }
 
 fn trees() -> impl Strategy<Value = Value> {
@@ -63,12 +82,23 @@ proptest! {
     }
 
     #[test]
-    fn both_parsers_agree(lines in prop::collection::vec(
-        r#"( {0,4})(- )?([a-c]: |"k": )?(x|1|a b|a:b|'q''r'|"e\\n"|\|-?|>|\[a, \{b: 1\}\]|# c|x # c|)"#, 1..7,
-    )) {
-        let text = lines.join("\n") + "\nz: 0\n";
-        if let (Some(quick), Ok(full)) = (quick::parse(&text, &Select::All, 50), events::parse(&text, TreeLimits::default())) {
-            prop_assert_eq!(quick, full, "{}", text);
+fn both_parsers_agree_on_lines(lines in prop::collection::vec(LINE, 1..7)) {
+    agree(&lines.join("\n"))?;
+}
+
+#[test]
+fn both_parsers_agree_on_damaged_documents(
+    tree in trees(),
+    edits in prop::collection::vec((any::<prop::sample::Index>(), 0..3_usize, DAMAGE), 0..3),
+) {
+    let tree = Value::map([("root", tree)]);
+    for text in [write(&tree), format!("a:\n  b: {}", serde_json::to_string_pretty(&tree).unwrap())] {
+        let mut text: Vec<_> = text.chars().collect();
+        for (at, length, insert) in &edits {
+            let start = at.index(text.len());
+            text.splice(start..text.len().min(start + length), insert.chars());
         }
+        agree(&text.into_iter().collect::<String>())?;
     }
+}
 }
