@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::dump::{Dump, Limits};
-use crate::release::{History, payload_json, payload_proto, record};
+use crate::drivers::Drivers;
+use crate::dump::{Dump, Limits, Origin};
+use crate::release::{Cluster, Inventory, Reach, View, payload_json, payload_proto, record};
 use crate::value::yaml::chunks;
 use crate::value::{Select, TreeLimits, encoding, masks};
 
@@ -15,22 +16,35 @@ const LIMITS: Limits = Limits {
     expanded_bytes: 1 << 20,
 };
 
+/// Reads a dump, and every object and record in it.
 pub fn dump(path: &Path) {
-    let Ok(dump) = Dump::read(&[path.into()], LIMITS, &|_, _| ()) else { return };
+    let Ok(dump) = Dump::read(&[Origin::Path(path.into())], LIMITS, &|_, _| ()) else { return };
     for object in &dump.objects {
         drop((object.whole(), object.managed_fields()));
     }
-    for release in History::read(&dump, Vec::new(), &|_| true).releases {
-        release.revisions.iter().for_each(|revision| drop(revision.content()));
-    }
+    let claims = Drivers::read(&dump).claims(&dump);
+    let cluster = Cluster::new(dump, claims, Default::default(), Default::default());
+    let read_all = |view: &View| {
+        for revision in &view.release.revisions {
+            drop(view.manifest(revision));
+        }
+    };
+    Inventory::read(cluster, Vec::new(), Reach::AllInPassing, &read_all, &|_, _| ());
 }
 
+/// Reads bytes as each layer of a record.
 pub fn record(bytes: &[u8]) {
     drop(record::unpack(bytes, LIMITS.object_bytes));
     let payload = record::unpack(encoding::to_base64(bytes).as_bytes(), LIMITS.object_bytes).unwrap_or_default();
-    drop((payload_json::summary(&payload), payload_proto::summary(&payload)));
-    let contents = [payload_json::content(&payload, LIMITS.tree), payload_proto::content(&payload, LIMITS.tree)];
-    for manifest in contents.into_iter().flatten().filter_map(|content| content.manifest) {
-        chunks(&manifest).for_each(|(_, _, chunk)| drop(masks::parse(chunk, &Select::All, LIMITS.tree)));
+    let json = payload_json::read(&payload)
+        .ok()
+        .and_then(|(_, kept)| Some(payload_json::content(&kept.bytes()?, LIMITS.tree)));
+    drop(payload_proto::read(&payload));
+    for manifest in
+        json.into_iter().chain([payload_proto::content(&payload, LIMITS.tree)]).filter_map(|content| content.manifest)
+    {
+        for (_, _, chunk) in chunks(&manifest) {
+            drop(masks::parse(chunk, &Select::All, LIMITS.tree));
+        }
     }
 }

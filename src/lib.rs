@@ -1,7 +1,9 @@
 //! An offline forensic analyzer for Helm releases.
 //!
-//! The product is the `helm-forensics` command and its JSON. The library exposes only the
-//! command's entry point; `docs/architecture.md` describes the modules.
+//! It reads dumped kubectl YAML or JSON, rebuilds each release's history, compares it with the live
+//! objects, and says what is wrong and how to repair it. Start with [`Investigation`]; [`main`] is the
+//! whole `helm-forensics` command.
+#![warn(missing_docs)]
 
 mod cli;
 mod drivers;
@@ -17,3 +19,6 @@ mod rules;
 mod value;
 
 pub use cli::main;
+pub use query::plan::{PlanChoice, Script};
+pub use query::{Error, Input, Investigation, Options, Report};
+pub use repair::Risk;

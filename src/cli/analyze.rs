@@ -3,9 +3,10 @@ use std::process::ExitCode;
 use clap::builder::PossibleValuesParser;
 
 use super::input::{Dumps, Shared};
+use super::render::{Context, RENDERERS};
 use super::{Outcome, output};
-use crate::cli::render::{Context, RENDERERS, Report};
-use crate::rules::Severity;
+use crate::query::page::Background;
+use crate::query::terms::Severity;
 
 /// Say what is wrong with each release, and what to run
 #[derive(clap::Args)]
@@ -34,18 +35,19 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
-    let cluster = shared.load(&args.dumps.paths)?;
-    let analysis = shared.analyse(&cluster);
-    let report = Report::new(&analysis);
+    let request = shared.request(&args.dumps.paths);
+    let has_background = args.output == "html";
+    let analysis = if has_background { request.analyze_keeping_contents()? } else { request.analyze()? };
+    if args.output == "ndjson" {
+        request.warn_of_problems_in(&analysis);
+    }
+    let report = analysis.report();
     let context = Context {
         verbose: shared.verbose,
         labels: &args.labels,
         same_input: &shared.same_input(&args.dumps.paths),
-        analysis: &analysis,
+        background: if has_background { analysis.background(shared.verbose) } else { Background::default() },
     };
-    if args.output == "ndjson" {
-        super::input::warn_of_problems(&cluster);
-    }
     for renderer in RENDERERS.iter().filter(|renderer| renderer.name == args.output) {
         output::print(&(renderer.write)(&report, &context))?;
     }

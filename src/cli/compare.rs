@@ -1,15 +1,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::input::{Shared, warn_of_problems};
+use super::input::Shared;
 use super::output::print;
+use super::render::json;
 use super::timeline::Format;
 use super::{Failure, Outcome};
-use crate::cli::render::comparison::ComparisonReport;
-use crate::cli::render::json;
-use crate::mask::Style;
-use crate::query::compare::Comparison;
-use crate::rules::Severity;
+use crate::query::compare::compare;
+use crate::query::terms::Severity;
 
 /// Say what changed between two dumps, and whether the fix worked
 #[derive(clap::Args)]
@@ -33,11 +31,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     if [&args.before, &args.after].iter().all(|path| path.as_os_str() == "-") {
         return Err(Failure::Usage("standard input can be only one of the two dumps".into()));
     }
-    let (before, after) = shared.load_pair(&[args.before], &[args.after])?;
-    warn_of_problems(&before);
-    warn_of_problems(&after);
-    let comparison = Comparison::new(&shared.analyse(&before), &shared.analyse(&after), shared.style(Style::Mask));
-    let report = ComparisonReport::new(&before, &after, comparison);
+    let report = compare(shared.request(&[args.before]), shared.request(&[args.after]))?;
     print(&match args.output {
         Format::Text => report.text(shared.verbose),
         Format::Json => json(&report),

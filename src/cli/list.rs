@@ -1,8 +1,8 @@
 use super::Outcome;
-use super::input::{Dumps, Shared, warn_of_problems};
+use super::input::{Dumps, Shared};
 use super::output::{HelmFormat, print_rows};
-use crate::release::{Release, Revision};
-use crate::value::Value;
+use crate::query::list::ListRow;
+use crate::query::terms::Value;
 
 /// List the releases as `helm list` does, in all namespaces and all states
 #[derive(clap::Args)]
@@ -18,29 +18,17 @@ pub struct Args {
 const KEYS: [&str; 7] = ["name", "namespace", "revision", "updated", "status", "chart", "app_version"];
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
-    let cluster = shared.load(&args.dumps.paths).inspect(warn_of_problems)?;
-    let mut rows: Vec<_> = cluster.selected().into_iter().map(row).collect();
-    rows.sort();
-    let data = rows
-        .iter()
-        .map(|row| Value::Map(KEYS.iter().zip(row).map(|(key, cell)| ((*key).into(), cell.as_str().into())).collect()));
-    let data = Value::List(data.collect());
+    let mut rows: Vec<_> = shared.request(&args.dumps.paths).list()?.into_iter().map(cells).collect();
+    let named = |row: &Vec<String>| {
+        Value::Map(KEYS.iter().zip(row).map(|(key, cell)| ((*key).into(), cell.as_str().into())).collect())
+    };
+    let data = Value::List(rows.iter().map(named).collect());
     rows.insert(0, KEYS.map(|key| key.replace('_', " ").to_uppercase()).into());
     print_rows(args.output, data, &rows)
 }
 
-fn row(release: &Release) -> Vec<String> {
-    let unseen = Revision::default();
-    let last = release.last().or(release.newest()).unwrap_or(&unseen);
-    let updated = last.updated.map_or("-".into(), |time| time.strftime("%Y-%m-%d %H:%M:%S%.f +0000 UTC").to_string());
-    let number = if last.number == 0 { "-".into() } else { last.number.to_string() };
-    vec![
-        release.name.clone(),
-        release.namespace.clone(),
-        number,
-        updated,
-        last.status.to_string(),
-        last.chart.clone(),
-        last.app_version.clone(),
-    ]
+fn cells(row: ListRow) -> Vec<String> {
+    let revision = row.revision.map_or("-".into(), |number| number.to_string());
+    let updated = row.updated.map_or("-".into(), |time| time.strftime("%Y-%m-%d %H:%M:%S%.f +0000 UTC").to_string());
+    vec![row.name, row.namespace, revision, updated, row.status.to_string(), row.chart, row.app_version]
 }

@@ -4,6 +4,7 @@ use clap::CommandFactory;
 
 use super::output::print;
 use super::{Cli, Outcome};
+use crate::query::terms::decode;
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub struct Man {}
 pub fn completions(args: Completions) -> Outcome {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "helm-forensics", &mut script);
-    print(&String::from_utf8_lossy(&script))
+    print(&decode::text(&script))
 }
 
 /// One page, with a section for each command's own arguments.
@@ -34,7 +35,7 @@ pub fn man() -> Outcome {
         let mut options = Vec::new();
         clap_mangen::Man::new(subcommand.clone()).render_options_section(&mut options)?;
         let title = format!(".SH {}", subcommand.get_name().to_uppercase());
-        page.extend(String::from_utf8_lossy(&options).replace(".SH OPTIONS", &title).bytes());
+        page.extend(decode::text(&options).replace(".SH OPTIONS", &title).bytes());
     }
-    print(&String::from_utf8_lossy(&page))
+    print(&decode::text(&page))
 }

@@ -24,6 +24,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use input::Shared;
 
+use crate::query;
+
 /// Works out what happened to a Helm release from a cluster dump, and how to repair it
 #[derive(Parser)]
 #[command(name = "helm-forensics", version, max_term_width = 100, after_help = AFTER_HELP)]
@@ -66,15 +68,12 @@ enum Failure {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
-    Dump(#[from] crate::dump::Error),
+    Query(#[from] query::Error),
     #[error("cannot write the output: {0}")]
     Output(#[from] std::io::Error),
 }
 
 type Outcome<T = ExitCode> = Result<T, Failure>;
-
-/// Deep enough for the nesting that `--max-depth` allows by default, many times over.
-const STACK_BYTES: usize = 16 << 20;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
@@ -96,11 +95,8 @@ pub fn main() -> ExitCode {
         Command::Man(_) => manual::man(),
         Command::Plugin(args) => plugin::run(args),
     };
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(shared.jobs.map_or(0, usize::from)).stack_size(STACK_BYTES).build();
-    let outcome = pool
-        .map_err(|error| Failure::Usage(format!("cannot start threads ({error}); try --jobs 1")))
-        .and_then(|pool| pool.install(run));
+    let threads = query::threads(shared.jobs.map_or(0, usize::from));
+    let outcome = threads.map_err(Failure::from).and_then(|threads| threads.install(run));
     outcome.unwrap_or_else(|failure| {
         output::tell("error", &failure.to_string());
         ExitCode::from(2)

@@ -1,12 +1,11 @@
 //! Results go to standard output, and all else to standard error.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{Failure, Outcome};
-use crate::value::text::visible;
-use crate::value::{Value, yaml};
+use super::Outcome;
+use crate::query::terms::text::visible;
+use crate::query::terms::{Value, yaml};
 
 /// Helm's own choice of formats.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -54,18 +53,4 @@ pub fn print_rows(format: HelmFormat, data: Value, table: &[Vec<String>]) -> Out
         HelmFormat::Json => data.to_json() + "\n",
         HelmFormat::Yaml => yaml::write(&data),
     }))
-}
-
-/// We never write into a dump.
-pub fn refuse_input(out: &Path, inputs: &[PathBuf]) -> Outcome<()> {
-    let folder = out.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let real = out.canonicalize().or_else(|_| folder.canonicalize()).unwrap_or_default();
-    match inputs.iter().find(|input| input.canonicalize().is_ok_and(|input| real.starts_with(input))) {
-        Some(input) => Err(Failure::Usage(format!(
-            "{} would be written into the dump {}; choose a path outside it",
-            out.display(),
-            input.display()
-        ))),
-        None => Ok(()),
-    }
 }

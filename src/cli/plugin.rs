@@ -3,7 +3,7 @@ use std::{env, fs, io};
 
 use super::output::print;
 use super::{Failure, Outcome};
-use crate::repair::quote;
+use crate::query::terms::quote;
 
 /// Write this program as a plugin for Helm 3 and Helm 4 into a folder
 ///

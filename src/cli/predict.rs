@@ -1,18 +1,10 @@
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use super::input::{OneRelease, Shared, the_release};
+use super::Outcome;
+use super::input::{OneRelease, Shared};
 use super::output::{TextOrJson, print};
-use super::{Failure, Outcome};
-use crate::cli::render::json;
-use crate::cli::render::prediction::PredictionReport;
-use crate::mask::{Root, Style};
-use crate::query::analysis::forecast::Forecast;
-use crate::release::Manifest;
-use crate::release::View;
-use crate::release::predict::Operation;
+use super::render::json;
+use crate::query::predict::Intent;
 
 /// Say what an upgrade, a rollback or an uninstall would do
 #[derive(clap::Args)]
@@ -38,39 +30,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
-    let cluster = shared.load_one(&args.which)?;
-    let view = View::new(&cluster, the_release(&cluster)?);
-    let manifest = args.manifest.as_deref().map(|path| read_manifest(&view, path)).transpose()?;
-    let operation = manifest
-        .as_ref()
-        .map(Operation::Upgrade)
-        .or(args.rollback.map(Operation::Rollback))
-        .unwrap_or(Operation::Uninstall);
-    let forecast = Forecast::new(&view, operation);
-    let mut secrets = view.secrets().clone();
-    let objects = forecast.prediction.effects.iter().flat_map(|effect| [&effect.before, &effect.after]);
-    objects.for_each(|object| secrets.learn(object.clone(), Root::Object));
-    let report = PredictionReport::new(&view, forecast, cluster.masker(&secrets, shared.style(Style::Mask)));
+    let intent =
+        args.manifest.map(Intent::Upgrade).or(args.rollback.map(Intent::Rollback)).unwrap_or(Intent::Uninstall);
+    let report = shared.request(&args.which.dumps.paths).one_release(&args.which.name)?.predict(&intent)?;
     print(&if args.output == TextOrJson::Json { json(&report) } else { report.text(shared.verbose) })
-}
-
-/// A document that cannot be read would look like a deleted object, so it is an error.
-fn read_manifest(view: &View, path: &Path) -> Outcome<Manifest> {
-    let problem = |cause: String| {
-        Failure::Usage(format!("{}: {cause}; --manifest takes the output of `helm template`", path.display()))
-    };
-    let file: std::io::Result<Box<dyn Read>> = if path == Path::new("-") {
-        Ok(Box::new(std::io::stdin()))
-    } else {
-        std::fs::File::open(path).map(|file| Box::new(file) as _)
-    };
-    let mut text = String::new();
-    file.and_then(|file| DecodeReaderBytesBuilder::new().strip_bom(true).build(file).read_to_string(&mut text))
-        .map_err(|error| problem(error.to_string()))?;
-    let manifest = view.parse_manifest(text.replace("\r\n", "\n"));
-    match manifest.unreadable.first() {
-        Some((line, cause)) => Err(problem(format!("line {line}: {cause}"))),
-        None if manifest.documents.is_empty() && manifest.hooks.is_empty() => Err(problem("it holds no object".into())),
-        None => Ok(manifest),
-    }
 }

@@ -1,10 +1,26 @@
-//! A bar on standard error, once work has taken a second. It is hidden unless that is a terminal.
+//! Warnings and progress, on standard error.
 
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-pub struct Progress {
+use crate::query::Observer;
+
+pub struct Terminal;
+
+impl Observer for Terminal {
+    fn progress(&self, doing: &'static str) -> Box<dyn Fn(u64, Option<u64>) + Sync> {
+        let progress = Progress::new(doing);
+        Box::new(move |done, total| progress.set(done, total))
+    }
+
+    fn warn(&self, message: &str) {
+        super::output::tell("warning", message);
+    }
+}
+
+/// A bar that appears once work has taken a second, if standard error is a terminal.
+struct Progress {
     bar: ProgressBar,
     started: Instant,
     shown: std::sync::Once,

@@ -5,11 +5,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::input::{Dumps, Shared, warn_of_problems};
+use super::input::{Dumps, Shared};
 use super::{Failure, Outcome, output};
-use crate::dump::Dump;
-use crate::query::redact;
-use crate::value::text::count;
+use crate::query::redact::{self, Original};
+use crate::query::terms::text::count;
 
 /// Copy a dump with its secrets replaced, in release records too
 ///
@@ -27,10 +26,11 @@ pub struct Args {
 
 pub fn run(Args { dumps, out }: Args, shared: &Shared) -> Outcome {
     let is_stdout = out.as_os_str() == "-";
+    let request = shared.request(&dumps.paths);
     if !is_stdout {
-        output::refuse_input(&out, &dumps.paths)?;
+        request.refuse_as_output(&out)?;
     }
-    let dump = shared.load(&dumps.paths).inspect(warn_of_problems)?.dump;
+    let dump = request.original()?;
     let written =
         if is_stdout { write(&dump, io::stdout()) } else { File::create(&out).and_then(|file| write(&dump, file)) };
     let secrets = match written {
@@ -40,13 +40,13 @@ pub fn run(Args { dumps, out }: Args, shared: &Shared) -> Outcome {
         }
         Ok(secrets) => secrets,
     };
-    let (secrets, objects) = (count(secrets, "secret value"), count(dump.objects.len(), "object"));
+    let (secrets, objects) = (count(secrets, "secret value"), count(dump.objects(), "object"));
     let limit = "A secret under an innocent name may remain, so read the copy before sending it";
     output::tell("note", &format!("found {secrets} in {objects}. {limit}"));
     Ok(ExitCode::SUCCESS)
 }
 
-fn write(dump: &Dump, out: impl Write) -> io::Result<usize> {
+fn write(dump: &Original, out: impl Write) -> io::Result<usize> {
     let mut out = BufWriter::new(out);
     let secrets = redact::write(dump, &mut out)?;
     out.flush().map(|()| secrets)

@@ -1,10 +1,8 @@
-use super::input::{Dumps, Shared, warn_of_unread};
+use super::Outcome;
+use super::input::{Dumps, Shared};
 use super::output::print;
-use super::{Failure, Outcome};
-use crate::cli::render::json;
-use crate::cli::render::timeline::TimelineReport;
-use crate::mask::Style;
-use crate::query::timeline::{Moment, Window};
+use super::render::json;
+use crate::query::timeline::Moment;
 
 /// Tell what happened when, in UTC
 #[derive(clap::Args)]
@@ -33,11 +31,7 @@ pub enum Format {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
-    let cluster = shared.load(&args.dumps.paths)?;
-    warn_of_unread(&cluster);
-    let window =
-        Window::new(args.since, args.until, cluster.clock()).map_err(|error| Failure::Usage(error.to_string()))?;
-    let report = TimelineReport::new(&cluster, window, shared.style(Style::Mask));
+    let report = shared.request(&args.dumps.paths).timeline(args.since, args.until)?;
     print(&match args.output {
         Format::Text => report.text(shared.verbose),
         Format::Json => json(&report),

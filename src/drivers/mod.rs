@@ -1,6 +1,7 @@
 //! The programs that drive Helm or apply manifests: their objects and their marks.
 
 pub mod flux;
+mod gaps;
 pub mod k3s;
 pub mod marks;
 pub mod mirantis;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 use crate::dump::{Dump, Object};
 use crate::kube::ObjectId;
-use crate::release::{Claim, Claims, View, claim_of};
+use crate::release::{Claim, Claims, Sighting, View, claim_of};
 use crate::repair::Remedy;
 
 /// The controller objects of a dump.
@@ -69,8 +70,18 @@ impl Drivers {
                 policy: flux::POLICY,
             });
         }
-        let remembered = rancher::sightings(dump).chain(local().flat_map(|release| release.sightings())).collect();
-        Claims { releases, remembered, needs_no_records: marks::needs_no_records }
+        let unwell = local().filter(|release| {
+            !release.resource.is_ready() || release.resource.is_suspended() || release.exhausted().is_some()
+        });
+        let stuck = mirantis::stuck_releases(dump).into_iter().map(|stuck| stuck.name);
+        let troubled = unwell.map(|release| release.release_name.clone()).chain(stuck).collect();
+        Claims { releases, troubled, needs_no_records: marks::needs_no_records }
+    }
+
+    /// The revisions that drivers keep copies of.
+    pub fn remembered(&self, dump: &Dump) -> Vec<Sighting> {
+        let local = self.helm_releases.iter().filter(|release| !release.is_remote());
+        rancher::sightings(dump).chain(local.flat_map(|release| release.sightings())).collect()
     }
 
     /// Ties a remedy to its release: guards its history, and allows for the program that drives it.
@@ -88,7 +99,7 @@ impl Drivers {
             .map(|found| Operator::Flux(Some(found.clone())));
         let by_k3s =
             || self.helm_charts.iter().find(|chart| chart.drives(release)).map(|found| Operator::K3s(found.clone()));
-        let by_fleet = || release.last().is_some_and(|last| last.from_fleet).then_some(Operator::Fleet);
+        let by_fleet = || release.newest_visible().is_some_and(|last| last.from_fleet).then_some(Operator::Fleet);
         by_flux
             .or_else(by_k3s)
             .or_else(by_fleet)

@@ -21,7 +21,7 @@ fn sighting(app: &Arc<Object>) -> Option<Sighting> {
         source: Source::RancherApp,
         saved: Some(Box::new(content)),
         place: app.place(),
-        ..payload_json::revision_of(&spec["info"], spec.dig("chart.metadata"))
+        ..payload_json::summary_of(&spec["info"], spec.dig("chart.metadata")).into()
     };
     let namespace = spec["namespace"].filled().unwrap_or(&app.id.namespace).into();
     Some(Sighting { name: spec["name"].filled()?.into(), namespace, revision, ..Sighting::default() })

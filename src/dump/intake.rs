@@ -8,28 +8,30 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
 use super::containers::{self, Blob};
-use super::piece::{self, Found};
+use super::fact::Reading;
+use super::piece;
+use super::sort::{self, Sort};
 use super::source::{Input, Source};
 use super::split::{self, Cut};
+use super::walk::{self, Entry, Origin, display};
 use super::{Error, Limits, layouts};
+use crate::value::decode;
 use crate::value::encoding::hex;
 use crate::value::time::Timestamp;
 
 /// All that was found, in the order of reading, whatever the number of threads.
 pub struct Harvest {
     pub inputs: Vec<Input>,
-    pub files: Vec<(Arc<Source>, Vec<Found>)>,
+    pub files: Vec<(Arc<Source>, Vec<Reading>)>,
 }
 
 const BATCH_BYTES: usize = 256 << 10;
 
 type Batch = Vec<(usize, Arc<Source>, Cut)>;
-type FoundByFile = Vec<(usize, Vec<Found>)>;
+type FoundByFile = Vec<(usize, Vec<Reading>)>;
 
 #[derive(Default)]
 struct Results {
@@ -48,8 +50,9 @@ struct Intake<'a, 'scope> {
     batches_sent: usize,
 }
 
+/// A file on its way to becoming a `Source`.
 #[derive(Clone)]
-struct Origin {
+struct Incoming {
     name: String,
     input: usize,
     named: bool,
@@ -58,9 +61,17 @@ struct Origin {
     nesting: usize,
 }
 
-pub fn read(paths: &[PathBuf], limits: Limits, progress: &(dyn Fn(u64, Option<u64>) + Sync)) -> Result<Harvest, Error> {
-    let listings = paths.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?;
-    let total = listings.iter().flatten().map(|file| file.size).sum();
+pub fn read(
+    origins: &[Origin],
+    limits: Limits,
+    progress: &(dyn Fn(u64, Option<u64>) + Sync),
+) -> Result<Harvest, Error> {
+    let list = |origin: &Origin| match origin {
+        Origin::Path(path) => walk::entries(path),
+        Origin::Bytes { .. } => Ok(Vec::new()),
+    };
+    let listings = origins.iter().map(list).collect::<Result<Vec<_>, _>>()?;
+    let total = listings.iter().flatten().filter_map(|entry| entry.size.as_ref().ok().copied()).sum();
     let (results, expanded, read_so_far) = (Results::default(), Cell::new(0), Cell::new(0));
     let on_read = |count: usize| progress(read_so_far.replace(read_so_far.get() + count as u64), total);
     let (inputs, sources) = rayon::in_place_scope(|scope| {
@@ -75,8 +86,13 @@ pub fn read(paths: &[PathBuf], limits: Limits, progress: &(dyn Fn(u64, Option<u6
             batch_bytes: 0,
             batches_sent: 0,
         };
-        let numbered = paths.iter().zip(listings).enumerate();
-        let inputs = numbered.map(|(input, (path, files))| intake.input(input, path, files, &on_read)).collect();
+        let mut inputs = Vec::new();
+        for (origin, entries) in origins.iter().zip(listings) {
+            inputs.push(match origin {
+                Origin::Path(root) => intake.path(inputs.len(), root, entries, &on_read),
+                Origin::Bytes { name, bytes } => intake.bytes(inputs.len(), name, bytes),
+            });
+        }
         intake.send();
         (inputs, intake.sources)
     });
@@ -89,45 +105,31 @@ pub fn read(paths: &[PathBuf], limits: Limits, progress: &(dyn Fn(u64, Option<u6
     Ok(Harvest { inputs, files })
 }
 
-struct Listed {
-    path: PathBuf,
-    /// None for a pipe.
-    size: Option<u64>,
-}
-
-fn files_in(root: &Path) -> Result<Vec<Listed>, Error> {
-    if root == Path::new("-") {
-        return Ok(vec![Listed { path: root.into(), size: None }]);
-    }
-    let metadata = root.metadata().map_err(|error| Error::Unreadable(display(root), error))?;
-    if !metadata.is_dir() {
-        return Ok(vec![Listed { path: root.into(), size: metadata.is_file().then_some(metadata.len()) }]);
-    }
-    // A link to a file is read; a link to a folder is not followed, since it may loop or lead out of the dump.
-    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| entry.file_name() != ".git");
-    let listed = entries.filter_map(|entry| match entry {
-        Ok(entry) => {
-            let metadata = entry.path().metadata().ok().filter(|metadata| metadata.is_file())?;
-            Some(Listed { path: entry.into_path(), size: Some(metadata.len()) })
-        }
-        Err(error) => Some(Listed { path: error.path()?.into(), size: Some(0) }),
-    });
-    Ok(listed.collect())
-}
-
-fn display(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
 impl Intake<'_, '_> {
-    fn input(&mut self, input: usize, root: &Path, files: Vec<Listed>, on_read: &dyn Fn(usize)) -> Input {
+    fn bytes(&mut self, input: usize, name: &str, mut bytes: &[u8]) -> Input {
+        let sha256 = hex(&Sha256::digest(bytes));
+        self.blob(
+            Incoming { name: name.into(), input, named: true, path: None, modified: None, nesting: 0 },
+            &mut bytes,
+        );
+        Input { path: name.into(), sha256, superseded: false }
+    }
+
+    fn path(&mut self, input: usize, root: &Path, entries: Vec<Entry>, on_read: &dyn Fn(usize)) -> Input {
         let (mut listing, mut own_digest) = (Sha256::new(), None);
-        for Listed { path, size } in files {
+        for Entry { path, size } in entries {
             let (named, is_stdin) = (path == root, path == Path::new("-"));
             let name = if is_stdin { "(standard input)".into() } else { display(&path) };
-            let origin = Origin { name, input, named, path: size.map(|_| path.clone()), modified: None, nesting: 0 };
-            let opened: io::Result<Box<dyn Read>> =
-                if is_stdin { Ok(Box::new(io::stdin())) } else { File::open(&path).map(|file| Box::new(file) as _) };
+            let on_disk = matches!(size, Ok(Some(_))).then(|| path.clone());
+            let origin = Incoming { name, input, named, path: on_disk, modified: None, nesting: 0 };
+            let opened: io::Result<Box<dyn Read>> = match size {
+                Err(error) => {
+                    self.unreadable(origin, &error);
+                    continue;
+                }
+                Ok(_) if is_stdin => Ok(Box::new(io::stdin())),
+                Ok(_) => File::open(&path).map(|file| Box::new(file) as _),
+            };
             let mut digest = Sha256::new();
             match opened {
                 Err(error) => self.unreadable(origin, &error),
@@ -149,7 +151,7 @@ impl Intake<'_, '_> {
         Input { path: display(root), sha256: own_digest.unwrap_or_else(|| hex(&listing.finalize())), superseded: false }
     }
 
-    fn blob(&mut self, origin: Origin, reader: &mut dyn Read) {
+    fn blob(&mut self, origin: Incoming, reader: &mut dyn Read) {
         let mut head = Vec::with_capacity(containers::HEAD);
         if let Err(error) = reader.take(containers::HEAD as u64).read_to_end(&mut head) {
             return self.unreadable(origin, &error);
@@ -168,7 +170,7 @@ impl Intake<'_, '_> {
             false => Ok(()),
         };
         let opened = (container.open)(Blob { reader: &mut whole, path: origin.path.as_deref() }, &mut |member| {
-            let mut inner = Origin { path: None, nesting: origin.nesting + 1, ..origin.clone() };
+            let mut inner = Incoming { path: None, nesting: origin.nesting + 1, ..origin.clone() };
             if let Some(name) = member.name {
                 inner.name = format!("{}!/{}", origin.name, name.trim_start_matches("./"));
                 (inner.named, inner.modified) = (false, member.modified);
@@ -183,45 +185,55 @@ impl Intake<'_, '_> {
         }
     }
 
-    fn text(&mut self, mut origin: Origin, head: &[u8], reader: &mut dyn Read) {
-        // The metadata that macOS adds to archives bears the name of the file that it describes.
-        if !origin.named && origin.name.rsplit('/').next().is_some_and(|name| name.starts_with("._")) {
+    fn text(&mut self, mut origin: Incoming, head: &[u8], reader: &mut dyn Read) {
+        let sort = sort::of(&origin.name, origin.named, head);
+        if sort == Sort::Irrelevant {
             return;
         }
-        let utf16 = match head {
-            [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(encoding_rs::UTF_16LE),
-            [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(encoding_rs::UTF_16BE),
-            _ => None,
-        };
-        let mut decoded;
-        let reader: &mut dyn Read = if utf16.is_some() {
+        // Offsets into text that was converted say nothing of the file.
+        if decode::utf16_of(head).is_some() {
             origin.path = None;
-            decoded = DecodeReaderBytesBuilder::new().encoding(utf16).strip_bom(true).build(reader);
-            &mut decoded
-        } else {
-            reader
-        };
-        let source = self.add_source(origin);
+        }
+        let source = self.add_source(origin, sort == Sort::Log);
+        let mut reader = decode::stream(head, reader);
         if layouts::describes_bundle(&source) {
-            let mut bytes = Vec::new();
-            reader.take(1 << 20).read_to_end(&mut bytes).ok();
-            self.push(
-                &source,
-                Cut::Text { text: String::from_utf8_lossy(&bytes).into(), line: 1, prompt: String::new() },
-            );
-        } else if utf16.is_some() || !head.contains(&0) {
-            split::split(reader, source.is_log(), self.limits, &mut |cut| self.push(&source, cut));
+            return self.description(&source, &mut reader);
+        }
+        match sort {
+            Sort::Corrupt => {
+                let message = "holds NUL bytes, so it is not text in one encoding; save it again as UTF-8".into();
+                self.push(&source, Cut::Broken { line: 1, message });
+            }
+            Sort::Binary => {
+                self.push(&source, Cut::Remark { line: 1, message: "is neither text nor a known archive".into() });
+            }
+            _ => split::split(&mut reader, source.is_log, self.limits, &mut |cut| self.push(&source, cut)),
         }
     }
 
-    fn unreadable(&mut self, origin: Origin, error: &io::Error) {
-        let source = self.add_source(origin);
+    /// A small file that describes a bundle is kept as text.
+    fn description(&mut self, source: &Arc<Source>, reader: &mut dyn Read) {
+        const MOST_BYTES: u64 = 16 << 20;
+        let mut bytes = Vec::new();
+        if let Err(error) = reader.take(MOST_BYTES).read_to_end(&mut bytes) {
+            self.push(source, Cut::Broken { line: 1, message: format!("cannot be read to its end: {error}") });
+        }
+        self.push(source, Cut::Text { text: decode::text(&bytes).into(), line: 1, prompt: String::new() });
+    }
+
+    fn unreadable(&mut self, origin: Incoming, error: &io::Error) {
+        let is_log = sort::of(&origin.name, origin.named, &[]) == Sort::Log;
+        let source = self.add_source(origin, is_log);
         self.push(&source, Cut::Broken { line: 1, message: format!("cannot be read to its end: {error}") });
     }
 
-    fn add_source(&mut self, Origin { name, input, named, path, modified, .. }: Origin) -> Arc<Source> {
-        let source =
-            Arc::new(Source { name, input, named, path, modified, limits: self.limits, mangled: OnceLock::new() });
+    fn add_source(
+        &mut self,
+        Incoming { name, input, named, path, modified, .. }: Incoming,
+        is_log: bool,
+    ) -> Arc<Source> {
+        let (limits, mangled) = (self.limits, OnceLock::new());
+        let source = Arc::new(Source { name, input, named, is_log, path, modified, limits, mangled });
         self.sources.push(source.clone());
         source
     }

@@ -3,41 +3,55 @@
 
 mod assemble;
 mod containers;
+mod contents;
 mod coverage;
 mod ending;
+mod evidence;
+mod fact;
 mod intake;
 mod layouts;
 mod limits;
+mod loss;
 mod merge;
 mod object;
 mod piece;
+mod readers;
+mod snapshots;
+mod sort;
 mod source;
 mod split;
 mod store;
+mod walk;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
-pub use coverage::{Absence, Coverage};
-pub use layouts::{ATTACHMENT_KIND, COLLECTION_KIND, Facts, OWN_API_VERSION};
+pub use coverage::Coverage;
+pub use evidence::{Absence, Complete, Gap, GapCause, Gaps, Lookup, Need, Part, Scope};
+pub use fact::{Form, HelmOutput};
+pub use layouts::{Facts, collection_document};
 pub use limits::Limits;
+pub use loss::{Extent, Loss};
 pub use object::{Object, PAYLOAD_SIZE_MARK};
-pub use source::{Attachment, Input, Note, Place, Problem};
+pub use readers::audit::Write;
+pub use readers::{ATTACHMENT_KIND, OWN_API_VERSION};
+pub use source::{Input, Place, Problem};
+pub use walk::{Origin, reaches};
 
 use crate::kube::{Kind, ObjectId};
 use crate::value::Text;
 use crate::value::time::Timestamp;
 
+/// All that was read from the inputs of one run.
 pub struct Dump {
     /// Distinct, and sorted by identity.
     pub objects: Vec<Arc<Object>>,
     pub inputs: Vec<Input>,
     pub problems: Vec<Problem>,
-    /// Documents that are not objects, such as `helm history -o json` or audit events.
-    pub notes: Vec<Note>,
-    /// Text that is not a document, such as `helm get manifest`.
-    pub attachments: Vec<Attachment>,
+    pub helm_output: Vec<HelmOutput>,
+    /// From audit logs, those of earlier snapshots too.
+    pub writes: Vec<Write>,
     pub facts: Facts,
     /// The newest time in any object: the dump was made no earlier.
     pub newest_time: Option<Timestamp>,
@@ -53,20 +67,27 @@ pub struct Dump {
 pub enum Error {
     #[error("cannot read {0}: {1}. Check the path; a dump is a file, a folder, an archive, or - for standard input")]
     Unreadable(String, std::io::Error),
-    #[error("{0} and {1} come from different clusters ({2} differs). Pass them separately, one cluster to a run")]
+    #[error(
+        "{0} and {1} come from different clusters (the uid of {2} differs). Pass them separately, one cluster to a run"
+    )]
     DifferentClusters(String, String, String),
+    #[error(
+        "{0} has one uid at {1} and another at {2}, so these show two clusters, or one at two times. Pass them separately; `compare` takes two times"
+    )]
+    TwoUids(String, Place, Place),
 }
 
 impl Dump {
     /// `progress` is told the bytes read so far, and their total if it is known.
     pub fn read(
-        paths: &[PathBuf],
+        origins: &[Origin],
         limits: Limits,
         progress: &(dyn Fn(u64, Option<u64>) + Sync),
     ) -> Result<Self, Error> {
-        assemble::assemble(intake::read(paths, limits, progress)?, limits)
+        assemble::assemble(intake::read(origins, limits, progress)?, limits)
     }
 
+    /// For asking what an object that is there holds. That one is not there shows nothing; see `lookup`.
     pub fn get(&self, id: &ObjectId) -> Option<&Arc<Object>> {
         self.objects.binary_search_by(|object| object.id.cmp(id)).ok().map(|at| &self.objects[at])
     }
@@ -99,11 +120,23 @@ impl Dump {
 
     pub fn definition_of(&self, kind: &Kind) -> Option<&Arc<Object>> {
         let definitions = Kind::new("apiextensions.k8s.io", "CustomResourceDefinition");
-        self.get(&definitions.named("", &format!("{}.{}", kind.plural(), kind.group)))
+        self.get(&definitions.named("", &self.facts.coverage.resource(kind)))
     }
 
-    pub fn absence(&self, id: &ObjectId) -> Absence {
-        self.facts.coverage.absence(&id.kind, &id.namespace)
+    pub fn lookup(&self, id: &ObjectId) -> Lookup<&Arc<Object>> {
+        if let Some(object) = self.get(id) {
+            return Lookup::Found(object);
+        }
+        self.facts.coverage.absence(id).map_or_else(Lookup::Unread, Lookup::Absent)
+    }
+
+    /// Whether the objects of a kind that the dump holds for a namespace are all that there were.
+    pub fn covers(&self, kind: &Kind, namespace: &str) -> Result<Absence, Gap> {
+        self.facts.coverage.absence(&kind.named(namespace, ""))
+    }
+
+    pub fn plural(&self, kind: &Kind) -> String {
+        self.facts.coverage.plural(kind)
     }
 
     pub fn namespaces(&self) -> BTreeSet<&str> {

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::Limits;
+use super::loss::Extent;
 use super::source::{Place, Source};
 use super::store::Stored;
 use crate::kube::managed::Entry;
 use crate::kube::{Kind, ObjectId};
 use crate::value::Select::{self, All, Unread};
 use crate::value::time::Timestamp;
-use crate::value::{Path, Text, Value, masks, yaml};
+use crate::value::{Path, Text, Value, decode, masks, yaml};
 
+/// A Kubernetes object: what is needed to find it, and a handle to its text.
 #[derive(Debug)]
 pub struct Object {
     pub id: ObjectId,
@@ -27,6 +29,14 @@ pub struct Object {
     pub managers: Box<[Text]>,
     /// What an Event is about.
     pub subject: Option<Box<ObjectId>>,
+    /// Another tool masked its kind, name or namespace, so it could be any object.
+    pub has_masked_identity: bool,
+    /// Another tool masked something that says whose it is, so a mark that it lacks may have been there.
+    pub has_masked_marks: bool,
+    /// It came in a list that was read to its end.
+    pub in_whole_list: bool,
+    has_helms_type: bool,
+    has_other_type: bool,
     marks: Box<[(Text, Text)]>,
     pub(super) source: Arc<Source>,
     line: usize,
@@ -69,6 +79,7 @@ pub(super) static HEADER: Select = Select::only(&[
     ("apiVersion", All),
     ("kind", All),
     ("items", All),
+    ("type", All),
     (
         "metadata",
         Select::only(&[
@@ -96,7 +107,9 @@ static MANAGED_FIELDS: Select = Select::pick(&[("metadata", Select::pick(&[("man
 impl Object {
     pub(super) fn new(header: &Value, source: Arc<Source>, line: usize, stored: Stored) -> Self {
         let metadata = &header["metadata"];
-        let text = |value: &Value| Text::from(value.text());
+        let text = |value: &Value| if value.is_masked() { Text::default() } else { value.text().into() };
+        let identity = [&header["apiVersion"], &header["kind"], &metadata["name"], &metadata["namespace"]];
+        let has_masked_identity = identity.into_iter().any(Value::is_masked);
         let each = |list: &str, field: &str| metadata[list].items().iter().map(|item| text(&item[field])).collect();
         let id_in = |typed: &Value, named: &Value| {
             Kind::of(typed["apiVersion"].str(), typed["kind"].str())
@@ -114,14 +127,26 @@ impl Object {
             resource_version: text(&metadata["resourceVersion"]),
             created,
             newest_time: times.chain(created).max(),
-            terminating: metadata["deletionTimestamp"].time().is_some(),
+            terminating: metadata["deletionTimestamp"].time().is_some() || metadata["deletionTimestamp"].is_masked(),
+            has_masked_identity,
+            has_masked_marks: ["labels", "annotations", "ownerReferences"]
+                .iter()
+                .any(|part| metadata[part].any(&Value::is_masked)),
+            in_whole_list: false,
+            has_helms_type: header["type"].str() == "helm.sh/release.v1",
+            has_other_type: !matches!(header["type"].str(), "" | "Opaque" | "helm.sh/release.v1"),
             owners: each("ownerReferences", "uid"),
-            managers: each("managedFields", "manager"),
+            // A masked list has a manager, of unknown name.
+            managers: if metadata["managedFields"].is_masked() {
+                [Text::default()].into()
+            } else {
+                each("managedFields", "manager")
+            },
             subject: header
                 .get("involvedObject")
                 .or(header.get("regarding"))
                 .map(|about| Box::new(id_in(about, about))),
-            marks: marks.map(|(key, value)| (key.into(), text(value))).collect(),
+            marks: marks.filter(|_| !has_masked_identity).map(|(key, value)| (key.into(), text(value))).collect(),
             source,
             line,
             stored,
@@ -133,11 +158,42 @@ impl Object {
         self.marks.iter().find(|(name, _)| name == key).map_or("", |(_, value)| value)
     }
 
-    /// Whether it is labelled as one of Helm's release records.
+    /// Whether it is one of Helm's release records, even if it has lost a label.
     pub fn is_record(&self) -> bool {
-        let labelled = self.mark("owner") == "helm" && !self.mark("version").is_empty();
-        self.id.kind.is_one_of(&["Secret", "ConfigMap"])
-            && (labelled || self.mark("OWNER") == "TILLER" || self.id.name.starts_with("sh.helm.release.v1."))
+        if !self.id.kind.is_one_of(&["Secret", "ConfigMap"]) || self.has_masked_identity {
+            return false;
+        }
+        let is_labelled =
+            self.mark("OWNER") == "TILLER" || (self.mark("owner") == "helm" && !self.mark("version").is_empty());
+        let is_tillers = self.has_masked_marks && !self.mark("NAME").is_empty() && !self.mark("VERSION").is_empty();
+        // OLM keeps an index of its own under the name of a record.
+        let is_anothers = self.has_other_type && self.mark("owner") != "helm";
+        is_labelled || is_tillers || self.has_helms_type || (self.has_a_records_name() && !is_anothers)
+    }
+
+    pub fn has_a_records_name(&self) -> bool {
+        self.id.name.starts_with("sh.helm.release.v1.")
+    }
+
+    /// What is unknown because its identity is masked, or all the labels that would show it to be a record.
+    pub(super) fn hidden_by_masks(&self) -> Option<Extent> {
+        if masks::has_mark(&self.id.kind.name) {
+            return Some(Extent::Anything);
+        }
+        let may_be_a_record =
+            self.has_masked_marks && self.id.kind.is_one_of(&["Secret", "ConfigMap"]) && self.id.name.contains(".v");
+        if !self.has_masked_identity && (!may_be_a_record || self.is_record()) {
+            return None;
+        }
+        Some(Extent::of_object(&self.id.kind.name, &self.text()))
+    }
+
+    /// For the items of a typed list, which state no kind of their own.
+    pub(super) fn assume_kind(&mut self, kind: &Kind, api_version: &str) {
+        if self.id.kind.name.is_empty() {
+            self.id.kind = kind.clone();
+            self.api_version = api_version.into();
+        }
     }
 
     /// kubectl-neat and kube-dump strip the server's metadata, and with it fields that a chart may set.
@@ -150,7 +206,7 @@ impl Object {
     }
 
     fn text(&self) -> String {
-        decode(self.stored.load(self.source.path.as_deref()).unwrap_or_default())
+        text_of(self.stored.load(self.source.path.as_deref()).unwrap_or_default())
     }
 
     /// The selected fields. An object that can no longer be read is one unknown value.
@@ -205,15 +261,10 @@ impl Object {
 }
 
 /// Text with plain line ends and, for a YAML list item, its dash blanked. Line numbers stay.
-pub(super) fn decode(mut bytes: Vec<u8>) -> String {
+pub(super) fn text_of(mut bytes: Vec<u8>) -> String {
     let first = bytes.iter().position(|byte| *byte != b' ').unwrap_or(0);
     if let Some([dash @ b'-', b' ' | b'\r' | b'\n', ..]) = bytes.get_mut(first..) {
         *dash = b' ';
     }
-    let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
-        text.replace("\r\r\n", "\n").replace("\r\n", "\n")
-    } else {
-        text
-    }
+    decode::with_lf(&decode::text(&bytes)).into_owned()
 }

@@ -2,161 +2,152 @@
 
 use std::sync::Arc;
 
-use super::ending;
+use super::fact::{Capture, Fact, Form, HelmOutput, Reading};
+use super::loss::Extent;
 use super::object::{self, HEADER, Object};
-use super::source::{Attachment, Note, Problem, Source};
+use super::readers::{self, Document, audit};
+use super::source::{Problem, Source};
 use super::split::{self, Cut};
 use super::store::Stored;
+use super::{ending, layouts};
 use crate::value::Select::{self, All};
 use crate::value::{Value, masks, yaml};
 
-pub enum Found {
-    Object(Box<Object>),
-    Note(Note),
-    Attachment(Attachment),
-    Problem(Problem, Loss),
-    ListStart,
-    /// The List's own fields, unless it was cut short.
-    ListEnd(Option<Value>),
-    Refusal(String),
-    /// A sound document that says nothing of use.
-    Other,
-}
-
-/// What a problem may have cost, since nothing lost may later be called absent.
-pub enum Loss {
-    Nothing,
-    Kind(String),
-    RestOfFile,
-}
-
-/// A document that is no object is kept if it has one of these keys.
-const NOTE_KEYS: &[&str] = &[
-    "serverVersion",
-    "gitVersion",
-    "k8sVersion",
-    "kubernetesversion",
-    "groupVersion",
-    "versions",
-    "info",
-    "revision",
-    "releaseHistory",
-    "Releases",
-    "collected",
-    "attachment",
-];
-
-static AUDIT_EVENT: Select = Select::pick(&[
-    ("apiVersion", All),
-    ("auditID", All),
-    ("stage", All),
-    ("verb", All),
-    ("requestURI", All),
-    ("user", Select::pick(&[("username", All)])),
-    ("impersonatedUser", Select::pick(&[("username", All)])),
-    ("userAgent", All),
-    ("objectRef", All),
-    ("responseStatus", Select::pick(&[("code", All)])),
-    ("requestReceivedTimestamp", All),
-    ("timestamp", All),
-]);
-
-pub fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Found>) {
-    let problem = |line, message: String, loss| Found::Problem(Problem { place: source.at(line), message }, loss);
-    match cut {
+pub(super) fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Reading>) {
+    let reading = match cut {
         Cut::Document { bytes, line, open_ended: true, .. } if is_cut_off(source, &bytes) => {
-            let message = "the last object is cut off; every whole object before it was kept".into();
-            found.push(problem(line, message, Loss::RestOfFile));
+            rest_lost(source, line, "the last object is cut off; every whole object before it was kept")
         }
-        Cut::Document { bytes, line, offset, .. } => document(source, bytes, line, offset, found),
-        Cut::ListStart => found.push(Found::ListStart),
-        Cut::ListEnd(envelope) => {
-            let read = |bytes| masks::parse(&object::decode(bytes), &All, source.limits.tree).unwrap_or_default();
-            found.push(Found::ListEnd(envelope.map(read)));
+        Cut::Document { bytes, line, offset, .. } => return document(source, bytes, line, offset, found),
+        Cut::ListStart => Reading::ListStart,
+        Cut::ListEnd(None) => Reading::ListEnd(None),
+        Cut::ListEnd(Some((bytes, line))) => match masks::parse(&object::text_of(bytes), &All, source.limits.tree) {
+            Ok(envelope) => Reading::ListEnd(Some(envelope)),
+            Err(error) => {
+                found.push(rest_lost(source, line, &format!("the end of this list cannot be read: {error}")));
+                Reading::ListEnd(None)
+            }
+        },
+        Cut::Text { text, line, .. } if layouts::describes_bundle(source) => {
+            Reading::Fact(Fact::Capture(Capture { source: source.clone(), line, value: text.into() }))
         }
         Cut::Text { text, line, prompt } => {
-            found.push(Found::Attachment(Attachment { source: source.clone(), line, prompt, text }));
+            Reading::Fact(Fact::Revision(HelmOutput { source: source.clone(), line, prompt, form: Form::Text(text) }))
         }
-        Cut::Refusal(text) => found.push(Found::Refusal(text)),
-        Cut::Remark { line, message } => found.push(problem(line, message, Loss::Nothing)),
-        Cut::Broken { line, message } => found.push(problem(line, message, Loss::RestOfFile)),
-    }
+        Cut::Refusal(text) => Reading::Fact(Fact::Refusal(text)),
+        Cut::EmptyAnswer => Reading::Fact(Fact::EmptyAnswer),
+        Cut::Remark { line, message } => problem(source, line, &message, None),
+        Cut::Broken { line, message } => rest_lost(source, line, &message),
+    };
+    found.push(reading);
+}
+
+fn problem(source: &Source, line: usize, message: &str, lost: Option<Extent>) -> Reading {
+    Reading::Problem(Problem { place: source.at(line), message: message.into() }, lost)
+}
+
+/// A log is never where the state of the cluster was looked for, so damage to it loses no object.
+fn rest_lost(source: &Source, line: usize, message: &str) -> Reading {
+    problem(source, line, message, (!source.is_log).then_some(Extent::Anything))
 }
 
 fn is_cut_off(source: &Source, bytes: &[u8]) -> bool {
-    let text = object::decode(bytes.into());
+    let text = object::text_of(bytes.into());
     let parsed = || masks::parse(&text, &All, source.limits.tree);
-    !source.is_log() && text.contains("apiVersion") && parsed().map_or(true, |value| ending::lacks_its_end(&value))
+    !source.is_log && text.contains("apiVersion") && parsed().map_or(true, |value| ending::lacks_its_end(&value))
 }
 
-fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u64>, found: &mut Vec<Found>) {
-    let limits = source.limits.tree;
+fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u64>, found: &mut Vec<Reading>) {
     let in_file = offset.filter(|_| source.path.is_some()).map(|offset| Stored::InFile { offset, length: bytes.len() });
-    let text = object::decode(bytes);
-    if source.is_log() && !text.contains("auditID") {
-        return;
+    let text = object::text_of(bytes);
+    let mentions_audit = text.contains("auditID");
+    if source.is_log && !mentions_audit {
+        return found.push(Reading::Irrelevant(line));
     }
-    let header = match masks::parse(&text, &HEADER, limits) {
+    let header = match masks::parse(&text, &HEADER, source.limits.tree) {
         Ok(header) => header,
-        Err(error) => return found.extend(unreadable(source, &text, line + error.line - 1, &error.message)),
+        Err(error) => return found.push(unreadable(source, &text, line + error.line - 1, &error.message)),
     };
-    let metadata = &header["metadata"];
-    let is_named = !metadata["name"].text().is_empty();
+    let is_named = !header.dig("metadata.name").text().is_empty();
     if header.get("items").is_some_and(|items| items.is_null() || items.is_list()) && !is_named {
         if header["items"].items().is_empty() {
-            return found.extend([Found::ListStart, Found::ListEnd(Some(header))]);
+            return found.extend([Reading::ListStart, Reading::ListEnd(Some(header))]);
         }
         return split_again(source, &text, line, found);
     }
-    if header["kind"].str() == "List" && !is_named && !source.is_log() && header.get("items").is_none() {
-        let message = "the start of this list is missing; every whole object was kept".into();
-        return found.push(Found::Problem(Problem { place: source.at(line), message }, Loss::RestOfFile));
+    if header["apiVersion"].str().starts_with("audit.k8s.io/") || (mentions_audit && !is_named) || source.is_log {
+        // An attachment of a redacted copy holds its event further in.
+        let is_carried = header["kind"].str() == readers::ATTACHMENT_KIND;
+        return found.push(not_an_object(source, &text, line, if is_carried { &All } else { &audit::EVENT }));
     }
-    let note = |value| Found::Note(Note { source: source.clone(), line, value });
-    let is_audit = header["apiVersion"].str().starts_with("audit.k8s.io/") || (!is_named && text.contains("auditID"));
-    if is_audit {
-        let event = masks::parse(&text, &AUDIT_EVENT, limits).unwrap_or_default();
-        let writes = matches!(event["verb"].str(), "create" | "update" | "patch" | "delete");
-        found.push(if writes { note(event) } else { Found::Other });
-    } else if is_named && !source.is_log() {
-        if memchr::memmem::find(text.as_bytes(), "\u{fffd}".as_bytes()).is_some() {
-            let message = "some text here is not UTF-8, so it counts as unknown; save the dump as UTF-8".into();
-            found.push(Found::Problem(Problem { place: source.at(line), message }, Loss::Nothing));
-        }
-        let stored = in_file.unwrap_or_else(|| Stored::pack(text.as_bytes()));
-        found.push(Found::Object(Box::new(Object::new(&header, source.clone(), line, stored))));
-    } else if metadata.get("uid").is_some() && !source.is_log() {
-        let message = "skipped an object that has lost its name".into();
-        found.push(Found::Problem(Problem { place: source.at(line), message }, Loss::RestOfFile));
-    } else if NOTE_KEYS.iter().any(|key| text.contains(key)) {
-        let value = masks::parse(&text, &All, limits).unwrap_or_default();
-        found.push(if NOTE_KEYS.iter().any(|key| value.get(key).is_some()) { note(value) } else { Found::Other });
-    } else if header.is_map() || header.is_list() {
-        found.push(Found::Other);
+    if !is_named {
+        return found.push(nameless(source, &header, &text, line));
+    }
+    if text.contains('\u{fffd}') {
+        let message = "some text here is not UTF-8, so it counts as unknown; save the dump as UTF-8";
+        found.push(problem(source, line, message, None));
+    }
+    let stored = in_file.unwrap_or_else(|| Stored::pack(text.as_bytes()));
+    found.push(Reading::Fact(Fact::Object(Box::new(Object::new(&header, source.clone(), line, stored)))));
+}
+
+fn nameless(source: &Arc<Source>, header: &Value, text: &str, line: usize) -> Reading {
+    if header["kind"].str() == "List" {
+        return rest_lost(source, line, "the start of this list is missing; every whole object was kept");
+    }
+    if header["metadata"].get("uid").is_some() || header["metadata"].is_masked() {
+        return rest_lost(source, line, "skipped an object that has lost its name");
+    }
+    not_an_object(source, text, line, &All)
+}
+
+fn not_an_object(source: &Arc<Source>, text: &str, line: usize, select: &Select) -> Reading {
+    match masks::parse(text, select, source.limits.tree) {
+        Ok(value) => readers::read(&Document { source, line, value: &value }),
+        Err(error) => unreadable(source, text, line + error.line - 1, &error.message),
     }
 }
 
-/// Text that fails to parse is a problem only where it was meant to be an object.
-fn unreadable(source: &Source, text: &str, line: usize, cause: &str) -> Option<Found> {
-    if source.is_log() || !(text.contains("metadata") || text.contains("apiVersion")) {
-        return None;
+/// Text that fails to parse is a problem only where it was meant to be something that we read.
+fn unreadable(source: &Source, text: &str, line: usize, cause: &str) -> Reading {
+    if text.contains("auditID") && !text.contains("resourceVersion") || (source.is_log && text.contains("auditID")) {
+        return problem(source, line, &format!("skipped an audit event: {cause}"), None);
     }
+    if !text.contains("metadata") && !text.contains("apiVersion") {
+        let is_helm_output = text.contains("\"revision\"") && text.contains("\"updated\"");
+        let lost = || rest_lost(source, line, &format!("skipped a revision of Helm's output: {cause}"));
+        return if is_helm_output { lost() } else { Reading::Irrelevant(line) };
+    }
+    match kind_in_broken(text) {
+        Some(kind) => problem(source, line, &format!("skipped a {kind}: {cause}"), Some(Extent::of_object(kind, text))),
+        None => rest_lost(source, line, &format!("skipped an object: {cause}")),
+    }
+}
+
+/// None where the damage joined two objects or fell on the kind itself, so that it is unknown what was lost.
+fn kind_in_broken(text: &str) -> Option<&str> {
     let margin = |line: &str| line.len() - line.trim_start_matches([' ', '{']).len();
     // A kind further in is an owner's: the items of a typed list state none of their own.
-    let top = text.lines().find(|line| line.contains(':') && !line.starts_with('#')).map(margin);
-    let kind = text.lines().filter(|line| Some(margin(line)) == top).find_map(|line| {
-        let rest = line.trim_start_matches([' ', '{', '"']).strip_prefix("kind")?;
-        rest.trim_start_matches(['"', ':', ' ']).split(|c: char| !c.is_alphanumeric()).next().map(String::from)
-    });
-    // Damage that joins two objects, or falls on the kind itself, leaves it unknown what was lost.
-    let heads = text.lines().filter(|line| Some(margin(line)) == top && line.contains("metadata")).count();
-    let kind = kind.filter(|kind| heads == 1 && kind.starts_with(char::is_uppercase));
-    let message = format!("skipped {}: {cause}", kind.as_ref().map_or("an object".into(), |kind| format!("a {kind}")));
-    Some(Found::Problem(Problem { place: source.at(line), message }, kind.map_or(Loss::RestOfFile, Loss::Kind)))
+    let top = margin(text.lines().find(|line| line.contains(':') && !line.starts_with('#'))?);
+    let own_lines = || text.lines().filter(|line| margin(line) == top);
+    if own_lines().filter(|line| line.contains("metadata")).count() != 1 {
+        return None;
+    }
+    let (at, line) = text
+        .lines()
+        .enumerate()
+        .find(|(_, line)| margin(line) == top && line.trim_start_matches([' ', '{', '"']).starts_with("kind"))?;
+    let value = line.split_once(':')?.1.trim_start_matches(['"', ' ']);
+    let (kind, rest) = value.split_at(value.find(|c: char| !c.is_alphanumeric()).unwrap_or(value.len()));
+    // A line break inside the word leaves its end on the next line.
+    let goes_on =
+        text.lines().nth(at + 1).is_some_and(|next| margin(next) != top && next.contains(char::is_alphanumeric));
+    let is_whole = rest.starts_with("\",") || (rest.is_empty() && !goes_on);
+    (is_whole && kind.starts_with(char::is_uppercase)).then_some(kind)
 }
 
 /// A List inside a List, or one in a style that the splitter does not stream.
-fn split_again(source: &Arc<Source>, text: &str, line: usize, found: &mut Vec<Found>) {
+fn split_again(source: &Arc<Source>, text: &str, line: usize, found: &mut Vec<Reading>) {
     let cut_up = |text: &str| {
         let mut cuts = Vec::new();
         split::split_nested(text.as_bytes(), line, source.limits, &mut |cut| cuts.push(cut));
@@ -166,7 +157,10 @@ fn split_again(source: &Arc<Source>, text: &str, line: usize, found: &mut Vec<Fo
         let list = masks::parse(text, &All, source.limits.tree).ok()?;
         cut_up(&list.to_json()).or_else(|| cut_up(&yaml::write(&list)))
     };
-    for cut in cut_up(text).or_else(rewritten).unwrap_or_default() {
+    let Some(cuts) = cut_up(text).or_else(rewritten) else {
+        return found.push(rest_lost(source, line, "skipped a list whose items cannot be told apart"));
+    };
+    for cut in cuts {
         interpret(source, cut, found);
     }
 }

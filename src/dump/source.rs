@@ -1,13 +1,14 @@
 //! Where things were found.
 
+use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Limits;
-use crate::value::Value;
+
 use crate::value::time::Timestamp;
 
 /// One argument on the command line.
@@ -28,6 +29,8 @@ pub struct Source {
     pub input: usize,
     /// Named on the command line, rather than found in a folder or archive.
     pub named: bool,
+    /// Only audit events are looked for in a log.
+    pub is_log: bool,
     /// Set where the text can be read again by its offset.
     pub path: Option<PathBuf>,
     pub modified: Option<Timestamp>,
@@ -48,12 +51,6 @@ impl Source {
         Some(parts[at + 1..].to_vec())
     }
 
-    /// What a program logged is not the state of the cluster, even where it logged an object.
-    pub fn is_log(&self) -> bool {
-        let name = self.file_name();
-        !self.named && (name.ends_with(".log") || name.ends_with(".log.gz") || name == "logs.txt")
-    }
-
     pub fn at(&self, line: usize) -> Place {
         Place { file: self.name.clone(), line }
     }
@@ -66,6 +63,7 @@ pub struct Place {
     pub line: usize,
 }
 
+/// Something in the input that was not read, or not as it was meant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Problem {
     #[serde(flatten)]
@@ -73,18 +71,10 @@ pub struct Problem {
     pub message: String,
 }
 
-pub struct Note {
-    pub source: Arc<Source>,
-    pub line: usize,
-    pub value: Value,
-}
-
-pub struct Attachment {
-    pub source: Arc<Source>,
-    pub line: usize,
-    /// The command line above it, in text pasted from a terminal.
-    pub prompt: String,
-    pub text: String,
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
 }
 
 /// The name without `.yaml`, `.json` and the like.

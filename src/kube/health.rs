@@ -22,6 +22,20 @@ pub fn condition_is<'a>(object: &'a Value, name: &str, status: &str) -> Option<&
     Some(condition(object, name)).filter(|found| found["status"].text().eq_ignore_ascii_case(status))
 }
 
+/// Whether the controller has yet to see the newest change to the spec.
+pub fn is_stale(object: &Value) -> bool {
+    let observed = object.dig("status.observedGeneration").int();
+    observed.is_some() && observed < object.dig("metadata.generation").int()
+}
+
+/// Whether another tool masked something that `rollout` or `is_stale` reads.
+pub fn is_masked(object: &Value) -> bool {
+    let is_count = |name: &str| name.ends_with("eplicas") || name.contains("umber") || name.ends_with("Generation");
+    let fields = ["status", "spec", "spec.replicas", "spec.paused", "metadata.generation"];
+    fields.iter().any(|field| object.dig(field).is_masked())
+        || object["status"].entries().any(|(name, value)| is_count(name) && value.is_masked())
+}
+
 /// None for other kinds, and where the status was stripped.
 pub fn rollout(kind: &Kind, object: &Value) -> Option<Rollout> {
     let status = object.get("status").filter(|_| kind.is_workload())?;

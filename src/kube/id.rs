@@ -76,8 +76,8 @@ impl Kind {
         known.or((self.group == "policy" && self.name == "PodSecurityPolicy").then_some(false))
     }
 
-    /// Exact for built-in kinds, and by English spelling for others.
-    pub fn plural(&self) -> String {
+    /// Exact for built-in kinds, and by English spelling for others. `Dump::plural` asks their definition first.
+    pub fn guess_plural(&self) -> String {
         let lower = self.name.to_lowercase();
         match (self.entry(), lower.strip_suffix('y')) {
             (Some(entry), _) => entry.plural.into(),

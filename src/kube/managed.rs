@@ -3,6 +3,7 @@
 use crate::value::time::Timestamp;
 use crate::value::{Path, Step, Text, Value};
 
+/// One program's claim on fields of an object.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub manager: Text,
@@ -10,6 +11,8 @@ pub struct Entry {
     pub subresource: Text,
     /// The entry's last change to any of its fields, so only an upper bound for one field.
     pub time: Option<Timestamp>,
+    /// Another tool masked part of it, so it may own any field, for anyone.
+    pub is_masked: bool,
     fields: Value,
 }
 
@@ -46,7 +49,11 @@ impl Actor {
 impl Entry {
     /// The entries of `metadata.managedFields`.
     pub fn list(mut entries: Value) -> Vec<Self> {
+        if entries.is_masked() {
+            entries = Value::List(vec![entries]);
+        }
         let read = |(_, entry): (_, &mut Value)| Self {
+            is_masked: entry.any(&Value::is_masked),
             manager: entry["manager"].str().into(),
             applied: entry["operation"].str() == "Apply",
             subresource: entry["subresource"].str().into(),

@@ -3,9 +3,42 @@
 pub mod analysis;
 pub mod collect;
 pub mod compare;
+pub mod diff;
+pub mod explain;
+pub mod get;
+pub mod history;
+mod investigation;
+pub mod list;
 pub mod model;
+mod one_release;
+pub mod page;
+pub mod plan;
+pub mod predict;
 pub mod redact;
+mod request;
 pub mod timeline;
+
+pub use investigation::{Input, Investigation, Options, Report};
+pub use request::{Error, Observer, Request};
+
+/// The plain words in which questions are put and results given, for the command line.
+pub mod terms {
+    pub use crate::dump::{Limits, Origin, Problem};
+    pub use crate::kube::{ObjectId, Version};
+    pub use crate::mask::MASK;
+    pub use crate::release::drift::{Cause, Change};
+    pub use crate::release::predict::Fate;
+    pub use crate::release::{Driver, Format, Payload, Selection, Ticket};
+    pub use crate::repair::{Risk, quote};
+    pub use crate::rules::{Evidence, Severity};
+    pub use crate::value::{TreeLimits, Value, decode, encoding, text, time, yaml};
+}
 
 /// Of every JSON result that does not mirror Helm's.
 pub const SCHEMA_VERSION: u32 = 1;
+
+/// Threads whose stacks are deep enough for the nesting that the limits allow. 0 is one for each core.
+pub fn threads(count: usize) -> Result<rayon::ThreadPool, Error> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(16 << 20);
+    builder.build().map_err(|error| Error::new(format!("cannot start threads ({error}); try --jobs 1")))
+}

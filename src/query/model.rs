@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::dump::Problem;
+use crate::dump::{GapCause, Place, Problem};
 use crate::kube::ObjectId;
 use crate::query::analysis::Verdict;
 use crate::release::drift::{Cause, Change};
@@ -78,6 +78,8 @@ pub struct ReleaseReport {
     pub storage: Storage,
     pub verdict: Verdict,
     pub summary: String,
+    /// What the analysis looked for and could not read.
+    pub gaps: Vec<GapReport>,
     /// The controller or tool that runs Helm for it.
     pub driven_by: Option<String>,
     /// The Helm that the advice is for.
@@ -93,6 +95,18 @@ pub struct ReleaseReport {
     pub caveats: Vec<String>,
     /// The ids of its findings.
     pub findings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GapReport {
+    pub cause: GapCause,
+    pub summary: String,
+    pub object: Option<ObjectId>,
+    /// Where the mask or the damage is.
+    pub place: Option<Place>,
+    /// Whether it alone keeps the release from being called healthy.
+    pub bears_on_verdict: bool,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -1,14 +1,16 @@
 //! What the programs that drive Helm say of their releases, as plain data. Drift and prediction read
 //! it, and so need to know no driver by name.
 
-use super::{Format, Release, Sighting};
+use std::collections::HashSet;
+
+use super::{Format, Release};
 use crate::dump::Object;
 
 /// All that the drivers of one dump say.
 pub struct Claims {
     pub releases: Vec<Claim>,
-    /// The revisions that drivers keep copies of.
-    pub remembered: Vec<Sighting>,
+    /// The names of the releases with which a driver reports trouble.
+    pub troubled: HashSet<String>,
     /// Whether a tool applied an object that renders charts without keeping release records.
     pub needs_no_records: fn(&Object) -> bool,
 }

@@ -26,7 +26,7 @@ impl Client {
     /// The stated version applies only to records that it can read; otherwise a current client is assumed.
     pub fn for_release(release: &Release, stated: Option<Version>) -> Self {
         let is_helm2 = release.storage.format == Format::Helm2;
-        let written_by_helm4 = release.last().is_some_and(|revision| revision.written_by_helm4);
+        let written_by_helm4 = release.newest_visible().is_some_and(|revision| revision.written_by_helm4);
         let major = if is_helm2 { 2 } else { 3 + u32::from(written_by_helm4) };
         match stated.filter(|version| (version.major == 2) == is_helm2) {
             Some(version) => Self { version, assumed: false },
@@ -58,7 +58,7 @@ impl Client {
 
     /// The revision that an upgrade starts from: Helm's `prepareUpgrade`, and Tiller's `prepareUpdate`.
     pub fn upgrade_base(self, release: &Release) -> Result<&Revision, Refusal> {
-        let last = release.last().ok_or(Refusal::NoDeployed)?;
+        let last = release.newest_visible().ok_or(Refusal::NoDeployed)?;
         let deployed = release.labelled_deployed();
         if self.major() == 2 && self.needs_deployed() && deployed.is_none() {
             return Err(Refusal::NoDeployed);
@@ -74,7 +74,7 @@ impl Client {
             _ => deployed,
         };
         let base = base.ok_or(Refusal::NoDeployed)?;
-        release.revision(last.number.saturating_add(1)).map_or(Ok(base), |_| Err(Refusal::NumberTaken))
+        if release.is_next_name_taken() { Err(Refusal::NumberTaken) } else { Ok(base) }
     }
 
     /// The revision that drift is measured against: the base that Helm would use once unblocked, or else the newest.
@@ -83,8 +83,8 @@ impl Client {
         let deployed = || {
             release.visible().rfind(|revision| revision.label() == Status::Deployed && !revision.status.is_pending())
         };
-        let newest_if_deployed = release.last().filter(|last| last.status == Status::Deployed);
-        self.upgrade_base(release).ok().or(newest_if_deployed).or_else(deployed).or(release.last())
+        let newest_if_deployed = release.newest_visible().filter(|last| last.status == Status::Deployed);
+        self.upgrade_base(release).ok().or(newest_if_deployed).or_else(deployed).or(release.newest_visible())
     }
 
     /// Helm 4 keeps to the method of the revision that it builds on.
@@ -111,7 +111,7 @@ mod tests {
             ..Revision::default()
         });
         let storage = Storage { format: Format::Helm3, driver: None, namespace: "n".into() };
-        let release = Release { name: "r".into(), namespace: "n".into(), storage, revisions: revisions.collect() };
+        let release = Release { revisions: revisions.collect(), ..Release::new("r", "n", storage) };
         Client { version: version.parse().unwrap(), assumed: false }.upgrade_base(&release).map(|base| base.number)
     }
 

@@ -1,200 +1,86 @@
-//! Joins each release to its history, its driver, its live objects and the coverage.
+//! The cluster as the dump and the ticket show it: all that surrounds a release, and needs no record opened.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use super::webhooks::{self, Backend, Webhook};
-use super::{Claim, Claims};
 use rayon::prelude::*;
 
-use crate::dump::{Absence, Dump, Object, Problem};
+use super::webhooks::{self, Backend, Webhook};
+use super::{Claim, Claims, Driver, Format, Release, Selection, Ticket, claim_of, record};
+use crate::dump::{Absence, Dump, Gap, Object, Scope};
 use crate::kube::{Version, removed};
 use crate::mask::{Masker, Root, Secrets, Style};
-use crate::release::failure::normalise;
-use crate::release::{Driver, Format, History, Release, Storage, claim_of};
 use crate::value::Text;
 use crate::value::time::Timestamp;
-
-/// What the dump lacks and the ticket says.
-#[derive(Clone, Debug, Default)]
-pub struct Ticket {
-    pub helm_version: Option<Version>,
-    pub kube_version: Option<Version>,
-    pub captured_at: Option<Timestamp>,
-    pub error: Option<String>,
-}
-
-/// The releases that the user asked about.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub namespace: Option<String>,
-    pub release: Option<String>,
-    pub format: Option<Format>,
-}
 
 pub struct Cluster {
     pub dump: Dump,
     pub ticket: Ticket,
     pub selection: Selection,
-    /// Sorted by namespace and name. Those outside the selection may be here too.
-    pub releases: Vec<Release>,
-    pub driver_claims: Vec<Claim>,
-    pub problems: Vec<Problem>,
+    /// By the release's name.
+    pub(super) driver_claims: BTreeMap<String, Vec<Claim>>,
+    pub(super) needs_no_records: fn(&Object) -> bool,
     /// Objects without an owner, by the namespace and name of the release that they say they belong to.
-    claims: BTreeMap<(String, String), Vec<Arc<Object>>>,
-    error_subject: Option<usize>,
+    pub(super) marked: BTreeMap<(String, String), Vec<Arc<Object>>>,
+    /// Objects that bear Helm's marks, with the release in them masked.
+    pub(super) marked_unreadably: Vec<Arc<Object>>,
+    troubled: HashSet<String>,
+    /// Releases whose records some program keeps in a form of its own.
+    stored_otherwise: HashSet<String>,
     secrets: OnceLock<Secrets>,
     dead_webhooks: OnceLock<Vec<(Webhook, Backend)>>,
     is_name: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
-/// Which records to inflate.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
-    /// Rules that compare releases with each other need them all.
-    Everything,
-    SelectedName,
-}
-
-impl Selection {
-    pub fn includes(&self, release: &Release) -> bool {
-        self.namespace.as_ref().is_none_or(|wanted| [&release.namespace, &release.storage.namespace].contains(&wanted))
-            && self.release.as_ref().is_none_or(|wanted| *wanted == release.name)
-            && self.format.is_none_or(|wanted| wanted == release.storage.format)
-    }
-}
-
 impl Cluster {
-    pub fn new(dump: Dump, drivers: Claims, ticket: Ticket, selection: Selection, reach: Reach) -> Self {
-        let wanted =
-            |name: &str| reach == Reach::Everything || selection.release.as_ref().is_none_or(|only| only == name);
-        let History { releases, problems } = History::read(&dump, drivers.remembered, &wanted);
-        let mut claims: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for object in dump.objects.iter().filter(|object| object.owners.is_empty()) {
-            if let Some((namespace, name)) = claim_of(object).or_else(|| tiller_claim(object)) {
-                claims.entry((namespace.to_string(), name.to_string())).or_default().push(object.clone());
-            }
-        }
-        let problems = dump.problems.iter().cloned().chain(problems).collect();
-        let is_name = name_test(&dump, &releases);
-        let mut cluster = Self {
-            dump,
-            ticket,
-            selection,
-            releases,
-            driver_claims: drivers.releases,
-            problems,
-            claims,
-            error_subject: None,
-            secrets: OnceLock::new(),
-            dead_webhooks: OnceLock::new(),
-            is_name,
-        };
-        cluster.add_releases_without_history(drivers.needs_no_records);
-        cluster.error_subject = cluster.find_error_subject();
-        cluster
-    }
-
-    /// Releases that objects, a HelmRelease or the ticket name, but of which no revision was seen.
-    fn add_releases_without_history(&mut self, needs_no_records: fn(&Object) -> bool) {
-        let mut unseen = BTreeSet::new();
-        let mut consider = |namespace: &str, name: &str, format, stored_in: &str| {
-            let known = |release: &Release| {
-                release.name == name
-                    && [&release.namespace, &release.storage.namespace].contains(&&namespace.to_string())
-            };
-            let exact = self.named(namespace, name).next().is_some();
-            if !exact && !self.releases.iter().any(known) && !unseen.iter().any(|(a, b, _)| a == namespace && b == name)
-            {
-                unseen.insert((
-                    namespace.to_string(),
-                    name.to_string(),
-                    Storage { format, driver: None, namespace: stored_in.into() },
-                ));
-            }
-        };
-        for claim in &self.driver_claims {
-            let Some(stored_in) = &claim.storage_namespace else { continue };
-            if !self.releases.iter().any(|release| claim.is_on(release)) {
-                consider(&claim.namespace, &claim.name, Format::Helm3, stored_in);
-            }
-        }
-        for ((namespace, name), objects) in &self.claims {
-            match objects
-                .iter()
-                .filter(|object| !needs_no_records(object))
-                .map(|object| claim_of(object).is_some())
-                .max()
-            {
-                Some(true) => consider(namespace, name, Format::Helm3, namespace),
-                // Tiller's names are unique in a cluster, and its labels name no namespace.
-                Some(false) if !namespace.is_empty() && self.releases.iter().all(|release| release.name != *name) => {
-                    consider(namespace, name, Format::Helm2, "kube-system");
+    pub fn new(dump: Dump, claims: Claims, ticket: Ticket, selection: Selection) -> Self {
+        let (mut marked, mut marked_unreadably) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        for object in dump.objects.iter().filter(|object| object.owners.is_empty() || object.has_masked_marks) {
+            match claim_of(object).or_else(|| tiller_claim(object)) {
+                Some((namespace, name)) if object.owners.is_empty() => {
+                    marked.entry((namespace.to_string(), name.to_string())).or_default().push(object.clone());
+                }
+                None if object.has_masked_marks && object.owners.is_empty() && !object.is_record() => {
+                    marked_unreadably.push(object.clone())
                 }
                 _ => {}
             }
         }
-        if let (Some(_), Some(namespace), Some(name)) =
-            (&self.ticket.error, &self.selection.namespace, &self.selection.release)
-        {
-            consider(namespace, name, Format::Helm3, namespace);
+        let mut driver_claims = BTreeMap::<_, Vec<_>>::new();
+        for claim in claims.releases {
+            driver_claims.entry(claim.name.clone()).or_default().push(claim);
         }
-        self.releases.extend(unseen.into_iter().map(|(namespace, name, storage)| Release {
-            name,
-            namespace,
-            storage,
-            revisions: Vec::new(),
-        }));
-        self.releases.sort_by(|a, b| (&a.namespace, &a.name).cmp(&(&b.namespace, &b.name)));
+        let lookalikes =
+            dump.of_kind("", "Secret").iter().filter(|object| object.has_a_records_name() && !object.is_record());
+        let stored_otherwise = lookalikes.filter_map(|object| Some(record::in_name(object)?.0.to_string())).collect();
+        Self {
+            is_name: name_test(&dump),
+            dump,
+            ticket,
+            selection,
+            driver_claims,
+            needs_no_records: claims.needs_no_records,
+            marked,
+            marked_unreadably,
+            troubled: claims.troubled,
+            stored_otherwise,
+            secrets: OnceLock::new(),
+            dead_webhooks: OnceLock::new(),
+        }
     }
 
-    pub fn selected(&self) -> Vec<&Release> {
-        self.releases.iter().filter(|release| self.selection.includes(release)).collect()
+    pub fn claim_on(&self, release: &Release) -> Option<&Claim> {
+        self.driver_claims.get(&release.name)?.iter().find(|claim| claim.is_on(release))
     }
 
-    /// There are several where one name has records in different storage.
-    pub fn named(&self, namespace: &str, name: &str) -> impl Iterator<Item = &Release> {
-        let start = self.releases.partition_point(|release| (&*release.namespace, &*release.name) < (namespace, name));
-        self.releases[start..].iter().take_while(move |release| release.namespace == namespace && release.name == name)
+    /// Whether its driver reports trouble, so that the rules on drivers will come back to it.
+    pub fn is_troubled(&self, release: &Release) -> bool {
+        self.troubled.contains(&release.name)
     }
 
-    /// The ticket's error, if it is about this release.
-    pub fn ticket_error_for(&self, release: &Release) -> Option<&str> {
-        let subject = self.releases.get(self.error_subject?)?;
-        self.ticket.error.as_deref().filter(|_| std::ptr::eq(subject, release))
-    }
-
-    /// The only selected release that the error names or, if it names none, the only one selected.
-    fn find_error_subject(&self) -> Option<usize> {
-        let error = normalise(self.ticket.error.as_deref()?) + " ";
-        let is_named = |at: &usize| {
-            let release = &self.releases[*at];
-            let name = &release.name;
-            // An object often bears a release's name, so a bare quoted word will not do.
-            let mentions = [
-                format!("\"{name}\" has no"),
-                format!("\"{name}\" failed"),
-                format!("set to \"{name}\""),
-                format!("release {name} "),
-                format!("release {release} "),
-                format!("v1.{name}.v"),
-            ];
-            mentions.iter().any(|mention| error.contains(mention))
-        };
-        let selected: Vec<_> =
-            (0..self.releases.len()).filter(|at| self.selection.includes(&self.releases[*at])).collect();
-        let named: Vec<_> = selected.iter().copied().filter(is_named).collect();
-        if let [only] = if named.is_empty() { selected } else { named }[..] { Some(only) } else { None }
-    }
-
-    /// Also those whose records were not inflated.
-    pub fn release_names(&self) -> BTreeSet<&str> {
-        let recorded = self.dump.objects.iter().filter_map(|object| Some(crate::release::record::identify(object)?.1));
-        recorded.chain(self.releases.iter().map(|release| release.name.as_str())).collect()
-    }
-
+    /// The objects that bear the release's marks.
     pub fn claimed_by(&self, release: &Release) -> &[Arc<Object>] {
-        self.claims.get(&(release.namespace.clone(), release.name.clone())).map_or(&[], Vec::as_slice)
+        self.marked.get(&(release.namespace.clone(), release.name.clone())).map_or(&[], Vec::as_slice)
     }
 
     pub fn clock(&self) -> Option<Timestamp> {
@@ -223,11 +109,16 @@ impl Cluster {
         }
     }
 
-    /// How sure we can be that a release for which the dump has no record has none.
-    pub fn absence_of_records(&self, release: &Release) -> Absence {
-        let of =
-            |driver: Driver| self.dump.facts.coverage.absence_of_records(&driver.kind(), &release.storage.namespace);
-        if release.storage.format == Format::Helm2 { Absence::Unknown } else { of(Driver::Secret) }
+    /// What it shows that the dump has no record of a release.
+    pub fn absence_of_records(&self, release: &Release) -> Result<Absence, Gap> {
+        if let Some(gap) = &release.open_history {
+            return Err(gap.clone());
+        }
+        // Tiller may run in any namespace.
+        if release.storage.format == Format::Helm2 || self.stored_otherwise.contains(&release.name) {
+            return Err(Gap::not_collected(Scope::History));
+        }
+        self.dump.facts.coverage.absence_of_records(&Driver::Secret.kind(), &release.storage.namespace)
     }
 
     /// The webhooks that refuse every request that they match, since nothing answers for them.
@@ -276,10 +167,13 @@ fn tiller_claim(object: &Object) -> Option<(&str, &str)> {
     Some((&object.id.namespace, name))
 }
 
-fn name_test(dump: &Dump, releases: &[Release]) -> Box<dyn Fn(&str) -> bool + Send + Sync> {
-    let ids = dump.objects.iter().filter(|object| object.subject.is_none()).map(|object| &object.id);
-    let names = ids.flat_map(|id| [id.name.clone(), id.namespace.clone()]);
-    let names: HashSet<Text> =
-        names.chain(releases.iter().flat_map(|release| [&release.name, &release.namespace].map(Text::from))).collect();
+/// Tells whether a word is the name of an object, a namespace or a release.
+fn name_test(dump: &Dump) -> Box<dyn Fn(&str) -> bool + Send + Sync> {
+    let mut names = HashSet::<Text>::new();
+    for object in dump.objects.iter().filter(|object| object.subject.is_none()) {
+        names.extend([object.id.name.clone(), object.id.namespace.clone()]);
+        names.extend(record::identify(object).map(|(_, name)| name.into()));
+        names.extend(claim_of(object).into_iter().flat_map(|(namespace, name)| [namespace.into(), name.into()]));
+    }
     Box::new(move |word| names.contains(word))
 }

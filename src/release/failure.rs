@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::kube::Kind;
+use crate::dump::Dump;
+use crate::kube::ObjectId;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
@@ -43,9 +44,9 @@ pub struct Named {
 }
 
 impl Named {
-    pub fn is(&self, kind: &Kind, name: &str) -> bool {
+    pub fn is(&self, id: &ObjectId, dump: &Dump) -> bool {
         let word = self.kind.split('.').next().unwrap_or_default();
-        self.name == name && (word == kind.name || word == kind.plural())
+        self.name == id.name && (word == id.kind.name || word == dump.plural(&id.kind))
     }
 }
 

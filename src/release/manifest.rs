@@ -7,8 +7,19 @@ use super::Hook;
 use crate::dump::Dump;
 use crate::kube::{Kind, ObjectId};
 use crate::value::yaml::chunks;
-use crate::value::{Path, Select, Step, TreeLimits, Value, masks, yaml};
+use crate::value::{self, Path, Select, Step, Value, masks, yaml};
 
+/// What a word such as `REDACTED` means in a text.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Masks {
+    AreText,
+    HideValues,
+}
+
+/// What `redact` writes in place of a document that it could not read.
+const LEFT_OUT: &str = "# This document is not valid YAML, so it is masked whole.";
+
+/// The objects that a chart rendered.
 #[derive(Debug, Default)]
 pub struct Manifest {
     pub text: String,
@@ -21,6 +32,7 @@ pub struct Manifest {
     positions: HashMap<ObjectId, usize>,
 }
 
+/// One object as a manifest states it.
 #[derive(Debug)]
 pub struct Document {
     pub id: ObjectId,
@@ -34,11 +46,13 @@ pub struct Document {
 
 impl Manifest {
     /// The dump tells which custom resources are cluster-scoped.
-    pub fn parse(text: String, namespace: &str, dump: &Dump, limits: TreeLimits) -> Self {
+    pub fn parse(text: String, namespace: &str, dump: &Dump, masks: Masks) -> Self {
+        let parse = if masks == Masks::HideValues { masks::parse } else { value::parse };
         let mut manifest = Self::default();
         let mut scopes = HashMap::new();
         for (offset, first, chunk) in chunks(&text) {
-            let body = match masks::parse(chunk, &Select::All, limits) {
+            let body = match parse(chunk, &Select::All, dump.limits.tree) {
+                Ok(Value::Null) if chunk.contains(LEFT_OUT) => Value::from(LEFT_OUT),
                 Ok(body) => body,
                 Err(error) => {
                     manifest.unreadable.push((first + error.line - 1, error.message));
@@ -51,6 +65,10 @@ impl Manifest {
             }
             let lines = first..=first + memchr::memchr_iter(b'\n', chunk.trim_end().as_bytes()).count();
             for (within, body) in flatten(Path::default(), body) {
+                if !is_object(&body) {
+                    manifest.unreadable.push((first, "it does not state a kind and a name".into()));
+                    continue;
+                }
                 let kind = Kind::of(body["apiVersion"].str(), body["kind"].str());
                 let namespaced = kind
                     .is_namespaced()
@@ -98,8 +116,13 @@ fn flatten(within: Path, mut body: Value) -> Vec<(Path, Value)> {
         let items = items.into_iter().enumerate();
         return items.flat_map(|(at, item)| flatten(within.field("items").join(Step::Index(at)), item)).collect();
     }
-    let is_object = body["kind"].filled().is_some() && !body.dig("metadata.name").text().is_empty();
-    is_object.then_some((within, body)).into_iter().collect()
+    // A template that renders nothing leaves an empty document.
+    if body.is_zero() { Vec::new() } else { vec![(within, body)] }
+}
+
+fn is_object(body: &Value) -> bool {
+    let identity = [&body["apiVersion"], body.dig("metadata.name"), body.dig("metadata.namespace")];
+    body["kind"].filled().is_some() && !identity[1].text().is_empty() && !identity.into_iter().any(Value::is_masked)
 }
 
 fn is_namespaced(kind: &Kind, dump: &Dump) -> bool {

@@ -1,39 +1,61 @@
-//! Helm's records, history and manifests, and which operation each Helm version allows.
+//! Helm's releases: their records and history, how they differ from the cluster, and what Helm would do next.
 
 mod claim;
 mod client;
 mod cluster;
+mod content;
 pub mod drift;
 pub mod failure;
+mod groups;
 mod history;
+mod inventory;
+mod live;
 mod manifest;
 mod model;
+mod payload;
 pub mod payload_json;
 pub mod payload_proto;
 pub mod predict;
 pub mod record;
+mod revision;
 mod saved;
 mod sighting;
 mod status;
+mod storage;
+mod ticket;
+mod unrecorded;
 mod view;
 pub mod webhooks;
 
 pub use claim::{ApplyPolicy, Claim, Claims};
 pub use client::{Client, Refusal};
-pub use cluster::{Cluster, Reach, Selection, Ticket};
-pub use history::{History, claim_of};
-pub use manifest::{Document, Manifest};
-pub use model::{Content, Driver, Format, Hook, Payload, Record, Release, Revision, Source, Storage};
+pub use cluster::Cluster;
+pub use content::{Content, Hook};
+pub use inventory::{Inventory, Reach};
+pub use live::Live;
+pub use manifest::{Document, Manifest, Masks};
+pub use model::Release;
+pub use revision::{Payload, Record, Recorded, Revision, Source};
 pub use sighting::Sighting;
 pub use status::Status;
-pub use view::{Live, Rendered, View};
+pub use storage::{Driver, Format, Storage};
+pub use ticket::{Selection, Ticket};
+pub use view::View;
 
+use crate::dump::Object;
 use crate::value::Value;
 
 pub const MANAGED_BY_LABEL: &str = "app.kubernetes.io/managed-by";
 pub const NAME_ANNOTATION: &str = "meta.helm.sh/release-name";
 pub const NAMESPACE_ANNOTATION: &str = "meta.helm.sh/release-namespace";
 pub const POLICY_ANNOTATION: &str = "helm.sh/resource-policy";
+
+/// The namespace and name of the release that an object says it belongs to.
+pub fn claim_of(object: &Object) -> Option<(&str, &str)> {
+    let (namespace, name) = (object.mark(NAMESPACE_ANNOTATION), object.mark(NAME_ANNOTATION));
+    let is_masked = object.has_masked_marks && namespace.is_empty();
+    (!name.is_empty() && !is_masked).then_some((namespace, name))
+}
 
 /// The marks that Helm adds as it applies an object, as (part of the metadata, key, value).
 pub fn ownership_marks(release: &Release) -> [(&'static str, &'static str, &str); 3] {

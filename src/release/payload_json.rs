@@ -3,29 +3,42 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Content, Hook, Revision, Status};
+use super::payload::{Kept, Summary, values_digest};
+use super::{Content, Hook, Status};
+use crate::dump::Part;
 use crate::value::Select::{self, All};
-use crate::value::{TreeLimits, Value, json};
+use crate::value::{TreeLimits, Value, decode, json};
 
-/// Fields that are not named here are checked for syntax and skipped, templates and manifest among them.
+/// Fields that are not named here are checked for syntax and skipped, the chart's templates among them.
 #[derive(Deserialize)]
 struct Outline<'a> {
+    name: Option<String>,
+    namespace: Option<String>,
+    version: Option<i64>,
+    apply_method: Option<String>,
     #[serde(borrow)]
     info: Option<&'a RawValue>,
     #[serde(borrow)]
     chart: Option<ChartOutline<'a>>,
     #[serde(borrow)]
     config: Option<&'a RawValue>,
-    namespace: Option<String>,
-    apply_method: Option<String>,
+    #[serde(borrow)]
+    manifest: Option<&'a RawValue>,
+    #[serde(borrow)]
+    hooks: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct ChartOutline<'a> {
     #[serde(borrow)]
     metadata: Option<&'a RawValue>,
+    #[serde(borrow)]
+    values: Option<&'a RawValue>,
     schemamodtime: Option<String>,
 }
+
+/// JSON text cannot hold it, so it can stand between the parts that are kept.
+const BETWEEN_PARTS: &str = "\0";
 
 static INFO: Select = Select::pick(&[("status", All), ("description", All), ("last_deployed", All), ("deleted", All)]);
 static METADATA: Select = Select::pick(&[
@@ -34,37 +47,35 @@ static METADATA: Select = Select::pick(&[
     ("appVersion", All),
     ("annotations", Select::pick(&[("fleet.cattle.io/bundle-id", All)])),
 ]);
-static CONTENT: Select = Select::pick(&[
-    ("config", All),
-    ("manifest", All),
-    ("hooks", All),
-    ("info", Select::pick(&[("notes", All)])),
-    ("chart", Select::pick(&[("values", All)])),
-]);
+static NOTES: Select = Select::pick(&[("notes", All)]);
 
-/// The revision, and its target namespace.
-pub fn summary(payload: &[u8]) -> Result<(Revision, String), String> {
+pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
+    let text = decode::text(payload);
     // serde's own message may quote the payload, which holds secrets.
-    let outline: Outline = serde_json::from_slice(payload)
+    let outline: Outline = serde_json::from_str(&text)
         .map_err(|error| format!("its payload is not a release in JSON (the fault is at column {})", error.column()))?;
     let read =
         |raw: Option<&RawValue>, select| raw.and_then(|raw| json::parse(raw.get(), select, TreeLimits::default()).ok());
+    let chart = outline.chart.unwrap_or_default();
     let info = read(outline.info, &INFO).ok_or("its payload has no release information")?;
-    let metadata = read(outline.chart.as_ref().and_then(|chart| chart.metadata), &METADATA).unwrap_or_default();
-    let revision = Revision {
-        values_digest: super::model::values_digest(outline.config.map_or("", RawValue::get)),
+    let summary = Summary {
+        name: outline.name.unwrap_or_default(),
+        namespace: outline.namespace.unwrap_or_default(),
+        number: outline.version.and_then(|number| number.try_into().ok()).unwrap_or(0),
+        values_digest: values_digest(outline.config.map_or("", RawValue::get)),
         server_side: outline.apply_method.as_deref() == Some("ssa"),
-        written_by_helm4: outline.apply_method.is_some()
-            || outline.chart.is_some_and(|chart| chart.schemamodtime.is_some()),
-        ..revision_of(&info, &metadata)
+        written_by_helm4: outline.apply_method.is_some() || chart.schemamodtime.is_some(),
+        ..summary_of(&info, &read(chart.metadata, &METADATA).unwrap_or_default())
     };
-    Ok((revision, outline.namespace.unwrap_or_default()))
+    let parts = [outline.config, chart.values, outline.manifest, outline.hooks, outline.info];
+    let kept = parts.map(|part| part.map_or("null", RawValue::get)).join(BETWEEN_PARTS);
+    Ok((summary, Kept::new(kept.into_bytes())))
 }
 
 /// From a release's `info` and its chart's `metadata`, wherever they were found.
-pub fn revision_of(info: &Value, metadata: &Value) -> Revision {
+pub fn summary_of(info: &Value, metadata: &Value) -> Summary {
     let updated = info.get("last_deployed").unwrap_or(&info["lastDeployed"]);
-    Revision {
+    Summary {
         status: Status::parse(info["status"].str()),
         chart: metadata["name"].filled().map_or(String::new(), |name| format!("{name}-{}", metadata["version"].text())),
         app_version: metadata["appVersion"].text().into(),
@@ -73,25 +84,48 @@ pub fn revision_of(info: &Value, metadata: &Value) -> Revision {
         updated_text: updated.str().into(),
         deleted: info["deleted"].time(),
         from_fleet: metadata["annotations"].get("fleet.cattle.io/bundle-id").is_some(),
-        ..Revision::default()
+        ..Summary::default()
     }
 }
 
-pub fn content(payload: &[u8], limits: TreeLimits) -> Option<Content> {
-    let text = std::str::from_utf8(payload).map_or_else(|_| String::from_utf8_lossy(payload), Into::into);
-    json::parse(&text, &CONTENT, limits).ok().map(content_of)
+/// Each part is read by itself, so that one past a limit costs no other.
+pub fn content(kept: &[u8], limits: TreeLimits) -> Content {
+    let text = decode::text(kept);
+    let mut parts = text.split(BETWEEN_PARTS);
+    let mut next = |select| json::parse(parts.next()?, select, limits).ok();
+    let mut content = Content {
+        values: next(&All),
+        chart_values: next(&All),
+        manifest: next(&All).and_then(manifest),
+        hooks: next(&All).map(|hooks| hooks.items().iter().map(hook).collect()),
+        notes: next(&NOTES).map(|info| info["notes"].str().into()),
+        unreadable: Vec::new(),
+    };
+    content.unreadable = content.missing_parts();
+    content
 }
 
+/// From `helm status -o json`, where another tool may have masked any part.
 pub fn content_of(mut release: Value) -> Content {
-    Content {
-        hooks: Some(release["hooks"].items().iter().map(hook).collect()),
-        notes: Some(release.dig("info.notes").str().into()),
-        values: Some(release.remove("config").unwrap_or_default()),
-        chart_values: release.remove("chart").map(|mut chart| chart.remove("values").unwrap_or_default()),
-        manifest: Some(match release.remove("manifest") {
-            Some(Value::Str(text) | Value::Masked(text)) => text.into(),
-            _ => String::new(),
-        }),
+    let mut part = |name: &str| Some(release.remove(name).unwrap_or_default());
+    let mut content = Content {
+        values: part("config"),
+        chart_values: part("chart").and_then(|mut chart| chart.remove("values")),
+        manifest: part("manifest").and_then(manifest),
+        hooks: part("hooks").filter(|hooks| !hooks.is_masked()).map(|hooks| hooks.items().iter().map(hook).collect()),
+        notes: part("info").map(|info| info["notes"].str().into()),
+        unreadable: Vec::new(),
+    };
+    content.unreadable = content.missing_parts().into_iter().filter(|part| *part != Part::ChartValues).collect();
+    content
+}
+
+/// Helm leaves out a manifest that is empty.
+fn manifest(value: Value) -> Option<String> {
+    match value {
+        Value::Str(text) | Value::Masked(text) => Some(text.into()),
+        Value::Null => Some(String::new()),
+        _ => None,
     }
 }
 

@@ -2,7 +2,8 @@
 
 use prost::Message;
 
-use super::{Content, Hook, Revision, Status};
+use super::payload::{Kept, Summary, values_digest};
+use super::{Content, Hook, Status};
 use crate::value::time::Timestamp;
 use crate::value::{Select, TreeLimits, yaml};
 
@@ -119,13 +120,17 @@ fn time(stamp: Option<Time>) -> Option<Timestamp> {
     Timestamp::new(stamp.seconds, stamp.nanos).ok()
 }
 
-/// The revision, and its target namespace.
-pub fn summary(payload: &[u8]) -> Result<(Revision, String), String> {
+pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
     let release = ReleaseMessage::decode(payload).map_err(|error| format!("its payload is not a release ({error})"))?;
+    // The message declares no templates or files, so writing it again drops them.
+    let kept = Kept::new(release.encode_to_vec());
     let info = release.info.ok_or("its payload has no release information")?;
     let chart = release.chart.and_then(|chart| chart.metadata).unwrap_or_default();
     let updated = time(info.last_deployed);
-    let revision = Revision {
+    let summary = Summary {
+        name: release.name,
+        namespace: release.namespace,
+        number: release.version.try_into().unwrap_or(0),
         status: Status::from_code(info.status.map_or(0, |status| status.code)),
         chart: format!("{}-{}", chart.name, chart.version),
         app_version: chart.app_version,
@@ -133,22 +138,25 @@ pub fn summary(payload: &[u8]) -> Result<(Revision, String), String> {
         updated,
         updated_text: updated.map(|time| time.to_string()).unwrap_or_default(),
         deleted: time(info.deleted),
-        values_digest: super::model::values_digest(&release.config.unwrap_or_default().raw),
-        ..Revision::default()
+        values_digest: values_digest(&release.config.unwrap_or_default().raw),
+        ..Summary::default()
     };
-    Ok((revision, release.namespace))
+    Ok((summary, kept))
 }
 
-pub fn content(payload: &[u8], limits: TreeLimits) -> Option<Content> {
-    let release = ReleaseMessage::decode(payload).ok()?;
+pub fn content(kept: &[u8], limits: TreeLimits) -> Content {
+    let Ok(release) = ReleaseMessage::decode(kept) else { return Content::default() };
     let values = |config: Option<Config>| yaml::parse(&config.unwrap_or_default().raw, &Select::All, limits).ok();
-    Some(Content {
+    let mut content = Content {
         values: values(release.config),
         chart_values: values(release.chart.and_then(|chart| chart.values)),
         manifest: Some(release.manifest),
         hooks: Some(release.hooks.into_iter().map(hook).collect()),
         notes: Some(release.info.and_then(|info| info.status).unwrap_or_default().notes),
-    })
+        unreadable: Vec::new(),
+    };
+    content.unreadable = content.missing_parts();
+    content
 }
 
 fn hook(message: HookMessage) -> Hook {

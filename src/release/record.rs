@@ -1,20 +1,21 @@
 //! The layers of a release record: base64, in a Secret twice, around gzip, around the payload.
 
 use std::io::Read;
-use std::sync::Arc;
 
 use flate2::bufread::GzDecoder;
 
-use super::{Content, Driver, Format, Payload, Record, Revision, Status, Storage, payload_json, payload_proto};
-use crate::dump::{Object, PAYLOAD_SIZE_MARK, Problem};
+use super::payload::{Kept, Summary};
+use super::{Content, Driver, Format, Storage, payload_json, payload_proto};
+use crate::dump::Object;
 use crate::value::encoding::{GZIP_MAGIC, from_base64, gzip, to_base64};
-use crate::value::{Select, Value, masks};
+use crate::value::{Select, Value, decode, masks};
 
 /// The API server's limit on a Secret's or ConfigMap's data.
 pub const SIZE_LIMIT: usize = 1 << 20;
 
 static PAYLOAD: Select = Select::pick(&[("data", Select::pick(&[("release", Select::All)]))]);
 
+/// Why a record gives no payload.
 pub enum Unreadable {
     Absent,
     Masked,
@@ -23,69 +24,67 @@ pub enum Unreadable {
     Damaged(String),
 }
 
-pub struct Decoded {
-    pub revision: Revision,
-    /// The target namespace that the payload names.
-    pub namespace: Option<String>,
-    pub problem: Option<Problem>,
+/// How often each record has been inflated, by its place.
+#[cfg(test)]
+pub static INFLATIONS: std::sync::Mutex<std::collections::BTreeMap<crate::dump::Place, usize>> =
+    std::sync::Mutex::new(std::collections::BTreeMap::new());
+
+/// The storage and the release by which Helm finds a record, without opening it. None for any other object.
+pub fn identify(object: &Object) -> Option<(Storage, &str)> {
+    if !object.is_record() {
+        return None;
+    }
+    let format = format_of(object);
+    let label = object.mark(format.labels()[1]);
+    let name = if label.is_empty() { in_name(object).map_or("", |(name, _)| name) } else { label };
+    let driver = Some(if object.id.kind.name == "Secret" { Driver::Secret } else { Driver::ConfigMap });
+    Some((Storage { format, driver, namespace: object.id.namespace.to_string() }, name))
 }
 
-/// The storage, release name and revision that a record's name gives.
-pub fn identify(object: &Object) -> Option<(Storage, &str, u32)> {
-    object.is_record().then_some(())?;
-    let format = format_of(object);
-    let stored_name = object.id.name.strip_prefix("sh.helm.release.v1.").unwrap_or(&object.id.name);
-    let (name, number) = stored_name.rsplit_once(".v")?;
-    let driver = Some(if object.id.kind.name == "Secret" { Driver::Secret } else { Driver::ConfigMap });
-    Some((Storage { format, driver, namespace: object.id.namespace.to_string() }, name, number.parse().ok()?))
+/// The release and revision in the name of a record.
+pub fn in_name(object: &Object) -> Option<(&str, u32)> {
+    split_name(&object.id.name)
+}
+
+pub fn split_name(name: &str) -> Option<(&str, u32)> {
+    let (release, number) = name.strip_prefix("sh.helm.release.v1.").unwrap_or(name).rsplit_once(".v")?;
+    Some((release, number.parse().ok()?))
+}
+
+/// The revision that a record's label gives, or else its name.
+pub fn stated_number(object: &Object) -> Option<u32> {
+    object.mark(format_of(object).labels()[2]).parse().ok().or_else(|| Some(in_name(object)?.1))
 }
 
 pub fn format_of(object: &Object) -> Format {
-    if object.mark("OWNER") == "TILLER" { Format::Helm2 } else { Format::Helm3 }
+    let is_tillers = object.mark("OWNER") == "TILLER" || (object.has_masked_marks && !object.mark("NAME").is_empty());
+    if is_tillers { Format::Helm2 } else { Format::Helm3 }
 }
 
-pub fn decode(object: &Arc<Object>, name: &str, number: u32) -> Decoded {
+/// The size that counts against the API server's limit, and the inflated payload.
+pub fn open(object: &Object) -> (usize, Result<Vec<u8>, Unreadable>) {
+    #[cfg(test)]
+    {
+        *INFLATIONS.lock().unwrap().entry(object.place()).or_default() += 1;
+    }
+    match stored_text(object) {
+        Ok(stored) => (stored.len(), unpack(&stored, object.limits().object_bytes)),
+        Err(cause) => (0, Err(cause)),
+    }
+}
+
+pub fn read_payload(format: Format, payload: &[u8]) -> Result<(Summary, Kept), Unreadable> {
+    let read = if format == Format::Helm2 { payload_proto::read } else { payload_json::read };
+    read(payload).map_err(Unreadable::Damaged)
+}
+
+/// The record is inflated again only if nothing of it was kept.
+pub(super) fn content(object: &Object, kept: Option<&Kept>) -> Content {
     let format = format_of(object);
-    let [owner, name_label, _, status] = format.labels().map(|key| object.mark(key));
-    let stored = stored_text(object);
-    let size = object.mark(PAYLOAD_SIZE_MARK).parse().unwrap_or(stored.as_ref().map_or(0, Vec::len));
-    let summary = stored.and_then(|text| unpack(&text, object.limits().object_bytes)).and_then(|payload| {
-        let summary =
-            if format == Format::Helm2 { payload_proto::summary(&payload) } else { payload_json::summary(&payload) };
-        summary.map_err(Unreadable::Damaged)
-    });
-    let (label, labels_lost) = (Status::parse(status), owner != format.owner() || name_label != name);
-    let mut record = Record { object: object.clone(), format, label, labels_lost, size, damage: None };
-    let from_labels =
-        |payload| (Revision { payload, status: label, updated: object.created, ..Revision::default() }, None);
-    let mut problem = None;
-    let (revision, namespace) = match summary {
-        Ok((revision, namespace)) => (Revision { payload: Payload::Intact, ..revision }, Some(namespace)),
-        Err(Unreadable::Absent) => from_labels(Payload::Absent),
-        Err(Unreadable::Masked) => from_labels(Payload::Masked),
-        Err(Unreadable::TooLarge) => {
-            let limit = object.limits().object_bytes >> 20;
-            let message = format!("{} inflates to over {limit} MiB; raise --max-object-mib to read it", object.id);
-            problem = Some(Problem { place: object.place(), message });
-            from_labels(Payload::Absent)
-        }
-        Err(Unreadable::Damaged(cause)) => {
-            record.damage = Some(cause);
-            from_labels(Payload::Damaged)
-        }
-    };
-    let revision = Revision { number, record: Some(record), place: object.place(), ..revision };
-    Decoded { revision, namespace: namespace.filter(|name| !name.is_empty()), problem }
-}
-
-pub(super) fn content(record: &Record) -> Content {
-    let limits = record.object.limits().tree;
-    let read = if record.format == Format::Helm2 { payload_proto::content } else { payload_json::content };
-    payload(&record.object).ok().and_then(|payload| read(&payload, limits)).unwrap_or_default()
-}
-
-pub fn payload(object: &Object) -> Result<Vec<u8>, Unreadable> {
-    unpack(&stored_text(object)?, object.limits().object_bytes)
+    let again = || open(object).1.and_then(|payload| read_payload(format, &payload)).ok().map(|(_, kept)| kept);
+    let kept = kept.cloned().or_else(again);
+    let read = if format == Format::Helm2 { payload_proto::content } else { payload_json::content };
+    kept.as_ref().and_then(Kept::bytes).map_or_else(Content::default, |bytes| read(&bytes, object.limits().tree))
 }
 
 /// The value of `data.release` for this payload.
@@ -110,7 +109,7 @@ pub fn stored_text(object: &Object) -> Result<Vec<u8>, Unreadable> {
 }
 
 pub fn unpack(stored: &[u8], limit: usize) -> Result<Vec<u8>, Unreadable> {
-    if stored.len() < 80 && is_placeholder(&String::from_utf8_lossy(stored)) {
+    if stored.len() < 80 && is_placeholder(&decode::text(stored)) {
         return Err(Unreadable::Masked);
     }
     let bytes = from_base64(stored).ok_or_else(|| Unreadable::Damaged("its payload is not valid base64".into()))?;

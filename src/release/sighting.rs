@@ -1,3 +1,5 @@
+//! What Helm's output, a bundle or a driver says of a revision.
+
 use super::{Content, Format, Revision, Status};
 
 /// A glimpse of a revision from anything but its record.
@@ -20,7 +22,9 @@ impl Revision {
             (&mut self.app_version, other.app_version),
             (&mut self.description, other.description),
         ];
-        texts.into_iter().filter(|(own, _)| own.is_empty()).for_each(|(own, text)| *own = text);
+        for (own, text) in texts.into_iter().filter(|(own, _)| own.is_empty()) {
+            *own = text;
+        }
         if self.updated_text.is_empty() && other.updated.is_some() {
             (self.updated, self.updated_text) = (other.updated, other.updated_text);
         }
@@ -40,6 +44,7 @@ impl Revision {
                 manifest: own.manifest.or(new.manifest),
                 hooks: own.hooks.or(new.hooks),
                 notes: own.notes.or(new.notes),
+                unreadable: [own.unreadable, new.unreadable].concat(),
             }));
         }
     }

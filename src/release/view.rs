@@ -1,5 +1,5 @@
-//! One release with all that bears on it. Manifests and objects are parsed on first use, and
-//! dropped with the view, so that memory does not grow with the number of releases.
+//! One release with all that bears on it. A view records every gap that it returns, so a caller that
+//! passes over one cannot hide it. What it parses goes with it, so memory does not grow with the releases.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -8,12 +8,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{ApplyPolicy, Cluster};
-use crate::dump::{Dump, Object};
-use crate::kube::managed::{Actor, Entry};
+use super::{
+    ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Release, Revision, Source,
+    Status,
+};
+use crate::dump::{Dump, Gap, Gaps, Lookup, Object, Part, Scope};
+use crate::kube::health::{self, Rollout};
 use crate::kube::{Kind, ObjectId, Shape};
 use crate::mask::{Masker, Root, Secrets, Style};
-use crate::release::{Client, Content, Document, Hook, Manifest, NAME_ANNOTATION, Release, Revision};
 use crate::value::{self, Path, Select, Value};
 
 pub struct View<'a> {
@@ -22,100 +24,210 @@ pub struct View<'a> {
     pub release: &'a Release,
     pub client: Client,
     pub policy: ApplyPolicy,
-    rendered: RefCell<HashMap<u32, Rc<Rendered>>>,
+    gaps: RefCell<Gaps>,
+    contents: RefCell<HashMap<u32, Rc<Content>>>,
+    manifests: RefCell<HashMap<u32, Rc<Manifest>>>,
     live: RefCell<HashMap<ObjectId, Rc<Live>>>,
     definitions: RefCell<HashMap<Kind, Rc<Value>>>,
     secrets: OnceCell<Secrets>,
 }
 
-/// A revision's content, with its manifest read.
-pub struct Rendered {
-    pub content: Content,
-    /// None where the dump does not have it.
-    pub manifest: Option<Manifest>,
-}
-
-pub struct Live {
-    pub object: Arc<Object>,
-    pub body: Value,
-    managed: OnceCell<Vec<Entry>>,
-}
-
-impl Live {
-    pub fn new(object: &Arc<Object>) -> Self {
-        Self { object: object.clone(), body: object.body(), managed: OnceCell::new() }
-    }
-
-    pub fn managed(&self) -> &[Entry] {
-        self.managed.get_or_init(|| self.object.managed_fields())
-    }
-
-    /// A program that embeds Helm goes by its own name, and is known by having written Helm's marks.
-    pub fn actor(&self, entry: &Entry) -> Actor {
-        let wrote_marks =
-            || entry.subresource.is_empty() && entry.owns(&Path::dotted("metadata.annotations").field(NAME_ANNOTATION));
-        match Actor::of(&entry.manager) {
-            Actor::Controller if wrote_marks() => Actor::Helm,
-            actor => actor,
-        }
-    }
-}
-
 impl<'a> View<'a> {
     pub fn new(cluster: &'a Cluster, release: &'a Release) -> Self {
+        let mut gaps = Gaps::default();
+        gaps.extend(release.gaps.iter().chain(&release.open_history).cloned());
+        let may_be_own = |object: &&Arc<Object>| [&*release.namespace, ""].contains(&&*object.id.namespace);
+        for object in cluster.marked_unreadably.iter().filter(may_be_own) {
+            gaps.add(Gap::masked(Scope::Field(object.id.clone(), Path::dotted("metadata")), object.place()));
+        }
         Self {
             cluster,
             dump: &cluster.dump,
             release,
             client: Client::for_release(release, cluster.ticket.helm_version),
-            policy: cluster
-                .driver_claims
-                .iter()
-                .find(|claim| claim.is_on(release))
-                .map_or(ApplyPolicy::PLAIN_HELM, |claim| claim.policy),
-            rendered: RefCell::default(),
+            policy: cluster.claim_on(release).map_or(ApplyPolicy::PLAIN_HELM, |claim| claim.policy),
+            gaps: RefCell::new(gaps),
+            contents: RefCell::default(),
+            manifests: RefCell::default(),
             live: RefCell::default(),
             definitions: RefCell::default(),
             secrets: OnceCell::new(),
         }
     }
 
+    /// Records a gap, and hands it back.
+    pub fn note(&self, gap: Gap) -> Gap {
+        self.gaps.borrow_mut().add(gap.clone());
+        gap
+    }
+
+    /// All the gaps met so far.
+    pub fn gaps(&self) -> Gaps {
+        self.gaps.borrow().clone()
+    }
+
+    /// Runs `work`, and also gives the gaps that it met.
+    pub fn tracking<T>(&self, work: impl FnOnce() -> T) -> (T, Gaps) {
+        let earlier = self.gaps.take();
+        let result = work();
+        let met = self.gaps.replace(earlier);
+        self.gaps.borrow_mut().extend(met.iter().cloned());
+        (result, met)
+    }
+
+    /// The revision that Helm takes for the newest. Absent if the release has none that Helm can read.
+    pub fn newest(&self) -> Lookup<&'a Revision> {
+        let gap = match (&self.release.open_history, self.release.newest_visible()) {
+            (Some(gap), _) => gap.clone(),
+            (None, None) => match self.cluster.absence_of_records(self.release) {
+                Ok(absence) => return Lookup::Absent(absence),
+                Err(gap) => gap,
+            },
+            // Flux's copy may lag behind the records.
+            (None, Some(newest)) if newest.source == Source::FluxHistory => Gap::not_collected(Scope::History),
+            (None, Some(newest)) => match (newest.status, newest.payload) {
+                (Status::Unknown, Payload::Masked) => Gap::masked(Scope::History, newest.place.clone()),
+                (Status::Unknown, Payload::Absent) => Gap::not_collected(Scope::History),
+                _ => return Lookup::Found(newest),
+            },
+        };
+        Lookup::Unread(self.note(gap))
+    }
+
+    /// All the revisions that Helm has. A row of `helm list`, or one record picked out by hand, shows nothing of the rest.
+    pub fn whole_history(&self) -> Result<&'a [Revision], Gap> {
+        if let Lookup::Unread(gap) = self.newest() {
+            return Err(gap);
+        }
+        let revisions = self.release.revisions.as_slice();
+        let is_unbroken = revisions.iter().zip(1..).all(|(revision, number)| revision.number == number);
+        let is_listed = self.release.newest().and_then(|newest| newest.record.as_ref()).is_some_and(|record| {
+            let is_proven = || {
+                let absence =
+                    self.dump.facts.coverage.absence_of_records(&record.object.id.kind, &record.object.id.namespace);
+                absence.is_ok_and(|absence| !absence.is_inferred())
+            };
+            (record.object.in_whole_list && revisions.len() > 1) || is_proven()
+        });
+        if is_unbroken || is_listed {
+            Ok(revisions)
+        } else {
+            Err(self.note(Gap::not_collected(Scope::EarlierRevisions)))
+        }
+    }
+
     /// The revision that drift is measured against. An uninstalled release has none, and nor has
     /// Tiller's copy of one that Helm 3 has taken over.
     pub fn base(&self) -> Option<&'a Revision> {
-        self.client.drift_base(self.release).filter(|_| !self.release.is_uninstalled() && self.successor().is_none())
+        self.client.drift_base(self.release).filter(|_| !self.release.is_uninstalled() && !self.release.is_taken_over)
     }
 
-    /// The Helm 3 release that has taken this Helm 2 release over.
-    pub fn successor(&self) -> Option<&'a Release> {
-        let mut namesakes = self.cluster.named(&self.release.namespace, &self.release.name);
-        namesakes.find(|other| other.storage.format > self.release.storage.format && !other.revisions.is_empty())
+    /// One part of a revision's content.
+    fn part<T>(&self, revision: &Revision, part: Part, take: impl FnOnce(&Content) -> Option<T>) -> Result<T, Gap> {
+        let content =
+            self.contents.borrow_mut().entry(revision.number).or_insert_with(|| Rc::new(revision.content())).clone();
+        let unreadable =
+            |part: &Part| Gap::unreadable(Scope::Revision(revision.number, part.clone()), revision.place.clone());
+        self.gaps.borrow_mut().extend(content.unreadable.iter().map(unreadable));
+        let gap = || if content.unreadable.contains(&part) { unreadable(&part) } else { revision.gap(part.clone()) };
+        take(&content).ok_or_else(|| self.note(gap()))
     }
 
-    pub fn rendered(&self, revision: &Revision) -> Rc<Rendered> {
-        let mut cache = self.rendered.borrow_mut();
-        let read = || {
-            let content = revision.content();
-            let manifest = content.manifest.clone().map(|text| self.parse_manifest(text));
-            Rc::new(Rendered { content, manifest })
+    pub fn values(&self, revision: &Revision) -> Result<Value, Gap> {
+        self.part(revision, Part::Values, |content| content.values.clone())
+    }
+
+    pub fn chart_values(&self, revision: &Revision) -> Result<Value, Gap> {
+        self.part(revision, Part::ChartValues, |content| content.chart_values.clone())
+    }
+
+    pub fn hooks(&self, revision: &Revision) -> Result<Vec<Hook>, Gap> {
+        self.part(revision, Part::Hooks, |content| content.hooks.clone())
+    }
+
+    pub fn manifest_text(&self, revision: &Revision) -> Result<String, Gap> {
+        self.part(revision, Part::Manifest, |content| content.manifest.clone())
+    }
+
+    /// Each of its documents that cannot be read is a gap too.
+    pub fn manifest(&self, revision: &Revision) -> Result<Rc<Manifest>, Gap> {
+        let cached = self.manifests.borrow().get(&revision.number).cloned();
+        let manifest = match cached {
+            Some(manifest) => manifest,
+            None => {
+                // No collector reaches inside a record's gzip, so a mask's word there is the chart's own.
+                let masks = if revision.payload == Payload::Intact { Masks::AreText } else { Masks::HideValues };
+                let manifest = Rc::new(self.parse_manifest(self.manifest_text(revision)?, masks));
+                self.manifests.borrow_mut().insert(revision.number, manifest.clone());
+                manifest
+            }
         };
-        cache.entry(revision.number).or_insert_with(read).clone()
+        for (line, _) in &manifest.unreadable {
+            self.note(Gap::unreadable(Scope::Revision(revision.number, Part::Document(*line)), revision.place.clone()));
+        }
+        Ok(manifest)
     }
 
-    pub fn parse_manifest(&self, text: String) -> Manifest {
-        Manifest::parse(text, &self.release.namespace, self.dump, self.dump.limits.tree)
+    pub fn parse_manifest(&self, text: String, masks: Masks) -> Manifest {
+        Manifest::parse(text, &self.release.namespace, self.dump, masks)
     }
 
-    /// The object that a hook creates.
-    pub fn hook_object(&self, hook: &Hook) -> Option<ObjectId> {
-        let body = value::parse(&hook.manifest, &Select::All, self.dump.limits.tree).ok()?;
+    /// The object that a hook creates, and what the hook states for it.
+    pub fn hook_object(&self, hook: &Hook) -> Result<(ObjectId, Value), Gap> {
+        let body = value::parse(&hook.manifest, &Select::All, self.dump.limits.tree).unwrap_or_default();
+        let Some(kind) = body["kind"].filled() else {
+            let (number, place) =
+                self.release.newest().map(|newest| (newest.number, newest.place.clone())).unwrap_or_default();
+            return Err(self.note(Gap::unreadable(Scope::Revision(number, Part::Hook(hook.name.clone())), place)));
+        };
         let namespace = body.dig("metadata.namespace").filled().unwrap_or(&self.release.namespace);
-        Some(Kind::of(body["apiVersion"].str(), body["kind"].filled()?).named(namespace, &hook.name))
+        Ok((Kind::of(body["apiVersion"].str(), kind).named(namespace, &hook.name), body))
     }
 
-    pub fn live(&self, id: &ObjectId) -> Option<Rc<Live>> {
-        let object = self.dump.get(id)?;
-        Some(self.live.borrow_mut().entry(id.clone()).or_insert_with(|| Rc::new(Live::new(object))).clone())
+    pub fn live(&self, id: &ObjectId) -> Lookup<Rc<Live>> {
+        let object = match self.dump.lookup(id) {
+            Lookup::Found(object) => object,
+            Lookup::Absent(absence) => return Lookup::Absent(absence),
+            Lookup::Unread(gap) => return Lookup::Unread(self.note(gap)),
+        };
+        let live = self.live.borrow_mut().entry(id.clone()).or_insert_with(|| Rc::new(Live::new(object))).clone();
+        // Its file has changed since it was first read.
+        if live.body.is_masked() {
+            return Lookup::Unread(self.note(Gap::unreadable(Scope::Object(id.clone()), object.place())));
+        }
+        if object.has_masked_marks || (object.terminating && live.body["metadata"].any(&Value::is_masked)) {
+            self.note_mask(&live, Path::dotted("metadata"));
+        }
+        Lookup::Found(live)
+    }
+
+    /// The object that a document states. A collector may pass over an object for a label that it has.
+    pub fn live_of(&self, document: &Document) -> Lookup<Rc<Live>> {
+        let labels = document.body.dig("metadata.labels");
+        let is_skipped = || self.dump.facts.coverage.skipped_labels.iter().any(|label| labels[label].text() == "true");
+        match self.live(&document.id) {
+            Lookup::Absent(_) if is_skipped() => {
+                Lookup::Unread(self.note(Gap::not_collected(Scope::Object(document.id.clone()))))
+            }
+            lookup => lookup,
+        }
+    }
+
+    /// Records that a mask hides a field that mattered.
+    pub fn note_mask(&self, live: &Live, path: Path) -> Gap {
+        self.note(Gap::masked(Scope::Field(live.object.id.clone(), path), live.object.place()))
+    }
+
+    /// How far a workload has rolled out. A status of an older generation can show that it is not ready, but never that it is.
+    pub fn rollout(&self, workload: &Live) -> Result<Rollout, Gap> {
+        let (object, body) = (&workload.object, &workload.body);
+        let scope = Scope::Status(object.id.clone());
+        if health::is_masked(body) {
+            return Err(self.note(Gap::masked(scope, object.place())));
+        }
+        let rollout =
+            health::rollout(&object.id.kind, body).filter(|rollout| !rollout.complete || !health::is_stale(body));
+        rollout.ok_or_else(|| self.note(Gap::not_collected(scope)))
     }
 
     /// Whether the server serves a document's API. None where the dump cannot tell.
@@ -134,7 +246,10 @@ impl<'a> View<'a> {
     }
 
     fn definition(&self, kind: &Kind) -> Option<Rc<Value>> {
-        let found = (!kind.is_builtin()).then(|| self.dump.definition_of(kind))??;
+        if kind.is_builtin() {
+            return None;
+        }
+        let found = self.dump.definition_of(kind)?;
         Some(self.definitions.borrow_mut().entry(kind.clone()).or_insert_with(|| Rc::new(found.body())).clone())
     }
 
@@ -145,23 +260,23 @@ impl<'a> View<'a> {
         work(Shape::defined_by(&definition, object.api_version.rsplit('/').next().unwrap_or_default()))
     }
 
-    /// The base revision's objects if its manifest is known, or else those that claim the release.
+    /// The base revision's objects, and those that claim the release unless its whole manifest is known.
     pub fn objects(&self) -> Vec<Arc<Object>> {
-        let rendered = self.base().map(|base| self.rendered(base));
-        match rendered.as_ref().map(|rendered| &rendered.manifest) {
-            Some(Some(manifest)) => {
-                manifest.documents.iter().filter_map(|document| self.dump.get(&document.id)).cloned().collect()
-            }
-            None if !self.release.revisions.is_empty() => Vec::new(),
-            _ => self.cluster.claimed_by(self.release).to_vec(),
-        }
+        let claimed = self.cluster.claimed_by(self.release);
+        let manifest = match self.base().map(|base| self.manifest(base)) {
+            Some(Ok(manifest)) => manifest,
+            None if self.release.newest_visible().is_some() => return Vec::new(),
+            _ => return claimed.to_vec(),
+        };
+        let is_whole = manifest.unreadable.is_empty() && self.release.open_history.is_none();
+        let unlisted = claimed.iter().filter(|object| !is_whole && manifest.get(&object.id).is_none());
+        manifest.documents.iter().filter_map(|document| self.dump.get(&document.id)).chain(unlisted).cloned().collect()
     }
 
     /// What the base manifest lists, each object once.
     pub fn listed(&self) -> BTreeSet<ObjectId> {
-        let rendered = self.base().map(|base| self.rendered(base));
-        let manifests = rendered.iter().flat_map(|rendered| &rendered.manifest);
-        manifests.flat_map(|manifest| &manifest.documents).map(|document| document.id.clone()).collect()
+        let Some(Ok(manifest)) = self.base().map(|base| self.manifest(base)) else { return BTreeSet::new() };
+        manifest.documents.iter().map(|document| document.id.clone()).collect()
     }
 
     /// The secrets of every revision. Reading them all is costly, so it waits until something is to be shown.
@@ -184,8 +299,8 @@ impl<'a> View<'a> {
     }
 
     /// The release's secrets, if anything has needed them.
-    pub fn into_secrets(self) -> Secrets {
-        self.secrets.into_inner().unwrap_or_default()
+    pub fn known_secrets(&self) -> Secrets {
+        self.secrets.get().cloned().unwrap_or_default()
     }
 
     pub fn masker(&self, style: Style) -> Masker<'_> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::dump::{Absence, Dump, Object};
+use crate::dump::{Dump, Lookup, Object};
 use crate::kube::selector::selects;
 use crate::kube::{Kind, ObjectId};
 use crate::value::{Path, Step, Value};
@@ -21,10 +21,12 @@ pub enum Backend {
     NotKnownDead,
 }
 
+pub const GROUP: &str = "admissionregistration.k8s.io";
+pub const KINDS: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
+
 pub fn all(dump: &Dump) -> Vec<Webhook> {
-    let kinds = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
     let mut webhooks = Vec::new();
-    for configuration in kinds.iter().flat_map(|kind| dump.of_kind("admissionregistration.k8s.io", kind)) {
+    for configuration in KINDS.iter().flat_map(|kind| dump.of_kind(GROUP, kind)) {
         for (index, body) in configuration.body()["webhooks"].items().iter().enumerate() {
             let path = Path::dotted("webhooks").join(Step::Index(index));
             webhooks.push(Webhook { configuration: configuration.clone(), path, body: body.clone() });
@@ -46,15 +48,18 @@ impl Webhook {
         let reference = self.body.dig("clientConfig.service");
         let (namespace, name) = (reference["namespace"].str(), reference["name"].str());
         let service = Kind::new("", "Service").named(namespace, name);
+        if !reference.is_map() || reference.any(&Value::is_masked) {
+            return Backend::NotKnownDead;
+        }
+        let is_gone = |id: &ObjectId| matches!(dump.lookup(id), Lookup::Absent(_));
         let Some(found) = dump.get(&service) else {
-            let namespace_id = Kind::new("", "Namespace").named("", namespace);
-            let namespace_gone = dump.get(&namespace_id).is_none() && dump.absence(&namespace_id) != Absence::Unknown;
-            let gone = reference.is_map() && (namespace_gone || dump.absence(&service) != Absence::Unknown);
+            let gone = is_gone(&service) || is_gone(&Kind::new("", "Namespace").named("", namespace));
             return if gone { Backend::ServiceGone(service) } else { Backend::NotKnownDead };
         };
         let endpoints = dump.get(&Kind::new("", "Endpoints").named(namespace, name));
         let is_empty = |endpoints: &Arc<Object>| {
-            endpoints.body()["subsets"].items().iter().all(|subset| subset["addresses"].is_zero())
+            let subsets = &endpoints.body()["subsets"];
+            !subsets.any(&Value::is_masked) && subsets.items().iter().all(|subset| subset["addresses"].is_zero())
         };
         let is_external = found.body().dig("spec.type").str() == "ExternalName";
         if endpoints.is_some_and(is_empty) && !is_external {
@@ -74,10 +79,16 @@ impl Webhook {
         let covers = |rule: &Value| {
             lists(rule, "operations", operation)
                 && lists(rule, "apiGroups", &id.kind.group)
-                && lists(rule, "resources", &id.kind.plural())
+                && lists(rule, "resources", &dump.plural(&id.kind))
                 && rule["scope"].str() != out_of_scope
         };
-        let exempt = id.kind.group == "admissionregistration.k8s.io";
+        if ["rules", "objectSelector", "namespaceSelector", "failurePolicy"]
+            .iter()
+            .any(|part| self.body[part].any(&Value::is_masked))
+        {
+            return None;
+        }
+        let exempt = id.kind.group == GROUP;
         if exempt
             || !self.body["rules"].items().iter().any(covers)
             || !selects(&self.body["objectSelector"], object.dig("metadata.labels"))

@@ -41,7 +41,7 @@ pub(super) fn guard_reader(view: &View) -> String {
 fn step(view: &View, title: String, commands: Vec<String>) -> Step {
     let major = view.client.major().to_string();
     let mut guards = vec![guard_major(view, &major, &major)];
-    let last = view.release.last();
+    let last = view.release.newest_visible();
     if last.is_some_and(|last| last.status.is_pending() || last.status == Status::Uninstalling) {
         guards.push(records::idle_guard(view, last));
     }
@@ -66,7 +66,7 @@ pub fn rollback(view: &View, to: u32) -> Option<Step> {
     // Pruning could otherwise remove the revision that an undo needs.
     let keep_history = if view.client.at_least(3, 4, 0) { " --history-max 0" } else { "" };
     let roll_back_to = |number: u32| command(view, "rollback", &format!("{number}{keep_history}"));
-    let last = view.release.last()?.number;
+    let last = view.release.newest_visible()?.number;
     let record = view
         .release
         .storage

@@ -26,10 +26,13 @@ pub use undo::Undo;
 use crate::release::Format;
 use crate::release::View;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
+/// The worst that a remedy can do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
+#[non_exhaustive]
 #[serde(rename_all = "lowercase")]
 pub enum Risk {
     /// No pod restarts and nothing is lost
+    #[default]
     Safe,
     /// Pods may restart, an object is recreated, or someone's edit is undone
     Disruptive,

@@ -160,7 +160,7 @@ pub fn disown(cluster: &Cluster, object: &Object, claims: &[(&Entry, Vec<Path>)]
 /// Deletes only the very object that the dump saw.
 pub fn delete(cluster: &Cluster, object: &Object, dependents: Dependents) -> Step {
     let (target, id) = (Target::seen(cluster, object), &object.id);
-    let url = object_url(object);
+    let url = object_url(cluster, object);
     let mut options = Value::map([(
         "propagationPolicy",
         if dependents == Dependents::Keep { "Orphan" } else { "Background" }.into(),

@@ -5,7 +5,7 @@ use super::shell::{expect, or_stop, quote};
 use super::target::{Kubectl, Target, operation};
 use super::{HistoryMark, Phase, Step, objects};
 use crate::release::View;
-use crate::release::{Payload, Record, Revision, Source, Status, record};
+use crate::release::{Payload, Record, Revision, Source, Status};
 use crate::value::Value;
 
 /// A change to lines of a stored manifest. Lines are emptied rather than removed, so that others keep their numbers.
@@ -220,7 +220,7 @@ pub fn delete(view: &View, record: &Record) -> Step {
             &record.size.to_string(),
             &format!("{stored} | wc -c | tr -d ' '"),
         ));
-        if record::payload(&record.object).is_err() {
+        if !record.unpacks {
             let reason = "the record in the cluster is sound; it was the dump that was damaged";
             step.guards.push(or_stop(&format!("! {{ {stored} | base64 -d | gzip -t; }} 2>/dev/null"), reason));
         }

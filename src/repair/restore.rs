@@ -56,7 +56,7 @@ pub fn fields(view: &View, revision: &Revision, document: &Document, live: &Live
     let target = Target::seen(view.cluster, &live.object);
     let title = format!("Restore {} to revision {}", target.id, revision.number);
     let edits: Vec<_> = entries.iter().copied().filter(|entry| entry.cause == Cause::Edit).collect();
-    let server_side = Method::of(view, view.release.last()) == Method::ServerSide;
+    let server_side = Method::of(view, view.release.newest_visible()) == Method::ServerSide;
     // Applying the whole document makes Helm the owner again, but would also undo an autoscaler or a later revision.
     let applies = server_side
         && entries.iter().all(|entry| entry.cause == Cause::Edit || !entry.difference.contradicts_manifest());

@@ -59,7 +59,7 @@ impl Target {
         Self {
             uid: object.uid.to_string(),
             version: generation.or(resource_version),
-            raw_url: was_applied.then(|| object_url(object)),
+            raw_url: was_applied.then(|| object_url(cluster, object)),
             ..Self::unseen(cluster, &object.id)
         }
     }
@@ -161,7 +161,7 @@ impl Target {
     }
 }
 
-pub fn object_url(object: &Object) -> String {
+pub fn object_url(cluster: &Cluster, object: &Object) -> String {
     let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-.:".contains(&byte) {
         true => char::from(byte).into(),
         false => format!("%{byte:02X}"),
@@ -172,7 +172,7 @@ pub fn object_url(object: &Object) -> String {
     let (group, version) = object.api_version.split_once('/').unwrap_or(unstated);
     let api = if group.is_empty() { "/api".into() } else { format!("/apis/{}", in_url(group)) };
     let scope = if id.namespace.is_empty() { String::new() } else { format!("/namespaces/{}", in_url(&id.namespace)) };
-    format!("{api}/{}{scope}/{}/{}", in_url(version), in_url(&id.kind.plural()), in_url(&id.name))
+    format!("{api}/{}{scope}/{}/{}", in_url(version), in_url(&cluster.dump.plural(&id.kind)), in_url(&id.name))
 }
 
 pub fn operation(op: &str, pointer: &str, value: Option<Value>) -> Value {

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use super::support::advice::RETRY;
 use super::{Case, Check, Finding, Rule, Severity};
+use crate::dump::{Gap, Lookup, Scope};
 use crate::kube::ObjectId;
 use crate::kube::managed::Actor;
 use crate::release::Live;
@@ -25,7 +26,7 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    if Method::of(case.view, case.release.last()) != Method::ServerSide {
+    if Method::of(case.view, case.release.newest_visible()) != Method::ServerSide {
         return Vec::new();
     }
     let named: Vec<_> = case
@@ -39,8 +40,12 @@ fn check(case: &Case) -> Vec<Finding> {
     let candidates: BTreeSet<_> = differing.chain(attempted).chain(named.iter().map(|(id, _)| id.clone())).collect();
     let finding = |id: ObjectId| {
         let error = named.iter().find(|(own, _)| *own == id).map(|(_, error)| *error);
-        let finding = match (case.retry_of(&id).filter(|retry| retry.is_certain), case.view.live(&id)) {
-            (Some(retry), Some(live)) if !retry.conflicts.is_empty() => {
+        let retry = case.retry_of(&id);
+        if retry.as_ref().is_some_and(|retry| !retry.is_certain) {
+            case.view.note(Gap::not_collected(Scope::ManagedFields));
+        }
+        let mut finding = match (retry.filter(|retry| retry.is_certain), case.view.live(&id)) {
+            (Some(retry), Lookup::Found(live)) if !retry.conflicts.is_empty() => {
                 of_conflicts(case, &live, &retry.conflicts, error.is_some())
             }
             (Some(_), _) if error.is_none_or(|error| !error.from_ticket) => return None,
@@ -52,7 +57,10 @@ fn check(case: &Case) -> Vec<Finding> {
                 .inferred_if(true)
             })?,
         };
-        let finding = error.into_iter().fold(finding.about(&id), |finding, error| case.cite_error(finding, error));
+        finding = finding.about(&id);
+        if let Some(error) = error {
+            finding = case.cite_error(finding, error);
+        }
         Some(
             finding
                 .advise("helm upgrade --force-conflicts also gets past this, by overwriting every such field at once."),
@@ -70,11 +78,12 @@ pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has
         if has_failed { "The upgrade failed" } else { "The next upgrade will fail" },
         live.object.id
     );
-    let finding =
+    let mut finding =
         Finding::new(Severity::Error, summary).since(conflicts.iter().filter_map(|conflict| conflict.entry.time).min());
-    let finding = conflicts.iter().take(10).fold(finding, |finding, Conflict { path, entry }| {
-        finding.cite(live.object.place_of(path), format!("{path}, owned by {}", entry.manager))
-    });
+    finding.paths = conflicts.iter().map(|conflict| conflict.path.clone()).collect();
+    for Conflict { path, entry } in conflicts.iter().take(10) {
+        finding = finding.cite(live.object.place_of(path), format!("{path}, owned by {}", entry.manager));
+    }
     let claims = live.managed().iter().map(|entry| {
         let is_own = |conflict: &&&Conflict| {
             (&conflict.entry.manager, conflict.entry.applied, &conflict.entry.subresource)
@@ -91,25 +100,19 @@ pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has
         )
     });
     let claims: Vec<_> = claims.filter(|(_, paths)| !paths.is_empty()).collect();
-    let hand_back = || {
+    if !claims.is_empty() {
         let title = "Hand the edited fields back to Helm; their values stay until the next upgrade overwrites them";
-        Remedy::new(
-            &catalogue::HAND_BACK,
-            Risk::Safe,
-            title,
-            vec![objects::disown(case.view.cluster, &live.object, &claims)],
-        )
-        .then(RETRY)
-    };
-    let managed = listing(by_controller.iter().map(|conflict| &conflict.path));
+        let steps = vec![objects::disown(case.view.cluster, &live.object, &claims)];
+        finding = finding
+            .remedy(Remedy::new(&catalogue::HAND_BACK, Risk::Safe, title, steps).then(RETRY))
+            .advise("To keep an edit, put the same value into the release's values first.");
+    }
+    if !by_controller.is_empty() {
+        let managed = listing(by_controller.iter().map(|conflict| &conflict.path));
+        finding = finding
+            .advise(format!("Take {managed} out of the chart: a controller manages it, and would claim it again."));
+    }
     finding
-        .when(!claims.is_empty(), |finding| {
-            finding.remedy(hand_back()).advise("To keep an edit, put the same value into the release's values first.")
-        })
-        .when(!by_controller.is_empty(), |finding| {
-            finding
-                .advise(format!("Take {managed} out of the chart: a controller manages it, and would claim it again."))
-        })
 }
 
 #[cfg(test)]

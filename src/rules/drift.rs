@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
+use super::support::advice::UNNUMBERED;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::drivers::marks;
-use crate::dump::Absence;
+use crate::dump::Lookup;
 use crate::kube::Kind;
 use crate::release::drift::{Cause, Drift};
 use crate::repair::{Remedy, Risk, catalogue, restore};
@@ -29,27 +30,29 @@ fn check(case: &Case) -> Vec<Finding> {
 fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     let edits: Vec<_> = entries.iter().filter(|entry| entry.cause == Cause::Edit && !entry.is_whole_object()).collect();
     let (id, base) = (&edits.first()?.object, case.view.base()?);
-    let (live, rendered) = (case.view.live(id)?, case.view.rendered(base));
-    let document = rendered.manifest.as_ref()?.get(id)?;
+    let Lookup::Found(live) = case.view.live(id) else { return None };
+    let manifest = case.view.manifest(base).ok()?;
+    let document = manifest.get(id)?;
     let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
     let by = if managers.is_empty() { String::new() } else { format!(", by {}", listing(managers)) };
     let untracked = live.object.managers.is_empty();
-    let scalers = Kind::new("autoscaling", "HorizontalPodAutoscaler").named(&id.namespace, "");
     let may_be_scaled = untracked
-        && case.dump.absence(&scalers) == Absence::Unknown
+        && case.dump.covers(&Kind::new("autoscaling", "HorizontalPodAutoscaler"), &id.namespace).is_err()
         && edits.iter().any(|edit| edit.path().is_under("spec.replicas"));
-    let finding =
-        Finding::new(Severity::Warning, format!("{id} was edited outside Helm in {}{by}", count(edits.len(), "field")))
-            .about(id)
-            .since(edits.iter().filter_map(|edit| edit.time).min())
-            .when(may_be_scaled, |finding| {
-                finding.detail(
-                    "The replicas may be an autoscaler's doing: neither autoscalers nor managedFields were collected.",
-                )
-            });
-    let finding = edits.iter().take(10).fold(finding, |finding, edit| {
-        finding.cite(live.object.place_of(&edit.difference.live_path), edit.path().to_string())
-    });
+    let summary = format!("{id} was edited outside Helm in {}{by}", count(edits.len(), "field"));
+    let mut finding =
+        Finding::new(Severity::Warning, summary).about(id).since(edits.iter().filter_map(|edit| edit.time).min());
+    finding.paths = edits.iter().map(|edit| edit.path().clone()).collect();
+    if may_be_scaled {
+        finding = finding
+            .detail("The replicas may be an autoscaler's doing: neither autoscalers nor managedFields were collected.");
+    }
+    for edit in edits.iter().take(10) {
+        finding = finding.cite(live.object.place_of(&edit.difference.live_path), edit.path().to_string());
+    }
+    if base.number == 0 {
+        return Some(finding.inferred_if(true).advise(UNNUMBERED));
+    }
     if marks::is_from_argo(&live.object) {
         return Some(finding.advise(
             "Argo CD applies this object too, and would undo a repair. Change its source, or retire the Helm release.",
@@ -64,14 +67,15 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     let restorable = !case
         .retry_of(id)
         .is_some_and(|retry| retry.immutable.iter().any(|field| edits.iter().any(|edit| edit.path().overlaps(field))));
-    let step =
-        restore::fields(case.view, base, document, &live, &entries.iter().collect::<Vec<_>>()).filter(|_| restorable);
-    let finding = finding
-        .remedy(step.map(|step| Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, vec![step])))
-        .when(!restorable, |finding| finding.detail("The API server does not allow the stated value to be put back."))
-        .when(id.kind.is("Secret"), |finding| {
-            finding.do_not("Do not restore a credential that was rotated on purpose: the old one may no longer work.")
-        });
+    if !restorable {
+        finding = finding.detail("The API server does not allow the stated value to be put back.");
+    } else if let Some(step) = restore::fields(case.view, base, document, &live, &entries.iter().collect::<Vec<_>>()) {
+        finding = finding.remedy(Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, vec![step]));
+    }
+    if id.kind.is("Secret") {
+        finding =
+            finding.do_not("Do not restore a credential that was rotated on purpose: the old one may no longer work.");
+    }
     Some(finding.advise("To keep an edit, put it into the release's values and upgrade."))
 }
 

@@ -48,13 +48,12 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
     let mut finding = match waits_for.filter(|_| reason == "DependencyNotReady") {
         Some(other) => waiting(overview, id, other),
         None => Finding::new(Severity::Error, format!("{} is not ready{}", id.in_full(), in_brackets(reason)))
-            .detail(overview.excerpt(view.as_ref(), message))
-            .when(BEFORE_HELM.contains(&reason), |finding| {
-                finding.advise(
-                    "Flux stopped before it applied anything, so mend the source or the spec; no Helm command helps.",
-                )
-            }),
+            .detail(overview.excerpt(view.as_ref(), message)),
     };
+    if BEFORE_HELM.contains(&reason) {
+        finding = finding
+            .advise("Flux stopped before it applied anything, so mend the source or the spec; no Helm command helps.");
+    }
     // `Kind/namespace/name dry-run failed` names the object that a Kustomization trips over.
     if let Some(["PersistentVolumeClaim", namespace, name]) =
         message.split(' ').next().map(|word| word.split('/').collect::<Vec<_>>()).as_deref()
@@ -65,7 +64,7 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
         .about(id)
         .since(ready["lastTransitionTime"].time())
         .cite(resource.place_of_condition("Ready"), format!("Ready is False{}", in_brackets(reason)));
-    Some(view.iter().fold(finding, |finding, view| finding.of(view.release)))
+    Some(finding.of_viewed(view.as_ref()))
 }
 
 fn waiting(overview: &Overview, id: &ObjectId, other: ObjectId) -> Finding {
@@ -102,10 +101,10 @@ fn waiting(overview: &Overview, id: &ObjectId, other: ObjectId) -> Finding {
         }
         _ => ENTRY.id,
     };
-    let mut finding = Finding::new(Severity::Warning, format!("{} waits for {other}{root}", id.in_full()))
-        .when(controllers.resource(&other).is_none(), |finding| {
-            finding.detail(format!("{} is not in the dump.", other.in_full()))
-        });
+    let mut finding = Finding::new(Severity::Warning, format!("{} waits for {other}{root}", id.in_full()));
+    if controllers.resource(&other).is_none() {
+        finding = finding.detail(format!("{} is not in the dump.", other.in_full()));
+    }
     finding.cause = Some((rule, other));
     finding
 }

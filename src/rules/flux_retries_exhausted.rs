@@ -47,7 +47,7 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
     let lost = view.as_ref().map_or("every object of the release, claims included".into(), |view| {
         what_goes(&predict(view, Operation::Uninstall))
     });
-    let finding = Finding::new(
+    let mut finding = Finding::new(
         Severity::Error,
         format!("Flux has given up on {}, and will not try again by itself", id.in_full()),
     )
@@ -58,9 +58,6 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
         flux.resource.place_of_condition(stalled["type"].str()),
         format!("{}: {}", stalled["reason"].str(), stalled["message"].str()),
     )
-    .when(flux.helm_error().is_some(), |finding| {
-        finding.cite(flux.resource.place_of_condition("Released"), flux.helm_error().unwrap_or_default())
-    })
     .remedy(Remedy::new(&catalogue::FLUX_RESET, risk, title, steps::reset(overview.cluster, flux)))
     .remedy(Remedy::new(
         &catalogue::FLUX_SUSPEND,
@@ -70,7 +67,10 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
     ))
     .advise("If the fix is in the chart or its values, commit it: any change there clears the counters.")
     .do_not(format!("Do not delete the HelmRelease: Flux then uninstalls, which deletes {lost}."));
-    Some(view.iter().fold(finding, |finding, view| finding.of(view.release)))
+    if let Some(error) = flux.helm_error() {
+        finding = finding.cite(flux.resource.place_of_condition("Released"), error);
+    }
+    Some(finding.of_viewed(view.as_ref()))
 }
 
 #[cfg(test)]

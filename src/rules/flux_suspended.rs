@@ -49,7 +49,7 @@ fn check(overview: &Overview) -> Vec<Finding> {
             title,
             vec![steps::set_suspended(overview.cluster, resource, false)],
         ));
-        view.iter().fold(finding, |finding, view| finding.of(view.release))
+        finding.of_viewed(view.as_ref())
     };
     suspended.map(finding).collect()
 }

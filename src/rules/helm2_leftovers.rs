@@ -15,7 +15,7 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let Some((newest, _)) = case.release.newest().zip(case.view.successor()).filter(|_| case.release.has_records())
+    let Some(newest) = case.release.newest().filter(|_| case.release.is_taken_over && case.release.has_records())
     else {
         return Vec::new();
     };

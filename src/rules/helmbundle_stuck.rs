@@ -29,8 +29,11 @@ fn check(overview: &Overview) -> Vec<Finding> {
 
 fn of_release(overview: &Overview, stuck: &StuckRelease) -> Finding {
     let (bundle, name) = (&stuck.bundle.id, &stuck.name);
-    let mut namesakes =
-        overview.cluster.releases.iter().filter(|release| release.name == *name && release.has_records());
+    let mut namesakes = overview
+        .inventory
+        .releases
+        .iter()
+        .filter(|release| release.name == *name && release.has_records() && release.open_history.is_none());
     let view = namesakes
         .find(|release| stuck.namespace.is_empty() || release.namespace == stuck.namespace)
         .map(|release| View::new(overview.cluster, release));
@@ -47,19 +50,17 @@ fn of_release(overview: &Overview, stuck: &StuckRelease) -> Finding {
         quote(&bundle.namespace),
         quote(&format!("helmbundle/{}", bundle.name))
     );
-    let finding =
+    let mut finding =
         Finding::new(Severity::Error, format!("{bundle} has the release {name} stuck in {}{reason}", stuck.status))
             .about(bundle)
             .keyed(name)
             .since(stuck.since)
             .cite(stuck.bundle.place_of(&stuck.path), overview.excerpt(view.as_ref(), &stuck.error))
             .advise(format!("On the management or regional cluster, watch the bundle: {look}"));
-    let finding = stuck.unready_cluster.iter().fold(finding, |finding, cluster| {
-        finding.involving([&cluster.id]).cite(
-            cluster.place_of(&Path::dotted("status.providerStatus.helm")),
-            "the Cluster reports that Helm is not ready",
-        )
-    });
+    if let Some(cluster) = &stuck.unready_cluster {
+        let place = cluster.place_of(&Path::dotted("status.providerStatus.helm"));
+        finding = finding.involving([&cluster.id]).cite(place, "the Cluster reports that Helm is not ready");
+    }
     let Some(view) = view else {
         return finding
             .advise(format!("Collect a dump of the affected cluster, {}, to learn which Helm holds the release and what deleting it would destroy.", bundle.name))

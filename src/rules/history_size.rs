@@ -46,8 +46,8 @@ fn loops(case: &Case) -> bool {
     if !within_a_day || !recent.iter().all(alike) {
         return false;
     }
-    let manifest = last.content().manifest;
-    manifest.is_some() && recent.iter().all(|revision| revision.content().manifest == manifest)
+    let manifest = case.view.manifest_text(last);
+    manifest.is_ok() && recent.iter().all(|revision| case.view.manifest_text(revision) == manifest)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@ use super::support::advice::RETRY;
 use super::support::case::in_brackets;
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::Absence;
+use crate::dump::Lookup;
 use crate::kube::health::condition_is;
 use crate::release::Live;
 use crate::release::failure::Cause;
@@ -26,11 +26,10 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let Some(last) = case.release.last().filter(|_| case.view.base().is_some()) else {
+    let Some(last) = case.release.newest_visible().filter(|_| case.view.base().is_some()) else {
         return leftovers_by_error(case);
     };
-    let rendered = case.view.rendered(last);
-    let Some(hooks) = &rendered.content.hooks else { return leftovers_by_error(case) };
+    let Ok(hooks) = case.view.hooks(last) else { return leftovers_by_error(case) };
     let mut findings: Vec<_> = hooks.iter().filter_map(|hook| of_hook(case, last, hook)).collect();
     if findings.is_empty() {
         findings = leftovers_by_error(case);
@@ -40,11 +39,17 @@ fn check(case: &Case) -> Vec<Finding> {
 
 fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
     let is_unfinished = case.attempt().is_some() || last.status == Status::Uninstalling;
+    let (id, _) = case.view.hook_object(hook).ok()?;
     let on_upgrade = hook.runs_at("pre-upgrade") || hook.runs_at("post-upgrade");
     let blocks = on_upgrade && leftover_blocks(case.view, Method::of(case.view, Some(last)), hook);
-    (blocks || is_unfinished).then_some(())?;
-    let id = case.view.hook_object(hook)?;
-    let live = case.view.live(&id);
+    if !blocks && !is_unfinished {
+        return None;
+    }
+    let live = match case.view.live(&id) {
+        Lookup::Found(live) => Some(live),
+        // The record alone tells how it ended.
+        Lookup::Absent(_) | Lookup::Unread(_) => None,
+    };
     let job_failed = live.as_ref().is_some_and(|live| {
         condition_is(&live.body, "Failed", "True").is_some() || live.body.dig("status.phase").str() == "Failed"
     });
@@ -65,32 +70,31 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
         (.., true) => format!("The {events} hook {id} is left from an earlier run, and blocks the next upgrade"),
         _ => return None,
     };
-    let finding = Finding::new(if blocks { Severity::Error } else { Severity::Warning }, summary)
+    let mut finding = Finding::new(if blocks { Severity::Error } else { Severity::Warning }, summary)
         .about(&id)
         .since(hook.started)
         .cite(
             last.place.clone(),
             format!("revision {} has the hook {}{}", last.number, hook.path, in_brackets(&hook.phase)),
-        )
-        .when(blocks, |finding| {
-            finding.advise("Add before-hook-creation to its helm.sh/hook-delete-policy, or this will recur.")
-        });
+        );
+    if blocks {
+        finding = finding.advise("Add before-hook-creation to its helm.sh/hook-delete-policy, or this will recur.");
+    }
     let Some(live) = live else { return Some(finding) };
     let logs = format!(
         "Read its log: kubectl -n {} logs {}",
         quote(&id.namespace),
         quote(&format!("{}/{}", id.kind.resource(), id.name))
     );
-    let finding = finding.when(hangs, |finding| {
-        finding.advise(format!(
+    if hangs {
+        finding = finding.advise(format!(
             "{id} goes on without Helm. If the operation is given up, delete it, so that it does no more."
-        ))
-    });
-    let has_log = id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs);
-    let finding = why::trace(case, &live)
-        .add_to(finding)
-        .cite(live.object.place(), format!("{id} is still there"))
-        .when(has_log, |finding| finding.advise(logs));
+        ));
+    }
+    finding = why::trace(case, &live).add_to(finding).cite(live.object.place(), format!("{id} is still there"));
+    if id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs) {
+        finding = finding.advise(logs);
+    }
     Some(finding.remedy(blocks.then(|| clearing(case, &live))))
 }
 
@@ -118,13 +122,13 @@ fn leftovers_by_error(case: &Case) -> Vec<Finding> {
     let leftover =
         error.causes.iter().find_map(|cause| if let Cause::Exists(named) = cause { case.resolve(named) } else { None });
     let finding = match leftover.as_ref().map(|id| (id, case.view.live(id))) {
-        Some((id, Some(live))) => {
+        Some((id, Lookup::Found(live))) => {
             let is_hook = !live.object.mark("helm.sh/hook").is_empty();
             Finding::new(Severity::Error, format!("The {event} hook cannot run, because {id} already exists"))
                 .about(id)
                 .remedy(is_hook.then(|| clearing(case, &live)))
         }
-        Some((id, None)) if case.dump.absence(id) != Absence::Unknown => return Vec::new(),
+        Some((_, Lookup::Absent(_))) => return Vec::new(),
         _ => Finding::new(Severity::Warning, format!("A {event} hook failed")).involving(&leftover),
     };
     vec![case.cite_error(finding, error)]

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use super::support::advice::RETRY;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::{Absence, Object};
+use crate::dump::{Lookup, Object};
 use crate::kube::ObjectId;
 use crate::release::failure::Cause;
 use crate::release::{Revision, Status};
@@ -51,26 +51,37 @@ fn check(case: &Case) -> Vec<Finding> {
         let retry = case.retry_of(&id).filter(|_| has_failed);
         let fields = retry.as_ref().map(|retry| retry.immutable.clone()).unwrap_or_default();
         // Once the object is gone or matches, the error is history.
-        let unchecked = retry.is_none() && (case.dump.get(&id).is_some() || case.dump.absence(&id) == Absence::Unknown);
-        (!fields.is_empty() || (error.is_some() && unchecked)).then_some(())?;
+        let (lookup, gaps) = case.view.tracking(|| {
+            case.retry_of(&id);
+            case.view.live(&id)
+        });
+        let is_unchecked = (retry.is_none() || gaps.iter().any(|gap| gap.scope.object() == Some(&id)))
+            && !matches!(lookup, Lookup::Absent(_));
+        if fields.is_empty() && !(error.is_some() && is_unchecked) {
+            return None;
+        }
         let what = if fields.is_empty() { "a field".into() } else { listing(&fields) };
-        let finding = Finding::new(
+        let mut finding = Finding::new(
             Severity::Error,
             format!("The chart changes {what} of {id}, which the API server does not allow"),
         )
         .about(&id)
         .since(case.attempt().and_then(Revision::since))
         .inferred_if(error.is_none() || fields.is_empty());
-        let finding = error.into_iter().fold(finding, |finding, error| case.cite_error(finding, error));
-        let finding = case.dump.get(&id).into_iter().fold(finding, |finding, object| {
-            let finding = fields
-                .iter()
-                .fold(finding, |finding, field| finding.cite(object.place_of(field), format!("the live {field}")));
-            finding.remedy(deletion(case, object, &fields))
-        });
-        Some(advice(finding, &id).when(case.view.client.major() > 2, |finding| {
-            finding.do_not("Do not use --force or --force-replace: a replace is refused in the same way.")
-        }))
+        if let Some(error) = error {
+            finding = case.cite_error(finding, error);
+        }
+        if let Lookup::Found(live) = lookup {
+            for field in &fields {
+                finding = finding.cite(live.object.place_of(field), format!("the live {field}"));
+            }
+            finding = finding.remedy(deletion(case, &live.object, &fields));
+        }
+        finding = advice(finding, &id);
+        if case.view.client.major() > 2 {
+            finding = finding.do_not("Do not use --force or --force-replace: a replace is refused in the same way.");
+        }
+        Some(finding)
     };
     candidates.into_iter().filter_map(finding).collect()
 }
@@ -110,12 +121,9 @@ pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<
             keeping_pods().then(format!("Once the new pods are ready, delete whichever of {sets} still has no ownerReferences; one that the new Deployment adopted must stay."))
         }
         kind => {
-            let policy = case
-                .view
-                .live(id)
-                .map(|live| live.body.dig("spec.persistentVolumeClaimRetentionPolicy.whenDeleted").clone());
+            let policy = object.body().dig("spec.persistentVolumeClaimRetentionPolicy").clone();
             let (risk, effect) = match kind {
-                _ if policy.is_some_and(|policy| policy.str() == "Delete") => {
+                _ if policy["whenDeleted"].str() == "Delete" || policy.any(&crate::value::Value::is_masked) => {
                     (Risk::Destructive, "its claims and their data go with it, by its retention policy")
                 }
                 "StatefulSet" | "DaemonSet" | "ReplicaSet" | "Pod" => {

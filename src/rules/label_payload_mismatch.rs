@@ -42,10 +42,10 @@ fn finding(case: &Case, revision: &Revision, record: &Record) -> Finding {
         format!("Set the labels of revision {number} to what its payload says"),
         vec![records::set_labels(view, record, &wrong)],
     );
-    let is_last = case.release.last().is_some_and(|last| last.number == number);
+    let is_last = case.release.newest_visible().is_some_and(|last| last.number == number);
     let summary = format!("Revision {number} is labelled {}, but its payload says {}", record.label, revision.status);
     let finding = if record.labels_lost {
-        let blocks = case.release.last().is_none_or(|last| last.number < number);
+        let blocks = case.release.newest_visible().is_none_or(|last| last.number < number);
         Finding::new(
             if blocks { Severity::Error } else { Severity::Warning },
             format!("Revision {number} has lost the labels by which Helm finds it"),

@@ -29,7 +29,9 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let Some(last) = case.release.last().filter(|last| last.status == Status::Failed) else { return Vec::new() };
+    let Some(last) = case.release.newest_visible().filter(|last| last.status == Status::Failed) else {
+        return Vec::new();
+    };
     let timed_out = case.reported(&Cause::Timeout).is_some();
     // An error that no other rule explains is the best summary there is.
     let how = match last.failure().filter(|_| case.causes().next().is_none()) {
@@ -37,27 +39,25 @@ fn check(case: &Case) -> Vec<Finding> {
         None => if timed_out { ": Helm gave up waiting" } else { "" }.into(),
     };
     let can_upgrade = case.view.client.upgrade_base(case.release).is_ok();
-    let finding =
+    let mut finding =
         Finding::new(Severity::Warning, format!("Revision {}{} failed{how}", last.number, in_brackets(&last.chart)))
             .since(last.since())
-            .details(case.state_of_play())
-            .when(can_upgrade, |finding| {
-                finding.advise(format!(
-                    "Once the cause is mended, upgrade again: a failed revision does not block {}.",
-                    case.view.client
-                ))
-            });
-    let finding = match case.release.last_that_worked() {
+            .details(case.state_of_play());
+    if can_upgrade {
+        let client = case.view.client;
+        finding = finding
+            .advise(format!("Once the cause is mended, upgrade again: a failed revision does not block {client}."));
+    }
+    finding = match case.release.last_that_worked() {
         Some(good) => with_rollback(case.view, finding, good.number),
         None if can_upgrade => against_uninstalling(case, finding),
         None => finding,
     };
-    let error = last.failure().map(|error| case.excerpt(error));
-    vec![
-        error
-            .into_iter()
-            .fold(case.cite_status(finding, last), |finding, error| finding.cite(last.place.clone(), error)),
-    ]
+    finding = case.cite_status(finding, last);
+    if let Some(error) = last.failure() {
+        finding = finding.cite(last.place.clone(), case.excerpt(error));
+    }
+    vec![finding]
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::marks;
 use crate::dump::Object;
-use crate::kube::health::{condition, condition_is, rollout};
+use crate::kube::health::{condition, condition_is, is_stale, rollout};
 use crate::value::text::listing;
 use crate::value::{Path, Select};
 use rayon::prelude::*;
@@ -22,7 +22,13 @@ pub const ENTRY: Rule = Rule {
 };
 
 static PROGRESS: Select = Select::pick(&[
-    ("metadata", Select::pick(&[("annotations", Select::pick(&[("deployment.kubernetes.io/revision", Select::All)]))])),
+    (
+        "metadata",
+        Select::pick(&[
+            ("generation", Select::All),
+            ("annotations", Select::pick(&[("deployment.kubernetes.io/revision", Select::All)])),
+        ]),
+    ),
     ("spec", Select::pick(&[("replicas", Select::All), ("progressDeadlineSeconds", Select::All)])),
     ("status", Select::All),
 ]);
@@ -41,8 +47,12 @@ fn of_deployment(overview: &Overview, object: &Object) -> Option<Finding> {
     let no_deadline =
         body.dig("spec.progressDeadlineSeconds").int().is_none_or(|seconds| seconds == i64::from(i32::MAX));
     let is_updated = body.dig("metadata.annotations")["deployment.kubernetes.io/revision"].int() > Some(1);
-    let is_healthy = rollout(&object.id.kind, &body)?.complete && condition_is(&body, "Available", "True").is_some();
-    (no_deadline && is_updated && is_healthy && condition(&body, "Progressing").is_null()).then_some(())?;
+    let is_healthy = !is_stale(&body)
+        && rollout(&object.id.kind, &body)?.complete
+        && condition_is(&body, "Available", "True").is_some();
+    if !no_deadline || !is_updated || !is_healthy || !condition(&body, "Progressing").is_null() {
+        return None;
+    }
     let idle: Vec<_> = overview
         .dump
         .owned_by(object)
@@ -50,13 +60,17 @@ fn of_deployment(overview: &Overview, object: &Object) -> Option<Finding> {
         .filter(|set| set.body().dig("spec.replicas").int() == Some(0))
         .map(|set| &set.id)
         .collect();
-    let finding = Finding::new(Severity::Info, format!("{} is healthy, but has no Progressing condition, so old Pulumi calls it unhealthy", object.id.in_full()))
+    let mut finding = Finding::new(Severity::Info, format!("{} is healthy, but has no Progressing condition, so old Pulumi calls it unhealthy", object.id.in_full()))
         .about(&object.id)
         .cite(object.place_of(&Path::dotted("status.conditions")), "Available, and no Progressing")
         .detail("It has no progress deadline, as under extensions/v1beta1, so the condition that Pulumi waits for is never written. The alarm is false.")
-        .when(!idle.is_empty(), |finding| finding.detail(format!("{} at zero replicas is rollback history, and harmless.", listing(idle))))
-        .advise(ENTRY.what_to_do)
-        .when(marks::is_from_pulumi(object), |finding| finding.do_not("Do not delete the Deployment or its ReplicaSets: nothing is wrong with them."));
+        .advise(ENTRY.what_to_do);
+    if !idle.is_empty() {
+        finding = finding.detail(format!("{} at zero replicas is rollback history, and harmless.", listing(idle)));
+    }
+    if marks::is_from_pulumi(object) {
+        finding = finding.do_not("Do not delete the Deployment or its ReplicaSets: nothing is wrong with them.");
+    }
     Some(finding)
 }
 

@@ -1,5 +1,6 @@
+use super::support::advice::UNNUMBERED;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::Absence;
+use crate::dump::Lookup;
 use crate::kube::ObjectId;
 use crate::repair::{Remedy, Risk, catalogue, restore};
 
@@ -37,10 +38,10 @@ fn check(case: &Case) -> Vec<Finding> {
 
 fn of_object(case: &Case, id: &ObjectId) -> Option<Finding> {
     let base = case.view.base()?;
-    let rendered = case.view.rendered(base);
+    let manifest = case.view.manifest(base).ok()?;
     // An object whose API is gone went with it, and `removed-api` says so.
-    let document = rendered.manifest.as_ref()?.get(id).filter(|document| case.view.serves(document) != Some(false))?;
-    let inferred = case.dump.absence(id) == Absence::Inferred;
+    let document = manifest.get(id).filter(|document| case.view.serves(document) != Some(false))?;
+    let Lookup::Absent(absence) = case.view.live_of(document) else { return None };
     let effect = match &*id.kind.name {
         "PersistentVolumeClaim" => "; it comes back empty",
         "Job" | "Pod" => "; it runs again",
@@ -48,28 +49,31 @@ fn of_object(case: &Case, id: &ObjectId) -> Option<Finding> {
         _ => "",
     };
     let title = format!("Create {id} as revision {} states it{effect}", base.number);
-    let finding = Finding::new(
-        if id.kind.is_one_of(ESSENTIAL) { Severity::Error } else { Severity::Warning },
-        format!("{id} is in revision {} but not in the cluster", base.number),
-    )
-    .about(id)
-    .inferred_if(inferred)
-    .when(inferred, |finding| {
-        finding.detail(format!(
-            "The dump has other {}, so this one would be there unless the dump was filtered.",
-            id.kind.plural()
-        ))
-    })
-    .cite(base.place.clone(), format!("line {} of this revision's manifest states it", document.lines.start()))
-    .remedy(
-        restore::recreate(case.view, base, document)
-            .map(|step| Remedy::new(&catalogue::RECREATE, Risk::Disruptive, title, vec![step])),
-    )
-    .when(id.kind.is("PersistentVolumeClaim"), |finding| {
-        finding.advise("Look first for a Released volume that still has the data, and bind the new claim to it.")
-    })
-    .advise("The next upgrade also creates it.");
-    Some(finding)
+    let severity = if id.kind.is_one_of(ESSENTIAL) { Severity::Error } else { Severity::Warning };
+    let source = if base.number == 0 { "the saved manifest".into() } else { format!("revision {}", base.number) };
+    let mut finding = Finding::new(severity, format!("{id} is in {source} but not in the cluster"))
+        .about(id)
+        .inferred_if(absence.is_inferred())
+        .cite(base.place.clone(), format!("line {} of this revision's manifest states it", document.lines.start()));
+    if absence.is_inferred() {
+        let plural = case.dump.plural(&id.kind);
+        finding = finding.detail(if case.dump.facts.coverage.skipped_labels.is_empty() {
+            format!("The dump has other {plural}, so this one would be there unless the dump was filtered.")
+        } else {
+            "The backup would have it, unless it was being deleted or was labelled to be left out.".into()
+        });
+    }
+    if base.number == 0 {
+        return Some(finding.inferred_if(true).advise(UNNUMBERED));
+    }
+    if let Some(step) = restore::recreate(case.view, base, document) {
+        finding = finding.remedy(Remedy::new(&catalogue::RECREATE, Risk::Disruptive, title, vec![step]));
+    }
+    if id.kind.is("PersistentVolumeClaim") {
+        finding =
+            finding.advise("Look first for a Released volume that still has the data, and bind the new claim to it.");
+    }
+    Some(finding.advise("The next upgrade also creates it."))
 }
 
 #[cfg(test)]

@@ -74,6 +74,7 @@ pub const RULES: &[&Rule] = &[
     &helmbundle_stuck::ENTRY,
 ];
 
+/// One kind of fault: how to find it, and what to tell of it.
 pub struct Rule {
     pub id: &'static str,
     pub fires_when: &'static str,
@@ -88,8 +89,17 @@ pub struct Rule {
 }
 
 enum Check {
+    /// Judges a release by its history and manifests.
     Release(fn(&Case) -> Vec<Finding>),
+    /// Judges a release's live objects, which are what they are whichever revision is the newest.
+    Objects(fn(&Case) -> Vec<Finding>),
     Cluster(fn(&Overview) -> Vec<Finding>),
+}
+
+impl Rule {
+    pub fn rests_on_history(&self) -> bool {
+        matches!(self.check, Check::Release(_))
+    }
 }
 
 pub fn by_id(id: &str) -> Option<&'static Rule> {
@@ -104,9 +114,9 @@ pub fn for_error(error: &str) -> Vec<&'static Rule> {
 
 pub fn check_release(case: &Case) -> Vec<Finding> {
     // Tiller's copy of a migrated release has one fault, which is that it exists.
-    let applies = |rule: &&&Rule| case.view.successor().is_none() || rule.id == helm2_leftovers::ENTRY.id;
+    let applies = |rule: &&&Rule| !case.release.is_taken_over || rule.id == helm2_leftovers::ENTRY.id;
     let found = RULES.iter().filter(applies).flat_map(|rule| match rule.check {
-        Check::Release(check) => signed(rule, check(case)),
+        Check::Release(check) | Check::Objects(check) => signed(rule, check(case)),
         Check::Cluster(_) => Vec::new(),
     });
     found.map(|finding| case.bind(finding)).collect()
@@ -115,7 +125,7 @@ pub fn check_release(case: &Case) -> Vec<Finding> {
 pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
     let found = RULES.iter().flat_map(|rule| match rule.check {
         Check::Cluster(check) => signed(rule, check(overview)),
-        Check::Release(_) => Vec::new(),
+        Check::Release(_) | Check::Objects(_) => Vec::new(),
     });
     found.collect()
 }

@@ -32,10 +32,13 @@ fn check(case: &Case) -> Vec<Finding> {
         format!("Mark revision {} superseded", numbers(older)),
         older.iter().filter_map(supersede).collect(),
     );
-    let finding = Finding::new(Severity::Warning, format!("Revisions {} are each marked deployed", numbers(&deployed)))
+    let mut finding = Finding::new(Severity::Warning, format!("Revisions {} are each marked deployed", numbers(&deployed)))
         .detail("Helm builds on the highest and never supersedes the others, so tools that ask for the deployed revision may get the wrong one.")
         .remedy(remedy);
-    vec![deployed.iter().rev().take(10).fold(finding, |finding, revision| case.cite_status(finding, revision))]
+    for revision in deployed.iter().rev().take(10) {
+        finding = case.cite_status(finding, revision);
+    }
+    vec![finding]
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 use super::support::advice::{RETRY, against_uninstalling, assumed_client};
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::Absence;
+
 use crate::release::failure::Cause;
 use crate::release::{Format, Refusal, Revision, Status};
 use crate::repair::{Remedy, Risk, catalogue, records};
@@ -22,13 +22,19 @@ pub const ENTRY: Rule = Rule {
 
 fn check(case: &Case) -> Vec<Finding> {
     let (client, refused) = (case.view.client, case.reported(&Cause::NoDeployed));
-    let Some(last) = case.release.last() else {
+    let Some(last) = case.release.newest_visible() else {
         return refused
             .filter(|_| case.release.revisions.is_empty())
             .map(|error| case.cite_error(without_history(case), error))
             .into_iter()
             .collect();
     };
+    // A saved manifest says nothing of the history.
+    if last.number == 0 {
+        return refused.map(|error| case.cite_error(without_history(case), error)).into_iter().collect();
+    }
+    // A deployed revision may be among those that were not seen, unless Helm itself has said that there is none.
+    let is_shown = || refused.is_some() || case.view.whole_history().is_ok();
     let at_history_limit = client.between([3, 5, 3], [3, 9, 0])
         && case.release.labelled_deployed().is_none()
         && case.release.revisions.len() >= 10;
@@ -38,7 +44,9 @@ fn check(case: &Case) -> Vec<Finding> {
         Status::Uninstalled if refused.is_some() => Finding::new(Severity::Info, "The release was uninstalled with its history kept, so there is nothing to upgrade")
             .advise("To install it again, use helm install --replace."),
         Status::Uninstalled => return Vec::new(),
-        _ if client.upgrade_base(case.release).err() == Some(Refusal::NoDeployed) || at_history_limit => blocked(case, last).inferred_if(at_history_limit),
+        _ if (client.upgrade_base(case.release).err() == Some(Refusal::NoDeployed) || at_history_limit) && is_shown() => {
+            blocked(case, last).inferred_if(at_history_limit)
+        }
         _ if refused.is_some() && case.release.labelled_deployed().is_none() => {
             Finding::new(Severity::Info, format!("No revision is deployed, but {client} would upgrade this release as it is"))
                 .advise("The error comes from Helm 3.0 to 3.2.0, 3.2.2, or 3.5.3 to 3.8.2. Use a newer Helm, or pass that version with --helm-version.")
@@ -68,21 +76,24 @@ fn blocked(case: &Case, last: &Revision) -> Finding {
             .map(|id| format!("; Helm then takes {id} for its own, and deletes it if a later chart omits it")),
     );
     let risk = foreign.map_or(Risk::Safe, |_| Risk::Destructive);
-    let finding = Finding::new(Severity::Error, format!("No revision is deployed, so {} refuses to upgrade: \"has no deployed releases\"", view.client))
-        .since(last.since())
-        .details(assumed_client(view))
-        .remedy(step.map(|step| Remedy::new(&catalogue::LABEL_DEPLOYED, risk, title, vec![step]).then(RETRY)))
-        .when(format == Format::Helm2, |finding| {
-            finding
+    let mut finding = Finding::new(
+        Severity::Error,
+        format!("No revision is deployed, so {} refuses to upgrade: \"has no deployed releases\"", view.client),
+    )
+    .since(last.since())
+    .details(assumed_client(view))
+    .remedy(step.map(|step| Remedy::new(&catalogue::LABEL_DEPLOYED, risk, title, vec![step]).then(RETRY)));
+    if format == Format::Helm2 {
+        finding = finding
                 .advise("Helm 2 sends only what differs from that revision, so check afterwards for fields that it never applied.")
-                .do_not("Do not use helm upgrade --force: here it deletes every object of the release and installs again.")
-        });
+                .do_not("Do not use helm upgrade --force: here it deletes every object of the release and installs again.");
+    }
     against_uninstalling(case, finding)
 }
 
 fn without_history(case: &Case) -> Finding {
     let view = case.view;
-    if view.cluster.absence_of_records(case.release) != Absence::Unknown {
+    if case.release.revisions.is_empty() && view.cluster.absence_of_records(case.release).is_ok() {
         return Finding::new(Severity::Error, "The release has no record, so there is nothing to upgrade")
             .inferred_if(true)
             .advise("Check the namespace and HELM_DRIVER. If they are right, helm upgrade --install installs it and adopts the objects that bear its marks.");

@@ -24,11 +24,11 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let (view, last) = (case.view, case.release.last());
+    let (view, last) = (case.view, case.release.newest_visible());
     let pending = last.filter(|last| last.status.is_pending());
     // Without the payload, Helm's own refusal outweighs a label or an older listing.
     let refused = case.reported(&Cause::Busy).filter(|_| last.is_none_or(|last| last.payload != Payload::Intact));
-    let finding = match (pending, refused) {
+    let mut finding = match (pending, refused) {
         (Some(last), _) => seen(case, last),
         (None, Some(error)) => {
             let summary = "Helm's error shows that the newest revision is pending, which locks the release";
@@ -37,12 +37,15 @@ fn check(case: &Case) -> Vec<Finding> {
         (None, None) => return Vec::new(),
     };
     let known = pending.or(last.filter(|last| last.record.is_some()));
-    let finding =
-        if case.release.storage.format == Format::Helm2 { finding } else { finding.remedy(unlock(view, known)) };
+    if case.release.storage.format == Format::Helm3 {
+        finding = finding.remedy(unlock(view, known));
+    }
     // Helm 2 can leave a first install only by rolling back onto it.
-    let onto_itself = pending.filter(|_| case.release.storage.format == Format::Helm2);
+    let onto_itself = pending.filter(|_| case.release.storage.format == Format::Helm2 && view.whole_history().is_ok());
     let target = pending.and(case.release.last_that_worked()).or(onto_itself);
-    let finding = target.into_iter().fold(finding, |finding, target| with_rollback(view, finding, target.number));
+    if let Some(target) = target {
+        finding = with_rollback(view, finding, target.number);
+    }
     let finding =
         finding.do_not("Do not set the record's status label to deployed: Helm reads the payload, and stays locked.");
     vec![against_uninstalling(case, finding)]
@@ -57,16 +60,23 @@ fn seen(case: &Case, last: &Revision) -> Finding {
         .detail("Either Helm was still running when the dump was made, or it was killed before it could record the outcome.")
         .details(case.state_of_play());
     let is_flux = matches!(&case.operator, Some(Operator::Flux(Some(flux))) if flux.has_new_reconciler());
-    case.cite_status(finding, last).when(is_flux, |finding| {
-        finding.advise("This Flux unlocks a pending release by itself, so see first whether helm-controller runs.")
-    })
+    let finding = case.cite_status(finding, last);
+    if is_flux {
+        return finding
+            .advise("This Flux unlocks a pending release by itself, so see first whether helm-controller runs.");
+    }
+    finding
 }
 
 pub(super) fn unlock(view: &View, revision: Option<&Revision>) -> Remedy {
     // The oldest Helm 3 versions cannot upgrade from a failed revision alone.
     let others_deployed =
         view.release.visible().any(|other| other.label() == Status::Deployed && !other.status.is_pending());
-    let to = if view.client.needs_deployed() && !others_deployed { Status::Deployed } else { Status::Failed };
+    let to = if view.client.needs_deployed() && !others_deployed && view.whole_history().is_ok() {
+        Status::Deployed
+    } else {
+        Status::Failed
+    };
     let step = records::set_status(view, revision, &Status::PENDING, to);
     Remedy::new(
         &catalogue::UNLOCK,

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::drivers::marks;
-use crate::dump::{Absence, Object};
+use crate::dump::Object;
 use crate::kube::managed::Actor;
 use crate::release::{POLICY_ANNOTATION, claim_of};
 use crate::value::text::{count, listing};
@@ -34,10 +34,17 @@ fn check(case: &Case) -> Vec<Finding> {
             && !on_purpose
             && !object.id.kind.is_one_of(COPIES)
             && !marks::needs_no_records(object)
+            && !object.has_masked_marks
     };
     let mut orphans: Vec<_> = cluster.claimed_by(case.release).iter().filter(is_candidate).collect();
-    let absence = cluster.absence_of_records(case.release);
-    let finding = if case.release.revisions.is_empty() && absence != Absence::Unknown {
+    // A mask may hide what would have excused it.
+    for object in cluster.claimed_by(case.release).iter().filter(|object| object.has_masked_marks) {
+        case.view.live(&object.id);
+    }
+    if orphans.is_empty() || case.release.open_history.is_some() {
+        return Vec::new();
+    }
+    let mut finding = if case.release.revisions.is_empty() && cluster.absence_of_records(case.release).is_ok() {
         Finding::new(Severity::Warning, format!("The release's records are gone, but {} still bear its marks", count(orphans.len(), "object")))
             // No dump can rule out the SQL driver.
 .inferred_if(true)
@@ -50,8 +57,8 @@ fn check(case: &Case) -> Vec<Finding> {
             if orphans.is_empty() {
                 break;
             }
-            let rendered = case.view.rendered(revision);
-            let Some(manifest) = rendered.manifest.as_ref().filter(|manifest| manifest.unreadable.is_empty()) else {
+            let Some(manifest) = case.view.manifest(revision).ok().filter(|manifest| manifest.unreadable.is_empty())
+            else {
                 return Vec::new();
             };
             orphans.retain(|object| manifest.get(&object.id).is_none());
@@ -60,25 +67,29 @@ fn check(case: &Case) -> Vec<Finding> {
         orphans.retain(|object| {
             object.managers.is_empty() || object.managers.iter().any(|manager| Actor::of(manager) != Actor::Controller)
         });
-        Finding::new(
+        let finding = Finding::new(
             Severity::Warning,
             format!(
                 "The release no longer lists {}, which Helm will never update or delete",
                 listing(orphans.iter().map(|object| &object.id))
             ),
         )
-        .advise("Add it to the chart, or delete it once sure that nothing uses it.")
-        .when(orphans.iter().any(|object| object.id.kind.holds_data()), |finding| {
+        .advise("Add it to the chart, or delete it once sure that nothing uses it.");
+        if orphans.iter().any(|object| object.id.kind.holds_data()) {
             finding.do_not("Do not delete a claim, CRD or namespace among them before its data is safe.")
-        })
+        } else {
+            finding
+        }
     } else {
         return Vec::new();
     };
-    let cite = |finding: Finding, object: &&Arc<Object>| {
-        finding.cite(object.place(), format!("{} names the release", object.id))
-    };
-    let finding = orphans.iter().take(5).fold(finding, cite).involving(orphans.iter().map(|object| &object.id));
-    (!orphans.is_empty()).then_some(finding).into_iter().collect()
+    if orphans.is_empty() {
+        return Vec::new();
+    }
+    for object in orphans.iter().take(5) {
+        finding = finding.cite(object.place(), format!("{} names the release", object.id));
+    }
+    vec![finding.involving(orphans.iter().map(|object| &object.id))]
 }
 
 #[cfg(test)]

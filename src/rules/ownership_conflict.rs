@@ -1,7 +1,7 @@
 use super::support::advice::RETRY;
 use super::support::case::Reported;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::Absence;
+use crate::dump::Lookup;
 use crate::kube::ObjectId;
 use crate::release::failure::Cause;
 use crate::release::{MANAGED_BY_LABEL, POLICY_ANNOTATION, claim_of};
@@ -43,34 +43,54 @@ fn check(case: &Case) -> Vec<Finding> {
 }
 
 pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Option<Finding> {
-    let (view, object) = (case.view, case.dump.get(id));
+    let view = case.view;
+    let object = match view.live(id) {
+        Lookup::Found(live) => Some(live.object.clone()),
+        Lookup::Absent(_) => return None,
+        Lookup::Unread(_) => None,
+    };
+    let object = object.as_ref();
     let owner = object.and_then(|object| claim_of(object));
     let is_ours = owner == Some((&case.release.namespace, &case.release.name));
     let is_marked = is_ours && object.is_some_and(|object| object.mark(MANAGED_BY_LABEL) == "Helm");
-    if (is_marked && marks_suffice) || (object.is_none() && case.dump.absence(id) != Absence::Unknown) {
+    if is_marked && marks_suffice {
         return None;
     }
-    let finding =
+    let mut finding =
         Finding::new(Severity::Error, format!("{id} already exists, and Helm will not take it into the release"))
             .about(id)
             .inferred_if(object.is_none());
-    let finding =
-        object.into_iter().fold(finding, |finding, object| finding.cite(object.place(), "the existing object"));
-    let finding = finding.when(view.listed().contains(id), |finding| {
-        finding.do_not(format!("Do not take it out of the chart before annotating it {POLICY_ANNOTATION}=keep: the failed revision lists it, so the next upgrade would delete it."))
-    });
+    if let Some(object) = object {
+        finding = finding.cite(object.place(), "the existing object");
+        if object.has_masked_marks {
+            return Some(
+                finding.inferred_if(true).detail("Its marks are masked, so it may belong to another release."),
+            );
+        }
+    }
+    if view.listed().contains(id) {
+        finding = finding.do_not(format!("Do not take it out of the chart before annotating it {POLICY_ANNOTATION}=keep: the failed revision lists it, so the next upgrade would delete it."));
+    }
     Some(match owner.filter(|_| !is_ours) {
         Some((namespace, name)) => finding
             .detail(format!("It belongs to the release {namespace}/{name}."))
             .advise("Take it out of one of the two charts, or give it another name.")
             .do_not("Do not adopt it: either release would then overwrite or delete it under the other."),
         None if view.client.at_least(3, 2, 0) && !is_marked => {
-            let title = format!("Adopt {id}: the next upgrade overwrites it with the chart's content, and an uninstall deletes it");
-            finding.remedy(Remedy::new(&catalogue::ADOPT, Risk::Safe, title, vec![objects::adopt(view, id)]).then(RETRY))
+            let title = format!(
+                "Adopt {id}: the next upgrade overwrites it with the chart's content, and an uninstall deletes it"
+            );
+            finding
+                .remedy(Remedy::new(&catalogue::ADOPT, Risk::Safe, title, vec![objects::adopt(view, id)]).then(RETRY))
         }
-        None => finding
-            .advise("This operation cannot adopt an object. Take it out of the chart, or use an upgrade with Helm 3.2 or later, which can.")
-            .when(id.kind.holds_data(), |finding| finding.do_not(format!("Do not delete {id} to get past this: all that it holds goes with it."))),
+        None => {
+            finding = finding.advise("This operation cannot adopt an object. Take it out of the chart, or use an upgrade with Helm 3.2 or later, which can.");
+            if id.kind.holds_data() {
+                finding =
+                    finding.do_not(format!("Do not delete {id} to get past this: all that it holds goes with it."));
+            }
+            finding
+        }
     })
 }
 

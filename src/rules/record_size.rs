@@ -1,5 +1,5 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::release::Record;
+
 use crate::release::failure::Cause;
 use crate::release::record::SIZE_LIMIT;
 
@@ -17,9 +17,9 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let newest = case.release.last().and_then(|last| last.record.as_ref());
+    let newest = case.release.newest_visible().and_then(|last| last.record.as_ref());
     let percent = newest.map_or(0, |record| record.size.saturating_mul(100) / SIZE_LIMIT);
-    let finding = match case.reported(&Cause::RecordTooLarge) {
+    let mut finding = match case.reported(&Cause::RecordTooLarge) {
         Some(error) => case.cite_error(
             Finding::new(Severity::Error, "The next revision does not fit in the 1 MiB that a record may hold"),
             error,
@@ -30,10 +30,10 @@ fn check(case: &Case) -> Vec<Finding> {
         ),
         None => return Vec::new(),
     };
-    let cite = |finding: Finding, record: &Record| {
-        finding.involving([&record.object.id]).cite(record.object.place(), format!("{} bytes", record.size))
-    };
-    vec![newest.into_iter().fold(finding, cite).advise(ENTRY.what_to_do)]
+    if let Some(record) = newest {
+        finding = finding.involving([&record.object.id]).cite(record.object.place(), format!("{} bytes", record.size));
+    }
+    vec![finding.advise(ENTRY.what_to_do)]
 }
 
 #[cfg(test)]

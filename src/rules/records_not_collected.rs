@@ -1,5 +1,5 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::Absence;
+
 use crate::value::text::count;
 
 pub const ENTRY: Rule = Rule {
@@ -17,7 +17,7 @@ pub const ENTRY: Rule = Rule {
 
 fn check(case: &Case) -> Vec<Finding> {
     let cluster = case.view.cluster;
-    let unseen = case.release.revisions.is_empty() && cluster.absence_of_records(case.release) == Absence::Unknown;
+    let unseen = case.release.revisions.is_empty() && cluster.absence_of_records(case.release).is_err();
     let claimed @ [first, ..] = cluster.claimed_by(case.release) else { return Vec::new() };
     let summary =
         format!("The release is known only from {}; its records were not collected", count(claimed.len(), "object"));

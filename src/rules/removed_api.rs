@@ -1,4 +1,5 @@
 use super::{Case, Check, Finding, Rule, Severity};
+use crate::dump::{Gap, Scope};
 use crate::kube::removed::removal;
 use crate::release::failure::Cause;
 use crate::release::{Document, Format, Manifest, Payload, Revision};
@@ -22,8 +23,7 @@ pub const ENTRY: Rule = Rule {
 
 fn check(case: &Case) -> Vec<Finding> {
     let Some(base) = case.view.base() else { return from_error(case) };
-    let rendered = case.view.rendered(base);
-    let Some(manifest) = &rendered.manifest else { return from_error(case) };
+    let Ok(manifest) = &case.view.manifest(base) else { return from_error(case) };
     let is_unserved = |document: &&Document| {
         let named =
             Cause::UnknownApi { kind: document.id.kind.name.to_string(), api_version: document.api_version().into() };
@@ -41,14 +41,19 @@ fn check(case: &Case) -> Vec<Finding> {
             base.number,
             listing(unserved.iter().map(|document| describe(document)))
         );
-        Finding::new(Severity::Error, summary)
-            .involving(unserved.iter().map(|document| &document.id))
+        let mut finding = Finding::new(Severity::Error, summary)
+.involving(unserved.iter().map(|document| &document.id))
             .remedy(rewrite(case, base, manifest, &unserved))
-            .when(base.record.is_none() || base.payload != Payload::Intact, |finding| finding.advise(WITHOUT_PAYLOAD))
-            .when(case.release.storage.format == Format::Helm2, |finding| finding.advise("A Helm 2 record cannot be edited with sh. Convert the release with helm-2to3, then analyse a new dump."))
-            .do_not("Do not roll back or uninstall first: both fail on the same manifest, and leave the release pending or uninstalling.")
+            .do_not("Do not roll back or uninstall first: both fail on the same manifest, and leave the release pending or uninstalling.");
+        if base.payload != Payload::Intact {
+            finding = finding.advise(WITHOUT_PAYLOAD);
+        }
+        if case.release.storage.format == Format::Helm2 {
+            finding = finding.advise("A Helm 2 record cannot be edited with sh. Convert the release with helm-2to3, then analyse a new dump.");
+        }
+        finding
     } else if let Some(earliest) = doomed.iter().map(|(_, since)| *since).min() {
-        Finding::new(
+        let mut finding = Finding::new(
             Severity::Info,
             format!(
                 "Revision {} has {}; from Kubernetes {earliest} on, Helm cannot upgrade from it",
@@ -57,10 +62,12 @@ fn check(case: &Case) -> Vec<Finding> {
             ),
         )
         .involving(doomed.iter().map(|(document, _)| &document.id))
-        .when(case.view.cluster.server_version().is_none(), |finding| {
-            finding.detail("The dump does not give the server's version; pass --kube-version.")
-        })
-        .advise("Upgrade to a chart that uses the newer APIs before the cluster is upgraded.")
+        .advise("Upgrade to a chart that uses the newer APIs before the cluster is upgraded.");
+        if case.view.cluster.server_version().is_none() {
+            case.view.note(Gap::not_collected(Scope::ServerVersion));
+            finding = finding.detail("The dump does not give the server's version; pass --kube-version.");
+        }
+        finding
     } else {
         return Vec::new();
     };
@@ -86,7 +93,9 @@ fn from_error(case: &Case) -> Vec<Finding> {
 }
 
 fn rewrite(case: &Case, base: &Revision, manifest: &Manifest, documents: &[&Document]) -> Option<Remedy> {
-    (base.payload == Payload::Intact && case.release.storage.format == Format::Helm3).then_some(())?;
+    if base.payload != Payload::Intact || case.release.storage.format != Format::Helm3 {
+        return None;
+    }
     let edit = |document: &&Document| {
         let (old, kind) = (document.api_version(), &document.id.kind.name);
         let live_version = case
@@ -100,7 +109,9 @@ fn rewrite(case: &Case, base: &Revision, manifest: &Manifest, documents: &[&Docu
         let key_line = manifest.line_of(document, "apiVersion");
         let line = key_line + manifest.text.lines().skip(key_line - 1).take(2).position(|line| line.contains(old))?;
         let is_plain = |version: &str| version.chars().all(|c| c.is_ascii_alphanumeric() || "./-".contains(c));
-        (is_plain(old) && new.is_none_or(is_plain)).then_some(())?;
+        if !is_plain(old) || !new.is_none_or(is_plain) {
+            return None;
+        }
         match new {
             Some(new) => Some(LineEdit::Replace { line, old: old.into(), new: new.into() }),
             // The manifest's last line also holds the rest of the payload.

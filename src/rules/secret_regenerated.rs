@@ -25,18 +25,16 @@ fn check(case: &Case) -> Vec<Finding> {
     else {
         return Vec::new();
     };
-    let rendered = case.view.rendered(last);
-    let Some(manifest) = rendered
-        .manifest
-        .as_ref()
-        .filter(|manifest| manifest.documents.iter().any(|document| document.id.kind.is("Secret")))
-    else {
+    let Ok(manifest) = case.view.manifest(last) else { return Vec::new() };
+    if !manifest.documents.iter().any(|document| document.id.kind.is("Secret")) {
+        return Vec::new();
+    }
+    let Some(earlier) = case.view.manifest_text(previous).ok().filter(|text| *text != manifest.text) else {
         return Vec::new();
     };
-    let Some(earlier) = previous.content().manifest.filter(|text| *text != manifest.text) else { return Vec::new() };
     let secrets_only: Vec<_> =
         chunks(&earlier).map(|(_, _, chunk)| chunk).filter(|chunk| chunk.contains("Secret")).collect();
-    let earlier = case.view.parse_manifest(secrets_only.join("\n---\n"));
+    let earlier = case.view.parse_manifest(secrets_only.join("\n---\n"), crate::release::Masks::AreText);
     let finding = |document: &Document| {
         let data = |document: &Document| as_stored(&document.id.kind, &document.body, "v1")?.remove("data");
         let (before, after) = (data(earlier.get(&document.id)?)?, data(document)?);

@@ -29,15 +29,18 @@ fn check(overview: &Overview) -> Vec<Finding> {
 fn of_release(overview: &Overview, id: &ObjectId, release: &Release, all: &[&Release]) -> Finding {
     let others = listing(all.iter().filter(|other| !std::ptr::eq(**other, release)));
     let owner = overview.dump.get(id).and_then(|object| claim_of(object));
-    let finding = Finding::new(Severity::Warning, format!("{id} is also listed by {others}; each upgrade overwrites the other's version"))
+    let mut finding = Finding::new(Severity::Warning, format!("{id} is also listed by {others}; each upgrade overwrites the other's version"))
         .of(release)
         .about(id)
         .details(owner.map(|(namespace, name)| format!("Its marks name {namespace}/{name}, which wrote it last.")))
         .advise(ENTRY.what_to_do)
         .do_not(format!("Do not uninstall either release until then: Helm deletes {id} whoever owns it, and an annotation on the live object does not stop an uninstall."));
-    all.iter()
-        .filter_map(|release| Some((release, release.last()?)))
-        .fold(finding, |finding, (release, last)| finding.cite(last.place.clone(), format!("{release} lists it")))
+    for release in all {
+        if let Some(newest) = release.newest_visible() {
+            finding = finding.cite(newest.place.clone(), format!("{release} lists it"));
+        }
+    }
+    finding
 }
 
 #[cfg(test)]

@@ -57,14 +57,21 @@ fn of_object(overview: &Overview, live: &Live) -> Option<Finding> {
             vec![objects::remove_finalizers(overview.cluster, live, &foreign)],
         )
     };
-    let finding = Finding::new(Severity::Warning, format!("{} was deleted and waits on {}", id.in_full(), listing(&finalizers)))
-        .about(id)
-        .since(live.body.dig("metadata.deletionTimestamp").time())
-        .details(waiting.map(|condition| condition["message"].str().to_string()))
-        .cite(live.object.place_of(&Path::dotted("metadata.finalizers")), "its finalizers")
-        .remedy((!foreign.is_empty()).then(removal))
-        .advise(if finalizers.contains(&"kubernetes.io/pvc-protection") { "A pod still uses the claim; it goes when that pod does." } else { "See first whether the controller behind the finalizer can be brought back." })
-        .when(id.kind.is("PersistentVolumeClaim"), |finding| finding.do_not("Do not let it go before its volume's persistentVolumeReclaimPolicy is Retain, if the data is wanted: a deletion cannot be called off."));
+    let mut finding =
+        Finding::new(Severity::Warning, format!("{} was deleted and waits on {}", id.in_full(), listing(&finalizers)))
+            .about(id)
+            .since(live.body.dig("metadata.deletionTimestamp").time())
+            .details(waiting.map(|condition| condition["message"].str().to_string()))
+            .cite(live.object.place_of(&Path::dotted("metadata.finalizers")), "its finalizers")
+            .remedy((!foreign.is_empty()).then(removal))
+            .advise(if finalizers.contains(&"kubernetes.io/pvc-protection") {
+                "A pod still uses the claim; it goes when that pod does."
+            } else {
+                "See first whether the controller behind the finalizer can be brought back."
+            });
+    if id.kind.is("PersistentVolumeClaim") {
+        finding = finding.do_not("Do not let it go before its volume's persistentVolumeReclaimPolicy is Retain, if the data is wanted: a deletion cannot be called off.");
+    }
     Some(finding)
 }
 

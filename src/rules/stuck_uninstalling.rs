@@ -19,7 +19,9 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let Some(last) = case.release.last().filter(|last| last.status == Status::Uninstalling) else { return Vec::new() };
+    let Some(last) = case.release.newest_visible().filter(|last| last.status == Status::Uninstalling) else {
+        return Vec::new();
+    };
     let view = case.view;
     let state = case.survey.as_ref().filter(|survey| survey.compared > 0).map(|survey| {
         let gone: Vec<_> =
@@ -32,7 +34,8 @@ fn check(case: &Case) -> Vec<Finding> {
     });
     // The uninstall overwrote the revision's own status. Beside a deployed one, it cannot have been deployed.
     let beside_deployed = case.release.before(last.number).iter().any(|earlier| earlier.label() == Status::Deployed);
-    let to = if beside_deployed { Status::Failed } else { Status::Deployed };
+    // A current Helm upgrades from a failed revision too, so that is the choice where earlier ones were not seen.
+    let to = if beside_deployed || view.whole_history().is_err() { Status::Failed } else { Status::Deployed };
     let keep = match case.release.storage.format {
         Format::Helm3 => Some(records::set_status(view, Some(last), &[Status::Uninstalling], to)),
         Format::Helm2 => {
@@ -53,6 +56,9 @@ fn check(case: &Case) -> Vec<Finding> {
         .map(|step| Remedy::new(&catalogue::FINISH_UNINSTALL, Risk::Destructive, finish, vec![step]));
     let (severity, effect) = match view.client.upgrade_base(case.release) {
         Ok(_) => (Severity::Warning, ""),
+        Err(_) if view.whole_history().is_err() => {
+            (Severity::Error, ", which blocks upgrades unless an earlier revision is deployed")
+        }
         Err(_) => (Severity::Error, ", which blocks upgrades"),
     };
     let finding = Finding::new(

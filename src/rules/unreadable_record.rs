@@ -22,23 +22,23 @@ fn check(case: &Case) -> Vec<Finding> {
     let finding = |revision: &Revision| {
         let (record, number) = (revision.record.as_ref()?, revision.number);
         let damage = record.damage.as_ref()?;
-        let blocks = case.release.last().is_none_or(|last| last.number < number);
+        let blocks = case.release.newest_visible().is_none_or(|newest| newest.number < number);
         let effect = if blocks { "so Helm skips it and then collides with its name" } else { "so Helm skips it" };
         let title = format!("Save the record and delete it, which loses revision {number} from the history");
         let remedy =
             Remedy::new(&catalogue::SET_ASIDE, Risk::Destructive, title, vec![records::delete(case.view, record)])
                 .then(RETRY);
-        let finding = Finding::new(
+        let mut finding = Finding::new(
             if blocks { Severity::Error } else { Severity::Warning },
             format!("{} cannot be decoded, {effect}", record.object.id),
         )
         .about(&record.object.id)
         .cite(record.object.place_of(&Path::dotted("data.release")), damage)
-        .when(blocks, |finding| {
-            finding.detail(format!("Helm will not know of objects that only revision {number} created."))
-        })
         .remedy(remedy)
         .advise("If a backup has this record intact, restoring it loses nothing.");
+        if blocks {
+            finding = finding.detail(format!("Helm will not know of objects that only revision {number} created."));
+        }
         Some(finding)
     };
     case.release.revisions.iter().filter_map(finding).collect()

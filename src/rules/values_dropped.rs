@@ -23,14 +23,16 @@ fn check(case: &Case) -> Vec<Finding> {
 fn of_release(case: &Case) -> Option<Finding> {
     let (previous, last) =
         case.newest_upgrade().filter(|(previous, last)| ![0, last.values_digest].contains(&previous.values_digest))?;
-    let (before, rendered) = (previous.content().values?, case.view.rendered(last));
-    let (after, defaults) = (rendered.content.values.as_ref()?, rendered.content.chart_values.as_ref()?);
+    let (before, after) = (case.view.values(previous).ok()?, &case.view.values(last).ok()?);
+    let defaults = &case.view.chart_values(last).ok()?;
     let stated = leaves(Path::default(), &before);
     let lost: Vec<_> =
         stated.iter().filter(|path| path.find(after).is_none() && path.find(defaults) != path.find(&before)).collect();
     // As many new values as lost ones is a chart that renamed them.
     let gained = leaves(Path::default(), after).iter().filter(|path| path.find(&before).is_none()).count();
-    (lost.len() >= 2 && lost.len() * 2 > stated.len() && gained < lost.len()).then_some(())?;
+    if lost.len() < 2 || lost.len() * 2 <= stated.len() || gained >= lost.len() {
+        return None;
+    }
     let summary = format!(
         "Revision {} dropped {} of the {} values that revision {} was given",
         last.number,

@@ -31,7 +31,7 @@ fn check(case: &Case) -> Vec<Finding> {
     let webhooks = webhooks::all(case.dump);
     let finding = |name: &String| match webhooks.iter().find(|webhook| webhook.name() == name) {
         Some(webhook) => webhook.fails_closed().then(|| of_webhook(case, webhook)),
-        None if !webhooks.is_empty() => None,
+        None if !webhooks.is_empty() && !may_be_unread(case, &webhooks) => None,
         None => Some(
             Finding::new(
                 Severity::Error,
@@ -45,6 +45,14 @@ fn check(case: &Case) -> Vec<Finding> {
         names.into_iter().filter_map(|(name, error)| Some(case.cite_error(finding(name)?, error))).collect();
     findings.dedup_by_key(|finding| finding.id());
     findings
+}
+
+/// Whether a webhook that the dump seems to lack may be in what was lost or masked.
+fn may_be_unread(case: &Case, all: &[Webhook]) -> bool {
+    let is_lost = |kind: &&str| {
+        case.dump.facts.coverage.losses.iter().any(|loss| loss.may_hold(&crate::kube::Kind::new(webhooks::GROUP, kind)))
+    };
+    webhooks::KINDS.iter().any(is_lost) || all.iter().any(|webhook| webhook.name().is_empty())
 }
 
 pub(super) fn of_webhook(case: &Case, webhook: &Webhook) -> Finding {

@@ -2,9 +2,10 @@ use std::collections::BTreeSet;
 
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::kube::health::{Rollout, condition_is, rollout};
+use crate::dump::Lookup;
+use crate::kube::health::{Rollout, condition_is};
 use crate::release::Live;
-use crate::value::Path;
+use crate::value::{Path, Value};
 
 pub const ENTRY: Rule = Rule {
     id: "workload-unhealthy",
@@ -22,7 +23,7 @@ pub const ENTRY: Rule = Rule {
     ],
     caused_by: &[],
     remedies: &[],
-    check: Check::Release(check),
+    check: Check::Objects(check),
 };
 
 fn check(case: &Case) -> Vec<Finding> {
@@ -35,12 +36,19 @@ fn check(case: &Case) -> Vec<Finding> {
         .chain(attempted)
         .filter(|id| id.kind.is_workload() || id.kind.is("Job"))
         .collect();
-    ids.iter().filter_map(|id| of_workload(case, &*case.view.live(id)?)).collect()
+    let mut findings = Vec::new();
+    for id in &ids {
+        if let Lookup::Found(live) = case.view.live(id) {
+            findings.extend(of_workload(case, &live));
+        }
+    }
+    findings
 }
 
 fn of_workload(case: &Case, live: &Live) -> Option<Finding> {
     let id = &live.object.id;
-    let (severity, state) = match rollout(&id.kind, &live.body) {
+    let rollout = if id.kind.is_workload() { Some(case.view.rollout(live).ok()?) } else { None };
+    let (severity, state) = match rollout {
         Some(Rollout { complete: true, .. }) => return None,
         Some(Rollout { available: 0, wanted, .. }) => {
             (Severity::Error, format!("is down, with 0 of {wanted} pods available"))
@@ -52,6 +60,9 @@ fn of_workload(case: &Case, live: &Live) -> Option<Finding> {
             (Severity::Warning, format!("has only {available} of {wanted} pods available"))
         }
         None if live.object.mark("helm.sh/hook").is_empty() => {
+            if live.body["status"].any(&Value::is_masked) {
+                case.view.note_mask(live, Path::dotted("status"));
+            }
             condition_is(&live.body, "Failed", "True").map(|_| (Severity::Warning, "has failed".to_string()))?
         }
         None => return None,

@@ -15,6 +15,15 @@ pub fn has_mark(text: &str) -> bool {
     MARK.as_ref().is_some_and(|mark| mark.is_match(text))
 }
 
+/// The text that `live` holds, if each mask's word in it is one that `stated` has too, and so the chart's own.
+pub fn as_charts_text(stated: &Value, live: &Value) -> Option<Value> {
+    let count = |value: &Value| MARK.as_ref().map_or(0, |mark| mark.find_iter(&value.text()).count());
+    let is_own = stated.as_str().is_some() && live.is_masked() && (1..=count(stated)).contains(&count(live));
+    // A mask of the whole value says nothing, unless that is all that the chart states.
+    let is_whole = MARK.as_ref().and_then(|mark| Some(mark.find(&live.text())?.len())) == Some(live.text().len());
+    (is_own && (!is_whole || stated.text() == live.text())).then(|| Value::from(&*live.text()))
+}
+
 /// Reads a document in which a mask is an unknown value, even where it broke the syntax.
 pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
     let parsed = super::parse(text, select, limits);

@@ -1,7 +1,7 @@
 //! A rule's page, for the terminal and for `docs/rules.md`.
 
 use super::page::{BOLD, CYAN, Page};
-use crate::rules::{RULES, Rule};
+use crate::query::explain::{RULES, Rule};
 
 fn remedies(rule: &Rule, mark: &str) -> String {
     let described = rule

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Context, Renderer, Report};
 use crate::query::model::{FindingReport, ReleaseReport};
-use crate::value::text::{one_line, visible};
+use crate::query::terms::text::{one_line, visible};
 
 pub const ENTRY: Renderer = Renderer { name: "markdown", write };
 
@@ -39,12 +39,11 @@ fn write(report: &Report, _: &Context) -> String {
     let mut text = String::from("# Helm release report\n\n");
     if !report.releases.is_empty() {
         text += "| Verdict | Release | Why |\n|---|---|---|\n";
-        text.extend(
-            report
-                .releases
-                .iter()
-                .map(|one| format!("| **{}** | {} | {} |\n", one.verdict, escape(&one.title()), escape(&one.summary))),
-        );
+        for release in &report.releases {
+            let why =
+                release.unseen().map_or(release.summary.clone(), |unseen| format!("{}. {unseen}", release.summary));
+            text += &format!("| **{}** | {} | {} |\n", release.verdict, escape(&release.title()), escape(&why));
+        }
         text += "\n";
     }
     text.extend(report.error.iter().map(|error| format!("**The reported error.** {}\n\n", escape(&error.summary))));

@@ -1,4 +1,4 @@
-//! The sorted, masked, versioned result, and one renderer for each format.
+//! Results as text, Markdown, HTML or JSON. What comes here is masked already.
 
 pub mod comparison;
 pub mod diff;
@@ -15,9 +15,9 @@ pub mod timeline;
 
 use serde::Serialize;
 
-use crate::query::analysis::Analysis;
 pub use crate::query::model::Report;
-use crate::value::text::visible;
+use crate::query::page::Background;
+use crate::query::terms::text::visible;
 
 /// The values of `analyze -o`.
 pub const RENDERERS: &[Renderer] = &[text::ENTRY, JSON, markdown::ENTRY, html::ENTRY, ndjson::ENTRY];
@@ -32,8 +32,8 @@ pub struct Context<'a> {
     pub labels: &'a [(String, String)],
     /// The paths and flags that make another command see the same dump, quoted for a shell.
     pub same_input: &'a str,
-    /// For a format that shows more than the report holds. What it takes from here, it must mask.
-    pub analysis: &'a Analysis<'a>,
+    /// Empty but for the HTML report.
+    pub background: Background,
 }
 
 const JSON: Renderer = Renderer { name: "json", write: |report, _| json(report) };
@@ -47,10 +47,10 @@ pub fn json(value: &impl Serialize) -> String {
 fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     vec![
         ("analyze", schema::<Report>()),
-        ("compare", schema::<comparison::ComparisonReport>()),
-        ("timeline", schema::<timeline::TimelineReport>()),
-        ("diff", schema::<diff::DiffReport>()),
-        ("predict", schema::<prediction::PredictionReport>()),
+        ("compare", schema::<crate::query::compare::ComparisonReport>()),
+        ("timeline", schema::<crate::query::timeline::TimelineReport>()),
+        ("diff", schema::<crate::query::diff::DiffReport>()),
+        ("predict", schema::<crate::query::predict::PredictionReport>()),
     ]
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Context, Renderer, Report};
-use crate::value::text::visible;
+use crate::query::terms::text::visible;
 
 pub const ENTRY: Renderer = Renderer { name: "ndjson", write };
 

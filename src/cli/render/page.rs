@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
-use crate::value::text::{one_line, visible};
+use crate::query::terms::text::{one_line, visible};
 
 pub const WIDTH: usize = 100;
 pub const PLAIN: Style = Style::new();

@@ -1,11 +1,12 @@
 //! Wording that the renderers share.
 
 use super::Report;
-use crate::query::model::{DriftReport, DumpSummary, FindingReport, ReleaseReport, RemedyReport};
-use crate::release::Format;
-use crate::release::drift::{Cause, Change};
-use crate::release::predict::Fate;
-use crate::value::text::{count, shorten};
+use crate::query::analysis::Verdict;
+use crate::query::model::{DriftReport, DumpSummary, FindingReport, GapReport, ReleaseReport, RemedyReport};
+use crate::query::terms::Fate;
+use crate::query::terms::Format;
+use crate::query::terms::text::{count, shorten};
+use crate::query::terms::{Cause, Change};
 
 impl Report {
     pub fn cause_of(&self, finding: &FindingReport) -> Option<&FindingReport> {
@@ -36,6 +37,26 @@ impl ReleaseReport {
         format!("{namespace}{}{}", self.name, if self.storage.format == Format::Helm2 { " (Helm 2)" } else { "" })
     }
 
+    /// The gaps that bear on its verdict, unless its summary has told the only one.
+    pub fn unseen(&self) -> Option<String> {
+        const MOST: usize = 3;
+        let mut bearing: Vec<_> = self.gaps.iter().filter(|gap| gap.bears_on_verdict).collect();
+        bearing.sort_by_key(|gap| std::cmp::Reverse(gap.cause));
+        let is_told = self.verdict == Verdict::Unknown && matches!(bearing[..], [only] if only.place.is_none());
+        if bearing.is_empty() || is_told {
+            return None;
+        }
+        let told = |gap: &&GapReport| match &gap.place {
+            Some(place) => format!("{} ({place})", gap.summary),
+            None => gap.summary.clone(),
+        };
+        let mut parts: Vec<_> = bearing.iter().take(MOST).map(told).collect();
+        if bearing.len() > MOST {
+            parts.push(format!("and {} more, which the JSON report lists", bearing.len() - MOST));
+        }
+        Some(format!("Not seen: {}.", parts.join("; ")))
+    }
+
     /// Its recent history, who drives it, and which Helm the advice is for.
     pub fn context(&self) -> String {
         let recent = &self.revisions[self.revisions.len().saturating_sub(5)..];
@@ -45,7 +66,7 @@ impl ReleaseReport {
                 format!(
                     "{} {}",
                     one.revision,
-                    if one.payload == crate::release::Payload::Damaged { "unreadable" } else { one.status.name() }
+                    if one.payload == crate::query::terms::Payload::Damaged { "unreadable" } else { one.status.name() }
                 )
             })
             .collect();
@@ -113,7 +134,7 @@ impl DriftReport {
 
 /// Two values on one line. Long ones start near their first difference.
 fn brief_pair(a: &serde_json::Value, b: &serde_json::Value) -> (String, String) {
-    let [a, b] = [a, b].map(|value| value.to_string().replace(r#"{"masked":true}"#, crate::mask::MASK));
+    let [a, b] = [a, b].map(|value| value.to_string().replace(r#"{"masked":true}"#, crate::query::terms::MASK));
     let shared = a.chars().zip(b.chars()).take_while(|(x, y)| x == y).count();
     let skipped = if a.len().max(b.len()) > 80 { shared.saturating_sub(30) } else { 0 };
     let brief = |text: &str| {

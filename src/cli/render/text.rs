@@ -6,12 +6,12 @@ use anstyle::Style;
 
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::{Context, Renderer, Report};
-use crate::dump::Problem;
 use crate::query::analysis::Verdict;
 use crate::query::model::{DriftReport, FindingReport, ReleaseReport, RemedyReport};
-use crate::release::drift::Cause;
-use crate::repair::Risk;
-use crate::rules::{Evidence, Severity};
+use crate::query::terms::Cause;
+use crate::query::terms::Problem;
+use crate::query::terms::Risk;
+use crate::query::terms::{Evidence, Severity};
 
 pub const ENTRY: Renderer = Renderer { name: "text", write };
 
@@ -32,6 +32,9 @@ fn write(report: &Report, context: &Context) -> String {
             verdict => {
                 page.hang(if verdict == Verdict::Broken { RED.bold() } else { YELLOW }, &label, &release.summary)
             }
+        }
+        if let Some(unseen) = release.unseen() {
+            page.hang(DIM, &" ".repeat(verdict_width + 1), &unseen);
         }
     }
     let mut writer = Writer { page, report, context, shown: HashSet::new(), cited: HashSet::new() };
@@ -64,7 +67,10 @@ fn opening(page: &mut Page, report: &Report, verbose: bool) {
         page.hang(
             BOLD,
             "Older    ",
-            &format!("{} is an earlier snapshot, and was set aside; timeline and compare use it", input.path),
+            &format!(
+                "{} is an earlier snapshot or another cluster, and was set aside; timeline and compare use it",
+                input.path
+            ),
         );
     }
     let shown = if verbose { usize::MAX } else { MOST_LISTED };

@@ -2,48 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 use super::markdown::{code, escape};
 use super::page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
-use crate::mask::Style;
-use crate::query::SCHEMA_VERSION;
 use crate::query::model::InputSummary;
-use crate::query::timeline::{self, Entry, Precision, Tone, Topic, Window};
-use crate::release::Cluster;
-use crate::release::Format;
-use crate::value::text::count;
-use crate::value::time;
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct TimelineReport {
-    pub schema_version: u32,
-    pub tool_version: &'static str,
-    pub inputs: Vec<InputSummary>,
-    pub captured_at: Option<String>,
-    pub since: Option<String>,
-    pub until: Option<String>,
-    /// Oldest first, after any that have no time.
-    pub entries: Vec<Entry>,
-}
+use crate::query::terms::text::count;
+use crate::query::terms::{Format, time};
+use crate::query::timeline::{Entry, Precision, TimelineReport, Tone, Topic};
 
 const BOUNDS: &str = "\"by\" and \"after\" mark a bound, where the dump has no exact time.";
 
 impl TimelineReport {
-    pub fn new(cluster: &Cluster, window: Window, style: Style) -> Self {
-        Self {
-            schema_version: SCHEMA_VERSION,
-            tool_version: env!("CARGO_PKG_VERSION"),
-            inputs: InputSummary::all(cluster),
-            captured_at: cluster.clock().map(time::format),
-            since: window.since.map(time::format),
-            until: window.until.map(time::format),
-            entries: timeline::entries(cluster, window, style),
-        }
-    }
-
     /// The title, and whether each entry has to name its release.
     fn title(&self) -> (String, bool) {
         let releases: BTreeSet<_> = self.entries.iter().filter_map(release_of).collect();

@@ -1,6 +1,7 @@
 //! Archives and compression, recognised by content. Nothing is unpacked to disk.
 
 mod gzip;
+mod links;
 mod tar;
 mod xz;
 mod zip;

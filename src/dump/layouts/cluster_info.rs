@@ -1,18 +1,20 @@
 //! `kubectl cluster-info dump`: the Nodes, then seven typed lists for each namespace.
 
-use super::{Facts, Files, Layout, Listing, inputs_of};
-use crate::dump::Coverage;
+use super::{Contents, Facts, Layout, Listing, inputs_of};
+
 use crate::dump::source::stem;
 
 pub const ENTRY: Layout = Layout { name: "cluster-info dump", describes: |_| false, read };
 
 const ORDER: [&str; 7] = ["Event", "ReplicationController", "Service", "DaemonSet", "Deployment", "ReplicaSet", "Pod"];
 
-fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
+fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
     let is = |listing: &Listing, name: &str| listing.kind.as_ref().is_some_and(|kind| kind.name == name);
     let mut sources = Vec::new();
     let mut prove = |listing: &Listing, namespace: &str| {
-        listing.kind.iter().for_each(|kind| facts.coverage.list(Coverage::resource(kind), namespace));
+        if let Some(kind) = &listing.kind {
+            facts.coverage.list_kind(kind, namespace);
+        }
     };
     // On standard output an empty list does not name its namespace, but the lists beside it do.
     for run in files.listings.windows(ORDER.len()) {

@@ -1,29 +1,132 @@
-//! The closing document that `collect` and `redact` write: what was asked for, and what was refused.
+//! The closing document that `collect` and `redact` write: what was asked for, refused and lost.
 
-use super::{Facts, Files, Layout, inputs_of};
-use crate::value::Value;
+use std::collections::BTreeSet;
 
-pub const OWN_API_VERSION: &str = "helm-forensics/v1";
-pub const COLLECTION_KIND: &str = "Collection";
-pub const ATTACHMENT_KIND: &str = "Attachment";
+use super::{Contents, Facts, Layout, inputs_of};
+use crate::dump::coverage::Request;
+use crate::dump::fact::Capture;
+use crate::dump::readers::{COLLECTION_KIND, OWN_API_VERSION};
+use crate::dump::{Dump, Extent, GapCause, Loss};
+use crate::value::{Text, Value, time};
 
 pub const ENTRY: Layout = Layout { name: "helm-forensics", describes: |_| false, read };
 
-fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
-    let collections: Vec<_> = files.notes.iter().filter(|note| note.value["kind"].str() == COLLECTION_KIND).collect();
-    for value in collections.iter().map(|note| &note.value) {
-        let scopes = |field: &str| {
-            let scope = |entry: &Value| (entry["resource"].text().into_owned(), entry["namespace"].text().into_owned());
-            value[field].items().iter().map(scope).collect::<Vec<_>>()
+fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
+    let is_collection = |capture: &&Capture| capture.value["kind"].str() == COLLECTION_KIND;
+    let collections: Vec<_> = files.captures.iter().filter(is_collection).collect();
+    for capture in &collections {
+        let value = &capture.value;
+        let requests = |field: &str| {
+            let request =
+                |entry: &Value| (entry["resource"].text().into_owned(), entry["namespace"].text().into_owned());
+            value[field].items().iter().map(request).collect::<Vec<_>>()
         };
-        facts.coverage.listed.extend(scopes("collected"));
-        facts.coverage.withheld.extend(scopes("withheld"));
-        facts.coverage.doubtful_kinds.extend(value["doubtfulKinds"].items().iter().map(|kind| kind.str().into()));
-        facts.served.extend(value["served"].items().iter().map(|api| api.str().to_string()));
+        let words = |field: &str| value[field].items().iter().map(Value::str);
+        facts.coverage.listed.extend(requests("collected"));
+        facts.coverage.withheld.extend(requests("withheld"));
+        facts.coverage.doubtful_kinds.extend(words("doubtfulKinds").map(Text::from));
+        facts.coverage.skipped_labels.extend(words("skippedLabels").map(String::from));
+        facts.coverage.losses.extend(losses_in(capture));
+        facts.served.extend(words("served").map(String::from));
         facts.captured_at = facts.captured_at.max(value["capturedAt"].time());
         facts.server_version = facts.server_version.max(value["kubernetes"].text().parse().ok());
+        facts.has_empty_answer |= value["emptyAnswer"].is_true();
     }
     collections.first()?;
-    let exhaustive = collections.iter().filter(|note| !note.value["infer"].is_true());
-    Some(inputs_of(exhaustive.map(|note| &note.source)).unwrap_or_default())
+    let exhaustive = collections.iter().filter(|capture| !capture.value["infer"].is_true());
+    Some(inputs_of(exhaustive.map(|capture| &capture.source)).unwrap_or_default())
+}
+
+/// What the original of a redacted copy had lost. Copies made by 0.1.0 give only the kinds.
+fn losses_in(capture: &Capture) -> Vec<Loss> {
+    let place = capture.source.at(capture.line);
+    let Some(lost) = capture.value.get("lost") else {
+        let of_kind = |kind: &Value| Extent::OneObject {
+            kind: kind.str().into(),
+            names: Vec::new(),
+            is_record: matches!(kind.str(), "Secret" | "ConfigMap"),
+        };
+        let kinds = capture.value["doubtfulKinds"].items().iter();
+        return kinds.map(|kind| Loss::unreadable(place.clone(), of_kind(kind))).collect();
+    };
+    let loss = |entry: &Value| {
+        let names = entry["names"].items().iter().map(|name| name.text().into()).collect();
+        let extent = match entry["kind"].filled() {
+            Some(kind) => Extent::OneObject { kind: kind.into(), names, is_record: entry["record"].is_true() },
+            None if entry["record"].is_true() => Extent::OneObject { kind: Text::default(), names, is_record: true },
+            None => Extent::Anything,
+        };
+        let cause = if entry["masked"].is_true() { GapCause::Masked } else { GapCause::Unreadable };
+        Loss { place: place.clone(), cause, extent }
+    };
+    lost.items().iter().map(loss).collect()
+}
+
+/// All that a dump's layout and damage told, for a copy that has neither. `also_lost` are the kinds
+/// of objects that could not be copied.
+pub fn collection_document(dump: &Dump, also_lost: &[&str]) -> Value {
+    let (facts, coverage) = (&dump.facts, &dump.facts.coverage);
+    let requests = |requests: &BTreeSet<Request>| {
+        let entry = |(resource, namespace): &Request| {
+            Value::map([("resource", resource.as_str().into()), ("namespace", namespace.as_str().into())])
+        };
+        Value::List(requests.iter().map(entry).collect())
+    };
+    let doubtful: BTreeSet<_> =
+        coverage.doubtful_kinds.iter().map(Text::as_str).chain(also_lost.iter().copied()).collect();
+    let mut plurals: Vec<_> =
+        coverage.plurals.iter().filter(|(kind, plural)| kind.guess_plural() != **plural).collect();
+    plurals.sort();
+    let plurals = plurals.into_iter().map(|(kind, plural)| {
+        Value::map([
+            ("group", kind.group.as_str().into()),
+            ("kind", kind.name.as_str().into()),
+            ("plural", plural.as_str().into()),
+        ])
+    });
+    Value::map([
+        ("apiVersion", OWN_API_VERSION.into()),
+        ("kind", COLLECTION_KIND.into()),
+        ("capturedAt", facts.captured_at.map_or(Value::Null, |at| time::format(at).into())),
+        ("kubernetes", facts.server_version.map_or(Value::Null, |version| version.to_string().into())),
+        ("infer", Value::Bool(coverage.infers)),
+        ("emptyAnswer", Value::Bool(facts.has_empty_answer)),
+        ("collected", requests(&coverage.listed)),
+        ("withheld", requests(&coverage.withheld)),
+        ("doubtfulKinds", words(doubtful)),
+        ("skippedLabels", words(&coverage.skipped_labels)),
+        ("lost", lost(dump, also_lost)),
+        ("plurals", Value::List(plurals.collect())),
+        ("served", words(&facts.served)),
+    ])
+}
+
+fn words(words: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
+    Value::List(words.into_iter().map(|word| word.as_ref().into()).collect())
+}
+
+fn lost(dump: &Dump, also_lost: &[&str]) -> Value {
+    // A name in damaged text could be anything, so only those that the copy shows elsewhere are passed on.
+    let shown: BTreeSet<_> =
+        dump.objects.iter().flat_map(|object| [object.mark("name"), object.mark("NAME")]).collect();
+    let is_shown = |name: &&Text| shown.contains(name.as_str());
+    let mut entries: Vec<_> = also_lost.iter().map(|kind| Value::map([("kind", (*kind).into())])).collect();
+    for loss in &dump.facts.coverage.losses {
+        let mut entry = Value::map([("masked", Value::Bool(loss.cause == GapCause::Masked))]);
+        if let Extent::OneObject { kind, names, is_record } = &loss.extent {
+            *entry.slot("kind") = kind.as_str().into();
+            *entry.slot("names") = words(names.iter().filter(is_shown));
+            *entry.slot("record") = Value::Bool(*is_record);
+        }
+        // The copy is one whole file, so it must say which histories a cut may have ended early.
+        let cut_short = dump.objects.iter().filter(|object| object.is_record() && loss.may_follow(Some(object)));
+        let releases: BTreeSet<_> = cut_short.flat_map(|record| [record.mark("name"), record.mark("NAME")]).collect();
+        if !releases.is_empty() {
+            let names = words(releases.into_iter().filter(|name| !name.is_empty()));
+            entries.push(Value::map([("record", Value::Bool(true)), ("names", names)]));
+        }
+        entries.push(entry);
+    }
+    entries.dedup();
+    Value::List(entries)
 }

@@ -1,14 +1,14 @@
 //! crust-gather: one file for each object. It does not record its filters, so absence is only inferred.
 
-use super::{Facts, Files, Layout};
+use super::{Contents, Facts, Layout};
 use crate::value::{encoding, time};
 
 pub const ENTRY: Layout =
     Layout { name: "crust-gather", describes: |source| source.file_name() == "collected.timestamp", read };
 
-fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
-    let stamp = files.attachments.iter().find(|text| (ENTRY.describes)(&text.source))?;
-    facts.captured_at = time::parse(stamp.text.trim().trim_matches('"'));
+fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
+    let stamp = files.captures.iter().find(|text| (ENTRY.describes)(&text.source))?;
+    facts.captured_at = time::parse(stamp.value.str().trim().trim_matches('"'));
     for source in files.sources.iter().filter(|source| source.input == stamp.source.input) {
         source.mangled.get_or_init(|| is_replaced);
     }

@@ -13,12 +13,13 @@ mod velero;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use collection::{ATTACHMENT_KIND, COLLECTION_KIND, OWN_API_VERSION};
+pub use collection::collection_document;
+pub(super) use server::server_version_in;
 
-use super::source::{Attachment, Note, Source};
-use super::{Coverage, Object};
+use super::Coverage;
+use super::contents::{Contents, Listing};
+use super::source::Source;
 use crate::kube::{Kind, Version};
-use crate::value::Text;
 use crate::value::time::Timestamp;
 
 const LAYOUTS: &[Layout] = &[
@@ -31,40 +32,23 @@ const LAYOUTS: &[Layout] = &[
     cluster_info::ENTRY,
 ];
 
+/// One collector's way of laying out its files.
 struct Layout {
     name: &'static str,
-    /// Files that are kept as text, because they describe the bundle and are no documents.
+    /// Contents that are kept as text, because they describe the bundle and are no documents.
     describes: fn(&Source) -> bool,
     /// Adds what it knows, and returns the inputs in which the layout alone says what was collected.
     /// None if the dump has no such bundle.
-    read: fn(&Files, &mut Facts) -> Option<Vec<usize>>,
+    read: fn(&Contents, &mut Facts) -> Option<Vec<usize>>,
 }
 
-/// All that the inputs held, before duplicates are merged.
-#[derive(Default)]
-pub(super) struct Files {
-    pub sources: Vec<Arc<Source>>,
-    pub objects: Vec<Arc<Object>>,
-    pub listings: Vec<Listing>,
-    pub notes: Vec<Note>,
-    pub attachments: Vec<Attachment>,
-    pub refusals: Vec<String>,
-    pub doubtful_kinds: Vec<Text>,
-    /// Part of a file or an archive could not be read.
-    pub incomplete: bool,
-}
-
-/// A list that was read to its end.
-pub(super) struct Listing {
-    pub source: Arc<Source>,
-    /// Known for a typed list.
-    pub kind: Option<Kind>,
-    /// That of its first item.
-    pub namespace: Option<Text>,
-}
-
+/// What is known of the capture as a whole.
 #[derive(Debug, Default)]
 pub struct Facts {
+    /// A request for more came back empty, without saying what it was for.
+    pub has_empty_answer: bool,
+    /// Of the YAML files that were read to their end, without their folders.
+    pub file_names: BTreeSet<String>,
     pub layouts: Vec<&'static str>,
     pub captured_at: Option<Timestamp>,
     pub server_version: Option<Version>,
@@ -75,17 +59,35 @@ pub struct Facts {
     pub coverage: Coverage,
 }
 
-pub(super) fn read_facts(files: &Files) -> Facts {
+pub(super) fn read_facts(files: &Contents) -> Facts {
     let (mut facts, mut explained) = (Facts::default(), BTreeSet::new());
+    server::read_plurals(files, &mut facts.coverage);
     for layout in LAYOUTS {
         if let Some(inputs) = (layout.read)(files, &mut facts) {
             facts.layouts.push(layout.name);
             explained.extend(inputs);
         }
     }
-    files.observe(&|input| !explained.contains(&input), &mut facts.coverage);
+    observe(files, &explained, &mut facts.coverage);
+    facts.has_empty_answer |= files.has_empty_answer;
+    let damaged: BTreeSet<_> = files.losses.iter().map(|(source, _)| &source.name).collect();
+    let sound = files.sources.iter().filter(|source| source.name.ends_with(".yaml") && !damaged.contains(&source.name));
+    facts.file_names.extend(sound.map(|source| source.file_name().to_string()));
     server::read(files, &mut facts);
     facts
+}
+
+/// What the objects, refusals and losses themselves say of coverage. A layout has `explained` some inputs.
+fn observe(files: &Contents, explained: &BTreeSet<usize>, coverage: &mut Coverage) {
+    for object in files.objects.iter().filter(|object| !explained.contains(&object.source.input)) {
+        coverage.saw(object);
+    }
+    for line in &files.refusals {
+        coverage.read_refusal(line);
+    }
+    for (_, loss) in &files.losses {
+        coverage.lose(loss.clone());
+    }
 }
 
 pub(super) fn describes_bundle(source: &Source) -> bool {

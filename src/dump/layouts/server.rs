@@ -1,6 +1,8 @@
 //! The server's version and APIs, which several layouts record in the same few forms.
 
-use super::{Facts, Files};
+use super::{Contents, Facts};
+use crate::dump::Coverage;
+use crate::kube::{Kind, Version};
 use crate::value::Select::{self, All};
 use crate::value::Value;
 
@@ -9,11 +11,41 @@ const VERSION_FIELDS: [&str; 5] =
 
 static NODE_INFO: Select = Select::pick(&[("status", Select::pick(&[("nodeInfo", All)]))]);
 
-pub fn read(files: &Files, facts: &mut Facts) {
-    for note in files.notes.iter().map(|note| &note.value) {
-        let stated = VERSION_FIELDS.iter().find_map(|field| note.dig(field).str().parse().ok());
-        facts.server_version = facts.server_version.max(stated);
-        facts.served.extend(served_in(note));
+static NAMES: Select = Select::pick(&[("spec", Select::pick(&[("group", All), ("names", All)]))]);
+
+pub fn server_version_in(document: &Value) -> Option<Version> {
+    VERSION_FIELDS.iter().find_map(|field| document.dig(field).str().parse().ok())
+}
+
+/// The plurals of custom resources, from discovery and from their definitions.
+pub fn read_plurals(files: &Contents, coverage: &mut Coverage) {
+    let mut learn = |group: &str, kind: &Value, plural: &Value| {
+        if let Some((kind, plural)) = kind.filled().zip(plural.filled().filter(|plural| !plural.contains('/'))) {
+            coverage.plurals.insert(Kind::new(group, kind), plural.into());
+        }
+    };
+    for document in files.captures.iter().map(|capture| &capture.value) {
+        let group = document["groupVersion"].str().split_once('/').map_or("", |(group, _)| group);
+        for resource in document["resources"].items() {
+            learn(group, &resource["kind"], &resource["name"]);
+        }
+        for resource in document["versions"].items().iter().flat_map(|version| version["resources"].items()) {
+            learn(document.dig("metadata.name").str(), resource.dig("responseKind.kind"), &resource["resource"]);
+        }
+        for entry in document["plurals"].items() {
+            learn(entry["group"].str(), &entry["kind"], &entry["plural"]);
+        }
+    }
+    for definition in files.objects.iter().filter(|object| object.id.kind.is("CustomResourceDefinition")) {
+        let spec = &definition.read(&NAMES)["spec"];
+        learn(spec["group"].str(), spec.dig("names.kind"), spec.dig("names.plural"));
+    }
+}
+
+pub fn read(files: &Contents, facts: &mut Facts) {
+    for document in files.captures.iter().map(|capture| &capture.value) {
+        facts.server_version = facts.server_version.max(server_version_in(document));
+        facts.served.extend(served_in(document));
     }
     if facts.server_version.is_none() {
         let nodes = files.objects.iter().filter(|object| object.id.kind.is("Node"));
@@ -24,13 +56,13 @@ pub fn read(files: &Files, facts: &mut Facts) {
 }
 
 /// From an APIResourceList, or from aggregated discovery.
-fn served_in(note: &Value) -> Vec<String> {
-    let listed = note["resources"]
+fn served_in(document: &Value) -> Vec<String> {
+    let listed = document["resources"]
         .items()
         .iter()
-        .filter_map(|resource| Some(format!("{}/{}", note["groupVersion"].filled()?, resource["kind"].filled()?)));
-    let group = note.dig("metadata.name").filled().map_or(String::new(), |group| format!("{group}/"));
-    let aggregated = note["versions"].items().iter().flat_map(|version| {
+        .filter_map(|resource| Some(format!("{}/{}", document["groupVersion"].filled()?, resource["kind"].filled()?)));
+    let group = document.dig("metadata.name").filled().map_or(String::new(), |group| format!("{group}/"));
+    let aggregated = document["versions"].items().iter().flat_map(|version| {
         let kinds =
             version["resources"].items().iter().filter_map(|resource| resource.dig("responseKind.kind").filled());
         kinds.map(|kind| format!("{group}{}/{kind}", version["version"].str())).collect::<Vec<_>>()

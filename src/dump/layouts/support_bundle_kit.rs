@@ -1,14 +1,14 @@
 //! Rancher's support-bundle-kit (Harvester, Longhorn): every kind of the chosen namespaces but Secrets.
 
-use super::{Facts, Files, Layout, inputs_of};
+use super::{Contents, Facts, Layout, inputs_of};
 use crate::dump::Coverage;
 use crate::dump::source::stem;
 
 pub const ENTRY: Layout =
     Layout { name: "support-bundle-kit", describes: |source| source.file_name() == "bundleGenerationError.log", read };
 
-fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
-    let metadata = files.notes.iter().find(|note| note.value.get("bundlecreatedat").is_some())?;
+fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
+    let metadata = files.captures.iter().find(|document| document.value.get("bundlecreatedat").is_some())?;
     facts.captured_at = metadata.value["bundlecreatedat"].time();
     for source in files.sources.iter().filter(|source| source.name.contains("yamls/")) {
         // It writes "null" for every empty string and many nulls, so which of them it was is unknown.
@@ -23,8 +23,8 @@ fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
             _ => {}
         }
     }
-    let logs = files.attachments.iter().filter(|text| (ENTRY.describes)(&text.source));
-    for failure in logs.flat_map(|log| log.text.split("Failed to get ").skip(1)) {
+    let logs = files.captures.iter().filter(|text| (ENTRY.describes)(&text.source));
+    for failure in logs.flat_map(|log| log.value.str().split("Failed to get ").skip(1)) {
         let url = failure.split([' ', ':', '\n']).next().unwrap_or_default();
         match url.split('/').collect::<Vec<_>>().as_slice() {
             ["", "apis", group, .., plural] => facts.coverage.withhold(Coverage::qualified(plural, group), "*"),

@@ -1,7 +1,7 @@
 //! Replicated's troubleshoot.sh: `cluster-resources/KIND/NAMESPACE.json`, never with Secrets.
 
-use super::{Facts, Files, Layout, inputs_of};
-use crate::dump::Coverage;
+use super::{Contents, Facts, Layout, inputs_of};
+
 use crate::dump::source::{Source, stem};
 use crate::kube::Kind;
 
@@ -15,7 +15,7 @@ pub fn kind_of(source: &Source) -> Option<Kind> {
     })
 }
 
-fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
+fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
     let sources: Vec<_> = files.sources.iter().filter(|source| source.name.contains("cluster-resources/")).collect();
     let inputs = inputs_of(sources.iter().copied())?;
     // The folder's name has the collector's local time without a zone, so only an archive's times will do.
@@ -24,8 +24,8 @@ fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
         match (source.after("cluster-resources").as_deref(), kind_of(source)) {
             (Some(["custom-resources", resource, file]), _) => facts.coverage.list(*resource, stem(file)),
             (Some(["custom-resources", file]), _) => facts.coverage.list(stem(file), ""),
-            (Some([_, file]), Some(kind)) => facts.coverage.list(Coverage::resource(&kind), stem(file)),
-            (Some([_]), Some(kind)) => facts.coverage.list(Coverage::resource(&kind), ""),
+            (Some([_, file]), Some(kind)) => facts.coverage.list_kind(&kind, stem(file)),
+            (Some([_]), Some(kind)) => facts.coverage.list_kind(&kind, ""),
             _ => {}
         }
     }

@@ -1,13 +1,14 @@
 //! A Velero backup. Its time, version and scope are in the Backup object beside the tarball.
 
-use super::{Facts, Files, Layout, inputs_of};
+use super::{Contents, Facts, Layout, inputs_of};
 use crate::value::Value;
 
 pub const ENTRY: Layout =
     Layout { name: "Velero", describes: |source| source.name.ends_with("/metadata/version"), read };
 
 /// With any of these, a namespace's objects may be backed up in part.
-const FILTERS: [&str; 6] = [
+const FILTERS: [&str; 7] = [
+    "resourcePolicy",
     "labelSelector",
     "orLabelSelectors",
     "excludedResources",
@@ -16,7 +17,7 @@ const FILTERS: [&str; 6] = [
     "excludedNamespaces",
 ];
 
-fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
+fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
     let markers: Vec<_> = files.sources.iter().filter(|source| (ENTRY.describes)(source)).collect();
     let inputs = inputs_of(markers.iter().copied())?;
     facts.captured_at = markers.iter().filter_map(|marker| marker.modified).max();
@@ -36,7 +37,11 @@ fn read(files: &Files, facts: &mut Facts) -> Option<Vec<usize>> {
                 spec["includedNamespaces"].items().iter().map(Value::str).filter(|name| *name != "*").collect();
             let seen = files.objects.iter().map(|object| object.id.namespace.as_str()).filter(|name| !name.is_empty());
             let wanted = seen.filter(|name| named.is_empty() || named.contains(name));
-            wanted.for_each(|namespace| facts.coverage.list("*", namespace));
+            for namespace in wanted {
+                facts.coverage.list("*", namespace);
+            }
+            // Velero also passes over an object that is being deleted.
+            facts.coverage.skipped_labels.insert("velero.io/exclude-from-backup".into());
         }
     }
     Some(inputs)

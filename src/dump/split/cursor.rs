@@ -4,6 +4,8 @@ use std::io::{self, Read};
 
 use memchr::{memchr, memchr_iter};
 
+use crate::value::decode;
+
 pub struct Cursor<'a> {
     reader: &'a mut dyn Read,
     buffer: Vec<u8>,
@@ -74,7 +76,9 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn byte(&mut self, at: usize) -> Option<u8> {
         while self.start + at >= self.end {
-            self.fill().then_some(())?;
+            if !self.fill() {
+                return None;
+            }
         }
         Some(self.buffer[self.start + at])
     }
@@ -93,7 +97,9 @@ impl<'a> Cursor<'a> {
                 return Some(at + found);
             }
             at = at.max(self.data().len());
-            self.fill().then_some(())?;
+            if !self.fill() {
+                return None;
+            }
         }
     }
 
@@ -121,7 +127,7 @@ impl<'a> Cursor<'a> {
     /// Enough of a line to tell what it is, without its line end.
     pub fn head_of_line(&mut self, at: usize) -> String {
         let head = self.peek(at, 400);
-        String::from_utf8_lossy(head[..memchr(b'\n', head).unwrap_or(head.len())].trim_ascii_end()).into_owned()
+        decode::text(head[..memchr(b'\n', head).unwrap_or(head.len())].trim_ascii_end()).into_owned()
     }
 
     pub fn advance(&mut self, length: usize) {
@@ -139,7 +145,7 @@ impl<'a> Cursor<'a> {
 
     pub fn take_line(&mut self) -> String {
         let end = self.next_line(0);
-        String::from_utf8_lossy(&self.take(end)).replace("\r\n", "\n")
+        decode::text(&self.take(end)).replace("\r\n", "\n")
     }
 
     /// Holds no more than a buffer of the line, however long it is.

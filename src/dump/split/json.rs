@@ -22,7 +22,11 @@ impl Splitter<'_> {
                 return self.cursor.skip_line();
             }
             self.cursor.advance(1);
-            return if self.json_items() { (self.emit)(Cut::ListEnd(Some(Vec::new()))) } else { self.cut_short() };
+            if !self.json_items() {
+                return self.cut_short();
+            }
+            let end = self.list_end(Vec::new());
+            return (self.emit)(end);
         }
         match self.scan(0, 0, true) {
             scan @ (Scan::Closed(end) | Scan::Unclosed(end)) => {
@@ -37,7 +41,8 @@ impl Splitter<'_> {
                 let (Scan::Closed(end) | Scan::Unclosed(end) | Scan::Items(end)) = self.scan(0, 1, false);
                 envelope.push(b']');
                 envelope.extend(self.cursor.take(end));
-                (self.emit)(Cut::ListEnd(Some(envelope)));
+                let end = self.list_end(envelope);
+                (self.emit)(end);
             }
         }
     }
@@ -60,9 +65,15 @@ impl Splitter<'_> {
                 }
                 Some(b'{' | b'[') => {}
                 _ => {
-                    // Not an object: a scalar item, or a stray line.
+                    // Not an object: a scalar item, or a stray line, such as a warning on standard error.
+                    let is_noise = super::noise::classify(&self.cursor.head_of_line(0), 0).is_some();
+                    if is_noise {
+                        self.line(0);
+                        continue;
+                    }
                     let end = self.cursor.find(0, |bytes| memchr3(b'\n', b',', b']', bytes));
-                    self.cursor.advance(end.unwrap_or(usize::MAX));
+                    let stray = self.document(end.unwrap_or(usize::MAX), false);
+                    (self.emit)(stray);
                     continue;
                 }
             }
@@ -85,10 +96,14 @@ impl Splitter<'_> {
     /// The end of a pretty-printed item, by indentation: quicker than counting brackets, and a
     /// stray quote or bracket cannot make it swallow its neighbours.
     fn indented_item(&mut self, column: usize) -> Option<usize> {
-        matches!(self.cursor.peek(0, 2), b"{\n" | b"{\r").then_some(())?;
+        if !matches!(self.cursor.peek(0, 2), b"{\n" | b"{\r") {
+            return None;
+        }
         let second_line = self.cursor.next_line(0);
         let end = self.cursor.block_end(second_line, column);
-        (end > second_line && self.cursor.indent(end) == column).then_some(())?;
+        if end <= second_line || self.cursor.indent(end) != column {
+            return None;
+        }
         match self.cursor.byte(end + column)? {
             b'}' => Some(end + column + 1),
             b'{' => Some(end - 1),

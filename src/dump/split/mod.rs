@@ -1,6 +1,7 @@
 //! Finds the boundaries of objects in a stream of text without parsing them.
 
 mod cursor;
+mod describe;
 mod json;
 mod noise;
 mod yaml;
@@ -12,6 +13,7 @@ use noise::Noise;
 
 use super::Limits;
 
+/// A piece of a file, told from its neighbours but not yet parsed.
 pub enum Cut {
     /// A document, or one item of a list. `offset` is set where the bytes are exactly those of the stream.
     Document {
@@ -22,8 +24,8 @@ pub enum Cut {
         open_ended: bool,
     },
     ListStart,
-    /// The List without its items; None if it was cut short.
-    ListEnd(Option<Vec<u8>>),
+    /// The List without its items, and the line of its end; None if it was cut short.
+    ListEnd(Option<(Vec<u8>, usize)>),
     /// Helm's own text output, or a small file that describes a bundle.
     Text {
         text: String,
@@ -32,6 +34,8 @@ pub enum Cut {
     },
     /// A line in which the API server refused a request.
     Refusal(String),
+    /// kubectl found nothing to print.
+    EmptyAnswer,
     Remark {
         line: usize,
         message: String,
@@ -59,6 +63,10 @@ pub fn split(reader: &mut dyn Read, is_log: bool, limits: Limits, emit: &mut dyn
 pub fn split_nested(mut text: &[u8], line: usize, limits: Limits, emit: &mut dyn FnMut(Cut)) {
     let cursor = Cursor::new(&mut text, line, None, limits.object_bytes);
     Splitter { cursor, emit, prompt: String::new(), is_log: false }.run();
+}
+
+pub fn is_command_or_helm_output(line: &str) -> bool {
+    matches!(noise::classify(line, 0), Some(Noise::Prompt | Noise::HelmTable | Noise::HelmText))
 }
 
 impl Splitter<'_> {
@@ -104,7 +112,9 @@ impl Splitter<'_> {
                                ask for `kubectl get ... -o yaml`, or send the script from `helm-forensics collect`";
                 (self.emit)(Cut::Remark { line: self.cursor.line, message: message.into() });
             }
-            Some(Noise::Warning) => {}
+            Some(Noise::Description) if self.is_at_description() => return self.description(),
+            Some(Noise::EmptyAnswer) => (self.emit)(Cut::EmptyAnswer),
+            Some(Noise::Warning | Noise::Description) => {}
             None if head.starts_with("- ") || head == "-" => return self.yaml_array(indent),
             None if yaml::key_of(&head).is_some() => return self.yaml_document(indent),
             None => {}
@@ -124,6 +134,10 @@ impl Splitter<'_> {
             text.push_str(&self.cursor.take_line());
         }
         (self.emit)(Cut::Text { text, line, prompt: std::mem::take(&mut self.prompt) });
+    }
+
+    fn list_end(&self, envelope: Vec<u8>) -> Cut {
+        Cut::ListEnd(Some((envelope, self.cursor.line)))
     }
 
     fn document(&mut self, length: usize, open_ended: bool) -> Cut {

@@ -12,17 +12,22 @@ pub enum Noise {
     Table,
     Refusal,
     Warning,
+    EmptyAnswer,
+    /// The first line of `kubectl describe`.
+    Description,
     Prompt,
 }
 
 /// The first that matches decides.
-const PATTERNS: [(Noise, &str); 7] = [
+const PATTERNS: [(Noise, &str); 9] = [
+    (Noise::EmptyAnswer, r"^No resources found"),
+    (Noise::Description, r"^Name: {2,}[!-~]+$"),
     (Noise::LogStart, r"^==== START logs"),
     (Noise::HelmText, r"^(# Source: |NAME: |REVISION: |(USER-SUPPLIED|COMPUTED) VALUES:)"),
     (Noise::HelmTable, r"^(REVISION[ \t]+UPDATED|NAME[ \t]+(NAMESPACE[ \t]+)?REVISION[ \t]+UPDATED)"),
     (Noise::Table, r"^(NAMESPACE[ \t]+)?(NAME|LAST SEEN)[ \t]{2,}[A-Z]"),
     (Noise::Refusal, r"^(Error from server|error: |Error: )"),
-    (Noise::Warning, r"^(Warning: |WARNING: |[IWEF][0-9]{4} [0-9]|No resources found|```)"),
+    (Noise::Warning, r"^(Warning: |WARNING: |[IWEF][0-9]{4} [0-9]|```)"),
     (
         Noise::Prompt,
         r"^(([!-~]*@[!-~]*( [!-~]+)? ?[$#%]|PS [ -~]*>|[A-Z]:\\[ -~]*>|[$>%+]|❯) ?)(kubectl|helm[0-9]?|oc|k) ",

@@ -77,7 +77,9 @@ impl Splitter<'_> {
         if cut_off {
             return self.cut_short();
         }
-        last_item.into_iter().chain([Cut::ListEnd(Some(envelope))]).for_each(&mut *self.emit);
+        for cut in last_item.into_iter().chain([self.list_end(envelope)]) {
+            (self.emit)(cut);
+        }
     }
 
     /// A document that is a bare list.
@@ -85,7 +87,11 @@ impl Splitter<'_> {
         let before = self.cursor.line;
         (self.emit)(Cut::ListStart);
         match self.yaml_items(column).filter(|_| self.cursor.is_sound()) {
-            Some(last_item) => [last_item, Cut::ListEnd(Some(Vec::new()))].into_iter().for_each(&mut *self.emit),
+            Some(last_item) => {
+                let end = self.list_end(Vec::new());
+                (self.emit)(last_item);
+                (self.emit)(end);
+            }
             None => (self.emit)(Cut::ListEnd(None)),
         }
         if self.cursor.line == before {
@@ -97,7 +103,9 @@ impl Splitter<'_> {
     fn yaml_items(&mut self, column: usize) -> Option<Cut> {
         let mut last = None;
         while self.cursor.indent(0) == column && is_dash(self.cursor.peek(column, 2)) {
-            last.take().into_iter().for_each(&mut *self.emit);
+            if let Some(item) = last.take() {
+                (self.emit)(item);
+            }
             last = Some(self.yaml_item(column));
         }
         last
@@ -115,7 +123,7 @@ impl Splitter<'_> {
             let head = self.cursor.head_of_line(end + indent);
             match noise::classify(&head, indent) {
                 Some(Noise::Refusal) => (self.emit)(Cut::Refusal(head)),
-                Some(Noise::Warning) => {}
+                Some(Noise::Warning | Noise::EmptyAnswer) => {}
                 _ if head.starts_with('#') => continue,
                 // A stray line inside the list stays in its item, which is then reported as broken.
                 None if could_be_stray(&head) && self.list_goes_on(end, column) => continue,

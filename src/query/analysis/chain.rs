@@ -1,9 +1,11 @@
 //! One chain, not four findings: each finding is linked to the one that causes it.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use crate::rules::{Finding, Severity, by_id};
 
+/// A finding with its id, and that of its cause.
 pub struct Linked {
     pub id: String,
     pub caused_by: Option<String>,
@@ -35,7 +37,9 @@ pub fn causes_first(findings: Vec<Finding>) -> Vec<Finding> {
     };
     let lineages: Vec<_> = (0..findings.len()).map(lineage).collect();
     let mut worst = vec![Severity::Info; findings.len()];
-    lineages.iter().zip(&findings).for_each(|(line, finding)| worst[line[0]] = worst[line[0]].max(finding.severity));
+    for (line, finding) in lineages.iter().zip(&findings) {
+        worst[line[0]] = worst[line[0]].max(finding.severity);
+    }
     let mut ordered: Vec<_> = lineages.into_iter().zip(findings).collect();
     ordered.sort_by(|(a, _), (b, _)| (Reverse(worst[a[0]]), a).cmp(&(Reverse(worst[b[0]]), b)));
     ordered.into_iter().map(|(_, finding)| finding).collect()
@@ -43,16 +47,42 @@ pub fn causes_first(findings: Vec<Finding>) -> Vec<Finding> {
 
 /// The findings of one release must stand together.
 pub fn link(findings: Vec<Finding>) -> Vec<Linked> {
-    let groups = findings.chunk_by(|a, b| (&a.release, &a.storage) == (&b.release, &b.storage));
-    let with_scope = groups.flat_map(|group| group.iter().map(move |finding| (finding, group)));
-    let cause = |(finding, group): (&Finding, &[Finding])| {
-        let scope = if finding.cause.is_some() { &findings[..] } else { group };
-        cause_of(scope, finding).map(|at| scope[at].id())
-    };
-    let causes: Vec<_> = with_scope.map(cause).collect();
+    let ids = ids_of(&findings);
+    let mut causes = Vec::new();
+    for group in findings.chunk_by(|a, b| (&a.release, &a.storage) == (&b.release, &b.storage)) {
+        let start = causes.len();
+        for finding in group {
+            let cause = match finding.cause {
+                Some(_) => cause_of(&findings, finding),
+                None => cause_of(group, finding).map(|at| start + at),
+            };
+            causes.push(cause.map(|at| ids[at].clone()));
+        }
+    }
     findings
         .into_iter()
+        .zip(ids)
         .zip(causes)
-        .map(|(finding, caused_by)| Linked { id: finding.id(), caused_by, finding })
+        .map(|((finding, id), caused_by)| Linked { id, caused_by, finding })
         .collect()
+}
+
+/// Where namesakes in different storage would share an id, the one in Helm's usual storage keeps it.
+fn ids_of(findings: &[Finding]) -> Vec<String> {
+    let rank = |finding: &'_ Finding| {
+        let place = finding.release.as_ref().zip(finding.storage.as_ref());
+        (place.is_some_and(|(release, storage)| release.namespace != storage.namespace), finding.storage.clone())
+    };
+    let mut keepers = HashMap::new();
+    for finding in findings {
+        let keeper = keepers.entry(finding.id()).or_insert(finding);
+        if rank(finding) < rank(keeper) {
+            *keeper = finding;
+        }
+    }
+    let id = |finding: &Finding| match finding.id() {
+        id if keepers[&id].storage == finding.storage => id,
+        _ => finding.id_with_storage(),
+    };
+    findings.iter().map(id).collect()
 }

@@ -2,36 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use super::Verdict;
 use crate::drivers::Drivers;
-use crate::kube::health::rollout;
+use crate::dump::{Gaps, Lookup};
 use crate::kube::{ObjectId, convert};
 use crate::mask::{Root, Secrets, Style};
 use crate::release::drift::{Change, Drift};
 use crate::release::predict::{Fate, Method, update};
-use crate::release::{Client, Release};
-use crate::release::{Cluster, View};
+use crate::release::{Client, Revision, View};
 use crate::rules::{self, Case, Finding};
 use crate::value::encoding::text_from_base64;
 use crate::value::{Path, Value};
 
-pub struct Examined<'a> {
-    pub release: &'a Release,
-    pub verdict: Verdict,
-    pub summary: String,
+/// What outlives the work on a release.
+pub struct Examination {
     pub client: Client,
     pub operator: Option<String>,
     pub base: Option<u32>,
     pub drift: Vec<Drifted>,
     /// The revision that each object really has, where an unfinished one may have left a mixture.
     pub running: Vec<(ObjectId, u32)>,
-    /// None where the base manifest is not in the dump.
+    /// None where no manifest was compared with the cluster.
     pub compared: Option<usize>,
     pub not_collected: Vec<ObjectId>,
-    /// What else the comparison could not see.
-    pub caveats: Vec<String>,
-    /// Whether the status of every workload was seen.
-    pub(super) sees_health: bool,
+    /// Objects that are served in another API version than the manifest's, with another shape.
+    pub partly_compared: Vec<ObjectId>,
+    /// All that the rules looked for and could not read.
+    pub gaps: Gaps,
     pub(super) has_unready_workload: bool,
     pub(super) findings: Vec<Finding>,
     pub(super) listed: BTreeSet<ObjectId>,
@@ -50,66 +46,58 @@ pub struct Drifted {
 const STOCK_DESCRIPTIONS: &[&str] =
     &["", "Install complete", "Upgrade complete", "Uninstallation complete", "Deletion complete"];
 
-pub(super) fn examine<'a>(cluster: &'a Cluster, drivers: &Drivers, release: &'a Release, style: Style) -> Examined<'a> {
-    let view = View::new(cluster, release);
-    let mut examined = Examined {
-        release,
-        verdict: Verdict::Unknown,
-        summary: String::new(),
+pub(super) fn examine(view: &View, drivers: &Drivers, style: Style) -> Examination {
+    let mut found = Examination {
         client: view.client,
-        operator: drivers.operator_of(&view).map(|operator| operator.to_string()),
+        operator: None,
         base: view.base().map(|base| base.number),
         drift: Vec::new(),
         running: Vec::new(),
         compared: None,
         not_collected: Vec::new(),
-        caveats: Vec::new(),
-        sees_health: false,
+        partly_compared: Vec::new(),
+        gaps: Gaps::default(),
         has_unready_workload: false,
         findings: Vec::new(),
         listed: view.listed(),
         secrets: Secrets::default(),
     };
-    if !cluster.selection.includes(release) {
-        return examined;
+    if !view.cluster.selection.includes(view.release) {
+        return found;
     }
-    let case = Case::new(&view, drivers);
-    examined.findings = rules::check_release(&case);
-    examined.drift = case.drift_by_object().flat_map(|entries| with_values(&view, entries, style)).collect();
-    examined.running = case.running();
-    examined.has_unready_workload = examined.findings.iter().any(|finding| finding.rule == "workload-unhealthy");
-    let mut workloads = examined.listed.iter().filter(|id| id.kind.is_workload());
-    examined.sees_health =
-        workloads.all(|id| view.live(id).is_some_and(|live| rollout(&id.kind, &live.body).is_some()));
-    if let Some((survey, base)) = case.survey.zip(view.base()) {
-        let rendered = view.rendered(base);
-        let unreadable = rendered.manifest.iter().flat_map(|manifest| &manifest.unreadable);
-        examined.caveats.extend(unreadable.map(|(line, _)| {
-            format!("the document at line {line} of the manifest is not valid YAML, and was not compared")
-        }));
-        examined.caveats.extend(
-            survey
-                .partly_compared
-                .iter()
-                .map(|id| format!("{id} is served in another API version, and was compared in part")),
-        );
-        (examined.compared, examined.not_collected) = (Some(survey.compared), survey.not_collected);
+    let case = Case::new(view, drivers);
+    found.operator = case.operator.as_ref().map(ToString::to_string);
+    found.findings = rules::check_release(&case);
+    found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries, style)).collect();
+    found.running = case.running();
+    found.has_unready_workload = found.findings.iter().any(|finding| finding.rule == "workload-unhealthy");
+    if let Some(survey) = case.survey {
+        found.compared = Some(survey.compared);
+        found.not_collected = survey.not_collected;
+        found.partly_compared = survey.partly_compared;
     }
-    let has_free_text = |revision: &crate::release::Revision| {
+    // Its secrets must be learned now, while its contents are at hand, if any of its text will be shown.
+    let has_free_text = |revision: &Revision| {
         !STOCK_DESCRIPTIONS.contains(&&*revision.description) && revision.rollback_target().is_none()
     };
-    if release.revisions.iter().any(has_free_text) || !examined.findings.is_empty() {
+    if view.release.revisions.iter().any(has_free_text)
+        || !found.findings.is_empty()
+        || view.cluster.is_troubled(view.release)
+    {
         view.secrets();
     }
-    Examined { secrets: view.into_secrets(), ..examined }
+    found.secrets = view.known_secrets();
+    found.gaps = view.gaps();
+    found
 }
 
 /// Whole objects are masked, since whether a value is secret depends on where it stands.
 fn with_values(view: &View, entries: &[Drift], style: Style) -> Vec<Drifted> {
     let id = &entries[0].object;
-    let rendered = view.base().map(|base| view.rendered(base));
-    let document = rendered.as_ref().and_then(|rendered| rendered.manifest.as_ref()?.get(id));
-    let Some((document, live)) = document.zip(view.live(id)) else {
+    let manifest = view.base().and_then(|base| view.manifest(base).ok());
+    let (Some(document), Lookup::Found(live)) =
+        (manifest.as_ref().and_then(|manifest| manifest.get(id)), view.live(id))
+    else {
         let absent = |entry: &Drift| Drifted {
             entry: entry.clone(),
             expected: Value::Null,
@@ -121,7 +109,7 @@ fn with_values(view: &View, entries: &[Drift], style: Style) -> Vec<Drifted> {
     let stated =
         convert::as_stored(&id.kind, &document.body, &live.object.api_version).unwrap_or_else(|| document.body.clone());
     let [stated, actual] = [&stated, &live.body].map(|object| view.masker(style).tree(object, Root::Object));
-    let next = update(view, Method::of(view, view.release.last()), &document.body, &document.body, &live);
+    let next = update(view, Method::of(view, view.release.newest_visible()), &document.body, &document.body, &live);
     let shown = |path: &Path, object: &Value, exists: bool| {
         let value = path.find(object).filter(|_| exists).cloned().unwrap_or_default();
         let is_encoded = id.kind.is("Secret") && path.is_under("data");

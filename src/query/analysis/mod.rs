@@ -1,89 +1,130 @@
-//! Runs the rules, links causes, and gives verdicts.
+//! `analyze`: runs the rules, links causes, and gives verdicts.
 
 mod chain;
-pub mod diff;
 mod examine;
-pub mod forecast;
-mod gaps;
 mod report;
+mod requests;
 mod verdict;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 pub use chain::Linked;
-pub use examine::{Drifted, Examined};
-pub use gaps::Gaps;
-use rayon::prelude::*;
+pub use examine::{Drifted, Examination};
 pub use report::shown;
+use requests::Requests;
+use verdict::Standing;
 pub use verdict::Verdict;
 
+use super::{Error, Request};
 use crate::drivers::Drivers;
 use crate::mask::{Masker, Secrets, Style};
-use crate::release::{Cluster, View};
-use crate::rules::{self, Finding, Overview};
+use crate::release::{Cluster, Inventory, Reach, Release};
+use crate::rules::{self, Finding, Overview, ReleaseName};
 
-pub struct Analysis<'a> {
-    pub cluster: &'a Cluster,
+/// All that the rules made of one dump.
+pub struct Analysis {
+    pub(super) inventory: Inventory,
+    pub(super) drivers: Drivers,
     /// The selected releases, worst first.
-    pub releases: Vec<Examined<'a>>,
+    pub(super) releases: Vec<Examined>,
     /// In the order of their releases, each cause before its effects.
-    pub findings: Vec<Linked>,
-    pub gaps: Gaps,
+    pub(super) findings: Vec<Linked>,
+    pub(super) style: Style,
     secrets: Secrets,
-    style: Style,
 }
 
-impl<'a> Analysis<'a> {
-    /// `progress` is called once for each release of the cluster.
-    pub fn run(cluster: &'a Cluster, style: Style, progress: &(dyn Fn() + Sync)) -> Self {
-        cluster.secrets();
-        let drivers = &Drivers::read(&cluster.dump);
-        let examine = |release| {
-            progress();
-            examine::examine(cluster, drivers, release, style)
-        };
-        let mut releases: Vec<_> = cluster.releases.par_iter().map(examine).collect();
-        let mut overview = Overview { cluster, drivers, dump: &cluster.dump, listed: HashMap::new() };
-        for examined in &mut releases {
-            for id in std::mem::take(&mut examined.listed) {
-                overview.listed.entry(id).or_default().push(examined.release);
+/// A release with its verdict.
+pub struct Examined {
+    pub release: Arc<Release>,
+    pub found: Examination,
+    standing: Standing,
+    /// A line that says why.
+    summary: String,
+}
+
+impl Examined {
+    pub fn verdict(&self) -> Verdict {
+        self.standing.verdict()
+    }
+}
+
+impl Request<'_> {
+    pub fn analyze(&self) -> Result<Analysis, Error> {
+        let analysis = self.analysis(Reach::AllInPassing)?;
+        self.require_match(&analysis.inventory)?;
+        Ok(analysis)
+    }
+
+    /// An analysis of which the `background` can be had without inflating a record again.
+    pub fn analyze_keeping_contents(&self) -> Result<Analysis, Error> {
+        let analysis = self.analysis(Reach::AllKept)?;
+        self.require_match(&analysis.inventory)?;
+        Ok(analysis)
+    }
+
+    /// For a form of the result that has no place for the dump's problems.
+    pub fn warn_of_problems_in(&self, analysis: &Analysis) {
+        self.warn_of_problems(&analysis.inventory);
+    }
+
+    pub(super) fn analysis(&self, reach: Reach) -> Result<Analysis, Error> {
+        let style = self.style(Style::Mask);
+        let (inventory, drivers, mut examinations) =
+            self.read(reach, &|view, drivers| examine::examine(view, drivers, style))?;
+        let unattached = check_cluster(&inventory, &drivers, &mut examinations);
+        let mut judged = Vec::new();
+        for (release, mut found) in inventory.releases.iter().zip(examinations) {
+            if inventory.cluster.selection.includes(release) {
+                let findings = chain::causes_first(std::mem::take(&mut found.findings));
+                let (standing, summary) = verdict::of(release, &found, &findings);
+                judged.push((Examined { release: release.clone(), found, standing, summary }, findings));
             }
         }
-        releases.retain(|examined| cluster.selection.includes(examined.release));
-        let positions: HashMap<_, _> =
-            releases.iter().map(|one| (one.release.into(), one.release.storage.clone())).zip(0..).collect();
-        let mut unattached = Vec::new();
-        for finding in rules::check_cluster(&overview) {
-            match finding.release.clone().zip(finding.storage.clone()) {
-                Some(key) => {
-                    positions.get(&key).into_iter().for_each(|at: &usize| releases[*at].findings.push(finding.clone()))
-                }
-                None => unattached.extend(is_selected(cluster, &finding).then_some(finding)),
-            }
-        }
-        releases.par_iter_mut().for_each(|examined| {
-            if examined.secrets.count() == 0 && !examined.findings.is_empty() {
-                examined.secrets = View::new(cluster, examined.release).secrets().clone();
-            }
-            examined.findings = chain::causes_first(std::mem::take(&mut examined.findings));
-            (examined.verdict, examined.summary) = verdict::of(examined);
-        });
-        releases.sort_by_key(|examined| examined.verdict);
+        judged.sort_by_key(|(examined, _)| examined.verdict());
+        let (mut releases, attached): (Vec<_>, Vec<_>) = judged.into_iter().unzip();
         let mut secrets = Secrets::default();
-        releases.iter_mut().for_each(|examined| secrets.absorb(&std::mem::take(&mut examined.secrets)));
-        let attached = releases.iter_mut().flat_map(|examined| std::mem::take(&mut examined.findings));
-        let findings = chain::link(chain::causes_first(unattached).into_iter().chain(attached).collect());
-        Self { cluster, gaps: Gaps::of(cluster, &releases), releases, findings, secrets, style }
+        for examined in &mut releases {
+            secrets.absorb(&std::mem::take(&mut examined.found.secrets));
+        }
+        let findings =
+            chain::link(chain::causes_first(unattached).into_iter().chain(attached.into_iter().flatten()).collect());
+        Ok(Analysis { inventory, drivers, releases, findings, style, secrets })
+    }
+}
+
+impl Analysis {
+    pub(super) fn cluster(&self) -> &Cluster {
+        &self.inventory.cluster
     }
 
     /// Knows the secrets of every release of which anything from the dump is shown.
-    pub fn masker(&self) -> Masker<'_> {
-        self.cluster.masker(&self.secrets, self.style)
+    pub(super) fn masker(&self) -> Masker<'_> {
+        self.cluster().masker(&self.secrets, self.style)
     }
 }
 
-fn is_selected(cluster: &Cluster, finding: &Finding) -> bool {
-    let selection = &cluster.selection;
-    let in_namespace = |wanted: &String| finding.objects.iter().any(|id| id.namespace == *wanted);
-    selection.release.is_none() && selection.format.is_none() && selection.namespace.as_ref().is_none_or(in_namespace)
+/// Runs the rules that look at the whole cluster. Gives each release its findings, and returns the rest.
+fn check_cluster(inventory: &Inventory, drivers: &Drivers, examinations: &mut [Examination]) -> Vec<Finding> {
+    let mut overview = Overview::new(inventory, drivers);
+    let mut positions = HashMap::new();
+    for (at, (release, found)) in inventory.releases.iter().zip(examinations.iter_mut()).enumerate() {
+        positions.insert((ReleaseName::from(&**release), release.storage.clone()), at);
+        for id in std::mem::take(&mut found.listed) {
+            overview.listed.entry(id).or_default().push(release);
+        }
+    }
+    let selection = &inventory.cluster.selection;
+    let mut unattached = Vec::new();
+    for finding in rules::check_cluster(&overview) {
+        let in_namespace = |wanted: &String| finding.objects.iter().any(|id| id.namespace == *wanted);
+        match finding.release.clone().zip(finding.storage.clone()).and_then(|key| positions.get(&key)) {
+            Some(at) => examinations[*at].findings.push(finding),
+            None if selection.is_by_namespace_at_most() && selection.namespace.as_ref().is_none_or(in_namespace) => {
+                unattached.push(finding);
+            }
+            None => {}
+        }
+    }
+    unattached
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::dump::{Coverage, Problem};
+use super::{Analysis, Drifted, Examined, Linked, Requests};
+use crate::dump::{Gap, Problem};
 use crate::mask::{MASK, Masker};
 use crate::query::SCHEMA_VERSION;
-use crate::query::analysis::{Analysis, Drifted, Examined, Gaps, Linked};
+
 use crate::query::model::*;
 use crate::release::Cluster;
 use crate::repair::Remedy;
@@ -13,21 +14,27 @@ use crate::rules::{self, Evidence};
 use crate::value::text::listing;
 use crate::value::{Value, time};
 
+impl Analysis {
+    pub fn report(&self) -> Report {
+        Report::new(self)
+    }
+}
+
 impl Report {
-    pub fn new(analysis: &Analysis) -> Self {
-        let (cluster, masker) = (analysis.cluster, analysis.masker());
+    fn new(analysis: &Analysis) -> Self {
+        let (cluster, masker) = (analysis.cluster(), analysis.masker());
         let mut ids: HashMap<_, Vec<String>> = HashMap::new();
         for Linked { id, finding, .. } in &analysis.findings {
             ids.entry(finding.release.clone().zip(finding.storage.as_ref())).or_default().push(id.clone());
         }
         let release = |examined: &Examined| {
-            let findings = ids.get(&Some((examined.release.into(), &examined.release.storage))).cloned();
+            let findings = ids.get(&Some(((&*examined.release).into(), &examined.release.storage))).cloned();
             release(examined, findings.unwrap_or_default(), masker)
         };
         Self {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
-            dump: DumpSummary::new(cluster, &analysis.gaps, masker),
+            dump: DumpSummary::new(analysis, masker),
             releases: analysis.releases.iter().map(release).collect(),
             findings: analysis.findings.iter().map(|linked| FindingReport::new(cluster, linked, masker)).collect(),
             error: cluster.ticket.error.as_deref().map(|error| check_error(analysis, error)),
@@ -45,13 +52,15 @@ impl InputSummary {
 }
 
 impl DumpSummary {
-    fn new(cluster: &Cluster, gaps: &Gaps, masker: Masker) -> Self {
+    fn new(analysis: &Analysis, masker: Masker) -> Self {
+        let cluster = analysis.cluster();
+        let Requests { lacks, commands, .. } = Requests::of(cluster, &analysis.releases);
         let (dump, coverage) = (&cluster.dump, &cluster.dump.facts.coverage);
         let by_namespace = |scopes: &BTreeSet<(String, String)>| {
             let mut grouped: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            scopes
-                .iter()
-                .for_each(|(resource, namespace)| grouped.entry(namespace.clone()).or_default().push(resource.clone()));
+            for (resource, namespace) in scopes {
+                grouped.entry(namespace.clone()).or_default().push(resource.clone());
+            }
             grouped
         };
         let kinds = dump.objects.chunk_by(|a, b| a.id.kind == b.id.kind);
@@ -63,16 +72,17 @@ impl DumpSummary {
             layouts: dump.facts.layouts.clone(),
             inputs: InputSummary::all(cluster),
             coverage: CoverageSummary {
-                kinds: kinds.map(|objects| (Coverage::resource(&objects[0].id.kind), objects.len())).collect(),
+                kinds: kinds.map(|objects| (coverage.resource(&objects[0].id.kind), objects.len())).collect(),
                 namespaces: dump.namespaces().into_iter().map(String::from).collect(),
                 records: dump.objects.iter().filter(|object| object.is_record()).count(),
                 managed_fields: dump.has_managed_fields,
                 listed: by_namespace(&coverage.listed),
                 withheld: by_namespace(&coverage.withheld),
-                lacks: gaps.lacks.clone(),
-                commands: gaps.commands.clone(),
+                lacks,
+                commands,
             },
-            problems: cluster
+            problems: analysis
+                .inventory
                 .problems
                 .iter()
                 .map(|problem| Problem { place: problem.place.clone(), message: masker.text(&problem.message).into() })
@@ -82,7 +92,15 @@ impl DumpSummary {
 }
 
 fn release(examined: &Examined, findings: Vec<String>, masker: Masker) -> ReleaseReport {
-    let release = examined.release;
+    let Examined { release, found, summary, .. } = examined;
+    let gap = |gap: &Gap| GapReport {
+        cause: gap.cause,
+        summary: masker.text(&gap.sentence()).into(),
+        object: gap.scope.object().cloned(),
+        place: gap.place.clone(),
+        bears_on_verdict: found.need().is_hindered_by(gap),
+    };
+    let caveat = |id| format!("{id} is served in another API version, and was compared in part");
     let revisions = release.revisions.iter().map(|revision| RevisionReport {
         revision: revision.number,
         source: revision.source,
@@ -94,7 +112,7 @@ fn release(examined: &Examined, findings: Vec<String>, masker: Masker) -> Releas
         description: masker.text(&revision.description).into(),
         updated: revision.updated.map(time::format),
     });
-    let drift = examined.drift.iter().map(|Drifted { entry, expected, actual, fate }| DriftReport {
+    let drift = found.drift.iter().map(|Drifted { entry, expected, actual, fate }| DriftReport {
         object: entry.object.clone(),
         path: entry.path().to_string(),
         change: entry.difference.change,
@@ -110,21 +128,22 @@ fn release(examined: &Examined, findings: Vec<String>, masker: Masker) -> Releas
         name: release.name.clone(),
         namespace: release.namespace.clone(),
         storage: release.storage.clone(),
-        verdict: examined.verdict,
-        summary: masker.text(&examined.summary).into(),
-        driven_by: examined.operator.clone(),
-        helm: examined.client.to_string(),
-        base_revision: examined.base,
+        verdict: examined.verdict(),
+        summary: masker.text(summary).into(),
+        gaps: found.gaps.iter().map(gap).collect(),
+        driven_by: found.operator.clone(),
+        helm: found.client.to_string(),
+        base_revision: found.base,
         last_working_revision: release.last_that_worked().map(|revision| revision.number),
         revisions: revisions.collect(),
         drift: drift.collect(),
-        running: examined
+        running: found
             .running
             .iter()
             .map(|(object, revision)| Running { object: object.clone(), revision: *revision })
             .collect(),
-        not_collected: examined.not_collected.clone(),
-        caveats: examined.caveats.clone(),
+        not_collected: found.not_collected.clone(),
+        caveats: found.partly_compared.iter().map(caveat).collect(),
         findings,
     }
 }
@@ -188,8 +207,7 @@ impl RemedyReport {
 fn check_error(analysis: &Analysis, error: &str) -> ErrorCheck {
     let rules: Vec<_> = rules::for_error(error).iter().map(|rule| rule.id).collect();
     let matching: Vec<_> = analysis.findings.iter().filter(|linked| rules.contains(&linked.finding.rule)).collect();
-    let is_placed =
-        analysis.releases.iter().any(|examined| analysis.cluster.ticket_error_for(examined.release).is_some());
+    let is_placed = analysis.releases.iter().any(|examined| examined.release.is_error_subject);
     let found: BTreeSet<_> = matching.iter().map(|linked| linked.finding.rule).collect();
     let summary = match matching.as_slice() {
         _ if rules.is_empty() => "No rule knows this error; it may come from the chart's templates or values.".into(),

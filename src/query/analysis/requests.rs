@@ -3,100 +3,114 @@
 use std::collections::BTreeSet;
 
 use super::Examined;
-use crate::dump::{Absence, Coverage};
+use crate::dump::Dump;
 use crate::kube::Kind;
-use crate::release::Cluster;
-use crate::release::{Format, Payload};
+use crate::release::{Cluster, Format, Payload, Release};
 use crate::repair::{Kubectl, quote};
 use crate::value::text::listing;
 
+/// The names under which we ask for more, by which an answer is known when it comes.
+const RECORDS_FILE: &str = "-records.yaml";
+const OBJECTS_FILE: &str = "more-objects.yaml";
+
 #[derive(Default)]
-pub struct Gaps {
+pub struct Requests {
     pub lacks: Vec<String>,
     pub commands: Vec<String>,
+    /// Namespaces for which only `collect` can settle it.
+    to_collect: BTreeSet<String>,
 }
 
-impl Gaps {
+impl Requests {
     pub(super) fn of(cluster: &Cluster, releases: &[Examined]) -> Self {
-        let (mut gaps, dump) = (Self::default(), &cluster.dump);
-        let flags = format!("-o yaml{}", Kubectl::of(cluster).show_managed_fields());
-        let scope = |namespaces: &BTreeSet<&str>| match namespaces
-            .iter()
-            .filter(|name| !name.is_empty())
-            .collect::<Vec<_>>()
-            .as_slice()
-        {
-            [only] => format!("-n {}", quote(only)),
-            _ => "-A".into(),
-        };
-        for (format, request) in
-            [(Format::Helm3, "secrets,configmaps -l owner=helm"), (Format::Helm2, "configmaps,secrets -l OWNER=TILLER")]
-        {
-            let is_unseen = |examined: &&Examined| match examined.release.newest() {
-                Some(newest) => matches!(newest.payload, Payload::Absent | Payload::Masked),
-                None => cluster.absence_of_records(examined.release) == Absence::Unknown,
-            };
-            let unseen: Vec<_> = releases
-                .iter()
-                .filter(is_unseen)
-                .map(|examined| examined.release)
-                .filter(|release| release.storage.format == format)
-                .collect();
-            if !unseen.is_empty() {
-                gaps.lacks.push(format!("readable release records of {}", listing(&unseen)));
-                let namespaces = unseen
-                    .iter()
-                    .filter(|_| format == Format::Helm3)
-                    .map(|release| release.storage.namespace.as_str())
-                    .collect();
-                gaps.commands.push(format!(
-                    "kubectl get {request} {} -o yaml > {}-records.yaml",
-                    scope(&namespaces),
-                    format.owner().to_lowercase()
-                ));
-            }
-        }
-        let (mut resources, mut namespaces) = (BTreeSet::new(), BTreeSet::new());
-        for examined in releases {
-            let namespace = examined.release.namespace.as_str();
-            let is_unready = examined.has_unready_workload;
-            let explainers =
-                ["Pod", "ReplicaSet", "Event"].into_iter().filter(|_| is_unready).filter_map(Kind::builtin);
-            let explainers = explainers
-                .filter(|kind| dump.absence(&kind.named(namespace, "")) == Absence::Unknown)
-                .map(|kind| (kind, namespace));
-            for (kind, namespace) in
-                examined.not_collected.iter().map(|id| (id.kind.clone(), id.namespace.as_str())).chain(explainers)
-            {
-                resources.insert(Coverage::resource(&kind));
-                namespaces.insert(namespace);
-            }
-        }
-        if !resources.is_empty() {
-            gaps.lacks.push(listing(resources.iter().filter_map(|resource| resource.split('.').next())));
-        }
-        let edited: Vec<_> =
-            releases.iter().flat_map(|examined| &examined.drift).map(|drifted| &drifted.entry.object).collect();
-        if !dump.has_managed_fields && releases.iter().any(|examined| examined.compared > Some(0)) {
-            gaps.lacks.push("managedFields, so it cannot tell who edited what, which fields were added by hand, or what would conflict".into());
-            let can_ask = !Kubectl::of(cluster).show_managed_fields().is_empty();
-            for id in edited.into_iter().filter(|_| can_ask) {
-                resources.insert(Coverage::resource(&id.kind));
-                namespaces.insert(&id.namespace);
-            }
-        }
-        if !resources.is_empty() {
-            let resources = resources.into_iter().collect::<Vec<_>>().join(",");
-            gaps.commands.push(format!(
-                "kubectl get {} {} {flags} > more-objects.yaml",
-                quote(&resources),
-                scope(&namespaces)
-            ));
+        let mut requests = Self::default();
+        requests.records(cluster, releases, Format::Helm3, "secrets,configmaps -l owner=helm");
+        requests.records(cluster, releases, Format::Helm2, "configmaps,secrets -l OWNER=TILLER");
+        requests.objects(cluster, releases);
+        if !requests.to_collect.is_empty() {
+            let named: Vec<_> =
+                requests.to_collect.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
+            let scope = if named.is_empty() { String::new() } else { format!(" --in {}", quote(&named.join(","))) };
+            requests
+                .commands
+                .push(format!("helm-forensics collect{scope} > collect.sh  # send it, to be run there with sh"));
+        } else if cluster.server_version().is_none() && !releases.is_empty() {
+            requests.commands.push("kubectl version -o json > version.json".into());
         }
         if cluster.server_version().is_none() && !releases.is_empty() {
-            gaps.lacks.push("the server's version".into());
-            gaps.commands.push("kubectl version -o json > version.json".into());
+            requests.lacks.push("the server's version".into());
         }
-        gaps
+        requests
+    }
+
+    fn records(&mut self, cluster: &Cluster, releases: &[Examined], format: Format, selection: &str) {
+        let is_unseen = |release: &&Release| match release.newest() {
+            Some(newest) => {
+                matches!(newest.payload, Payload::Absent | Payload::Masked) || release.open_history.is_some()
+            }
+            None => cluster.absence_of_records(release).is_err(),
+        };
+        let in_format =
+            releases.iter().map(|examined| &*examined.release).filter(|release| release.storage.format == format);
+        let unseen: Vec<_> = in_format.filter(is_unseen).collect();
+        if unseen.is_empty() {
+            return;
+        }
+        self.lacks.push(format!("readable release records of {}", listing(&unseen)));
+        let file = format!("{}{RECORDS_FILE}", format.owner().to_lowercase());
+        let namespaces: BTreeSet<_> = unseen.iter().map(|release| release.storage.namespace.as_str()).collect();
+        if came_back_empty(&cluster.dump, &file) && unseen.iter().all(|release| !release.has_records()) {
+            return self.to_collect.extend(namespaces.into_iter().map(String::from));
+        }
+        // Tiller may run anywhere.
+        let scope = if format == Format::Helm2 { "-A".into() } else { scope(&namespaces) };
+        self.commands.push(format!("kubectl get {selection} {scope} -o yaml > {file}"));
+    }
+
+    fn objects(&mut self, cluster: &Cluster, releases: &[Examined]) {
+        let (dump, flag) = (&cluster.dump, Kubectl::of(cluster).show_managed_fields());
+        let mut wanted = BTreeSet::new();
+        for Examined { release, found, .. } in releases {
+            wanted.extend(found.not_collected.iter().map(|id| (id.kind.clone(), id.namespace.as_str())));
+            if found.has_unready_workload {
+                let explainers = ["Pod", "ReplicaSet", "Event"].into_iter().filter_map(Kind::builtin);
+                let lacking = explainers.filter(|kind| dump.covers(kind, &release.namespace).is_err());
+                wanted.extend(lacking.map(|kind| (kind, release.namespace.as_str())));
+            }
+        }
+        if !wanted.is_empty() {
+            self.lacks.push(listing(wanted.iter().map(|(kind, _)| dump.plural(kind)).collect::<BTreeSet<_>>()));
+        }
+        if came_back_empty(dump, OBJECTS_FILE) {
+            self.to_collect.extend(std::mem::take(&mut wanted).into_iter().map(|(_, namespace)| namespace.into()));
+        }
+        if !dump.has_managed_fields && releases.iter().any(|examined| examined.found.compared > Some(0)) {
+            self.lacks.push("managedFields, so it cannot tell who edited what, which fields were added by hand, or what would conflict".into());
+            if !flag.is_empty() && self.to_collect.is_empty() {
+                let edited =
+                    releases.iter().flat_map(|examined| &examined.found.drift).map(|drifted| &drifted.entry.object);
+                wanted.extend(edited.map(|id| (id.kind.clone(), id.namespace.as_str())));
+            }
+        }
+        if wanted.is_empty() {
+            return;
+        }
+        let resources: BTreeSet<_> = wanted.iter().map(|(kind, _)| dump.facts.coverage.resource(kind)).collect();
+        let resources = quote(&Vec::from_iter(resources).join(","));
+        let scope = scope(&wanted.iter().map(|(_, namespace)| *namespace).collect());
+        self.commands.push(format!("kubectl get {resources} {scope} -o yaml{flag} > {OBJECTS_FILE}"));
+    }
+}
+
+/// Whether the same request may have been made already. kubectl's answer does not say what was asked for, so
+/// what it still lacks stays unknown however often it is asked; `collect` writes its questions down.
+fn came_back_empty(dump: &Dump, file: &str) -> bool {
+    dump.facts.has_empty_answer || dump.facts.file_names.contains(file)
+}
+
+fn scope(namespaces: &BTreeSet<&str>) -> String {
+    match namespaces.iter().filter(|name| !name.is_empty()).collect::<Vec<_>>().as_slice() {
+        [only] => format!("-n {}", quote(only)),
+        _ => "-A".into(),
     }
 }

@@ -1,13 +1,25 @@
+//! One word for the state of a release, and a line that says why.
+
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Examined;
+use super::Examination;
+use crate::dump::{Complete, Gap, GapCause, Need, Scope};
 use crate::release::drift::Cause;
-use crate::release::{Source, Status};
-use crate::rules::Severity;
+use crate::release::{Release, Source, Status};
+use crate::rules::{Finding, Severity};
 use crate::value::text::count;
+
+/// A verdict with what it rests on. Only evidence that was read can make a release healthy.
+pub(super) enum Standing {
+    Broken,
+    AtRisk,
+    Unknown,
+    Healthy(Complete),
+    Uninstalled,
+}
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -20,54 +32,88 @@ pub enum Verdict {
     Uninstalled,
 }
 
-/// The verdict, and a line that says why. A release is healthy only on evidence that was collected.
-pub(super) fn of(examined: &Examined) -> (Verdict, String) {
-    let faults: Vec<_> = examined.findings.iter().filter(|finding| finding.severity > Severity::Info).collect();
+impl Standing {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Broken => Verdict::Broken,
+            Self::AtRisk => Verdict::AtRisk,
+            Self::Unknown => Verdict::Unknown,
+            Self::Healthy(Complete { .. }) => Verdict::Healthy,
+            Self::Uninstalled => Verdict::Uninstalled,
+        }
+    }
+}
+
+impl Examination {
+    /// What "healthy" would need of this release.
+    pub fn need(&self) -> Need<'static> {
+        Need::Healthy { base: self.base }
+    }
+}
+
+/// `findings` have their causes first.
+pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -> (Standing, String) {
+    let faults: Vec<_> = findings.iter().filter(|finding| finding.severity > Severity::Info).collect();
     if let Some(root) = faults.first() {
         return match faults.iter().find(|finding| finding.severity == Severity::Error) {
             Some(error) if root.severity < Severity::Error => {
-                (Verdict::Broken, format!("{}, which leads to {}", root.summary, error.rule))
+                (Standing::Broken, format!("{}, which leads to {}", root.summary, error.rule))
             }
-            Some(_) => (Verdict::Broken, root.summary.clone()),
-            None => (Verdict::AtRisk, root.summary.clone()),
+            Some(_) => (Standing::Broken, root.summary.clone()),
+            None => (Standing::AtRisk, root.summary.clone()),
         };
     }
-    let Some(last) = examined.release.last() else {
-        return (Verdict::Unknown, "its records were not collected".into());
+    let evidence = found.gaps.complete(found.need());
+    let Some(newest) = release.newest_visible() else {
+        return (Standing::Unknown, evidence.err().map_or("it has no records".into(), |gaps| first_of(release, &gaps)));
     };
-    let revision =
-        if last.number == 0 { "a saved manifest".into() } else { format!("revision {} {}", last.number, last.status) };
-    let state = if last.chart.is_empty() { revision } else { format!("{revision}, {}", last.chart) };
-    let unseen = match examined.compared {
-        _ if last.status == Status::Uninstalled => {
-            return (Verdict::Uninstalled, format!("{state}; its history is kept"));
+    let revision = if newest.number == 0 {
+        "a saved manifest".into()
+    } else {
+        format!("revision {} {}", newest.number, newest.status)
+    };
+    let state = if newest.chart.is_empty() { revision } else { format!("{revision}, {}", newest.chart) };
+    let knows_newest = found.gaps.iter().all(|gap| gap.scope != Scope::History);
+    match evidence {
+        _ if newest.status == Status::Uninstalled && knows_newest => {
+            (Standing::Uninstalled, format!("{state}; its history is kept"))
         }
-        _ if last.source == Source::FluxHistory => "only Flux's account of it was collected",
-        None => "its manifest was not collected",
-        Some(_) if last.status != Status::Deployed => "its present state was not collected",
-        Some(0) if !examined.not_collected.is_empty() => "its objects were not collected",
-        Some(_) if !examined.sees_health => "the status of its workloads was not collected",
-        Some(_) => return (Verdict::Healthy, state + &remarks(examined)),
-    };
-    (Verdict::Unknown, format!("{state}; {unseen}"))
+        Err(gaps) => (Standing::Unknown, format!("{state}; {}", first_of(release, &gaps))),
+        Ok(complete) if newest.status == Status::Deployed && found.compared.is_some() => {
+            (Standing::Healthy(complete), state + &remarks(release, found))
+        }
+        Ok(_) => (Standing::Unknown, format!("{state}; its present state was not collected")),
+    }
 }
 
-fn remarks(examined: &Examined) -> String {
-    let release = examined.release;
-    let routine = examined.drift.iter().filter(|drifted| drifted.entry.cause == Cause::Routine).count();
-    let undone = release
-        .last()
-        .and_then(|last| release.undone_by(last))
-        .map(|failed| format!("; it rolled back the failed {}", failed.number));
-    let has_failed =
-        release.revisions.iter().any(|revision| revision.status == Status::Failed || revision.failure().is_some());
-    let remarks = [
-        has_failed.then(|| undone.unwrap_or_else(|| "; it has failed before".into()) + " (see timeline)"),
-        (routine > 0).then(|| format!("; {}", count(routine, "routine change"))),
-        (!examined.not_collected.is_empty())
-            .then(|| format!("; {} not collected", count(examined.not_collected.len(), "object"))),
-    ];
-    remarks.into_iter().flatten().collect()
+/// The gap that says most: damage before masks, and those before what was never asked for.
+fn first_of(release: &Release, gaps: &[Gap]) -> String {
+    let Some(gap) = gaps.iter().min_by_key(|gap| std::cmp::Reverse(gap.cause)) else { return String::new() };
+    match (&gap.scope, gap.cause, release.newest_visible()) {
+        (Scope::History, GapCause::NotCollected, None) => "its records were not collected".into(),
+        (Scope::History, GapCause::NotCollected, Some(newest)) if newest.source == Source::FluxHistory => {
+            "only Flux's account of it was collected".into()
+        }
+        _ => gap.sentence(),
+    }
+}
+
+fn remarks(release: &Release, found: &Examination) -> String {
+    let mut remarks = String::new();
+    if let Some(failed) = release.newest_visible().and_then(|newest| release.undone_by(newest)) {
+        remarks += &format!("; it rolled back the failed {} (see timeline)", failed.number);
+    } else if release.revisions.iter().any(|revision| revision.status == Status::Failed || revision.failure().is_some())
+    {
+        remarks += "; it has failed before (see timeline)";
+    }
+    let routine = found.drift.iter().filter(|drifted| drifted.entry.cause == Cause::Routine).count();
+    if routine > 0 {
+        remarks += &format!("; {}", count(routine, "routine change"));
+    }
+    if !found.not_collected.is_empty() {
+        remarks += &format!("; {} not collected", count(found.not_collected.len(), "object"));
+    }
+    remarks
 }
 
 impl fmt::Display for Verdict {

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Pairs;
-use crate::dump::Absence;
+use crate::dump::{Complete, Gap, GapCause, Gaps, Lookup, Need, Scope};
 use crate::kube::ObjectId;
-use crate::query::analysis::{Analysis, Linked};
-use crate::release::{Payload, Release};
-use crate::rules::{Finding, ReleaseName, Severity};
+use crate::query::analysis::{Analysis, Examined, Linked};
+use crate::rules::{self, Finding, ReleaseName, Severity};
+use crate::value::{Path, Value};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Findings {
@@ -50,12 +50,16 @@ impl Findings {
         };
         let mut findings = Self::default();
         for linked in before.findings.iter().filter(|linked| !new.contains(&linked.id)) {
-            let lacks = lacks(&linked.finding, before, after, pairs);
-            if lacks.is_some() { &mut findings.unverified } else { &mut findings.resolved }.push(change(linked, lacks));
+            match resolution(&linked.finding, before, after, pairs) {
+                Ok(Complete { .. }) => findings.resolved.push(change(linked, None)),
+                Err(gaps) => findings
+                    .unverified
+                    .push(change(linked, gaps.first().map(|gap| after.masker().text(&lack(gap)).into()))),
+            }
         }
         for linked in &after.findings {
-            if old.contains(&linked.id) { &mut findings.remaining } else { &mut findings.new }
-                .push(change(linked, None));
+            let list = if old.contains(&linked.id) { &mut findings.remaining } else { &mut findings.new };
+            list.push(change(linked, None));
         }
         findings
     }
@@ -66,39 +70,74 @@ impl Findings {
     }
 }
 
+fn lack(gap: &Gap) -> String {
+    match gap.cause {
+        GapCause::NotCollected => gap.scope.to_string(),
+        GapCause::Masked => format!("an unmasked copy of {}", gap.scope),
+        GapCause::Unreadable => format!("a readable copy of {}", gap.scope),
+    }
+}
+
 /// A finding also goes away when its evidence is left out, and that is no fix.
-fn lacks(finding: &Finding, before: &Analysis, after: &Analysis, pairs: &Pairs) -> Option<String> {
-    let (old, new) = (&before.cluster.dump, &after.cluster.dump);
-    let key = finding
-        .release
-        .clone()
-        .zip(finding.storage.as_ref())
-        .map(|(name, storage)| (name, storage.format, &*storage.namespace));
-    if let Some([Some(was), now]) = key.and_then(|key| pairs.get(&key).copied()) {
-        let has_payload = |release: &Release| release.newest().is_some_and(|newest| newest.payload == Payload::Intact);
-        match now.map(|now| now.release).filter(|release| !release.revisions.is_empty()) {
-            None if was.release.revisions.is_empty() && now.is_some() => {}
-            None if after.cluster.absence_of_records(was.release) == Absence::Unknown => {
-                return Some("the release's records".into());
-            }
-            Some(release) if has_payload(was.release) && !has_payload(release) => {
-                return Some("a readable copy of the newest record".into());
-            }
-            // A hook's Job may have been the only one, and a later revision that worked has got past it.
-            Some(release)
-                if finding.rule == "hook-failed"
-                    && release.last_that_worked().map(|one| one.number)
-                        > was.release.newest().map(|one| one.number) =>
-            {
-                return None;
-            }
-            _ => {}
+fn resolution(finding: &Finding, before: &Analysis, after: &Analysis, pairs: &Pairs) -> Result<Complete, Vec<Gap>> {
+    let mut gaps = Gaps::default();
+    let mut objects = evidence_among(finding, before);
+    if let Some([Some(was), now]) =
+        finding.release.as_ref().zip(finding.storage.as_ref()).and_then(|(name, storage)| pairs.get(name, storage))
+    {
+        match now {
+            Some(now) => gaps.extend(now.found.gaps.iter().filter(|gap| bears_on(finding, gap, was)).cloned()),
+            None => gaps.extend(after.cluster().absence_of_records(&was.release).err()),
+        }
+        // A hook's Job may have been the only one, and a later revision that worked has got past it.
+        let worked = now.and_then(|now| now.release.last_that_worked()).map(|revision| revision.number);
+        if finding.rule == "hook-failed" && worked > was.release.newest().map(|revision| revision.number) {
+            objects.clear();
         }
     }
-    let subject = finding
-        .objects
-        .first()
-        .filter(|id| old.get(id).is_none_or(|object| !object.is_record() || finding.release.is_none()))
-        .filter(|id| old.get(id).is_some() || old.absence(id) != Absence::Unknown)?;
-    (new.get(subject).is_none() && new.absence(subject) == Absence::Unknown).then(|| subject.to_string())
+    for id in &objects {
+        match after.cluster().dump.lookup(id) {
+            Lookup::Unread(gap) => gaps.add(gap),
+            // A finding on single fields has had its masks noted by the comparison with the manifest.
+            Lookup::Found(object) if finding.paths.is_empty() && masks_evidence(id, &object.whole()) => {
+                gaps.add(Gap::masked(Scope::Object(id.clone()), object.place()));
+            }
+            Lookup::Found(_) | Lookup::Absent(_) => {}
+        }
+    }
+    gaps.complete(Need::Resolved { objects: &objects, paths: &finding.paths })
+}
+
+/// The objects whose state showed the fault. Records count as history, and pods come and go with their owner.
+fn evidence_among(finding: &Finding, before: &Analysis) -> Vec<ObjectId> {
+    let is_evidence = |(at, id): &(usize, &ObjectId)| match before.cluster().dump.lookup(id) {
+        Lookup::Found(object) if object.is_record() => finding.release.is_none(),
+        Lookup::Found(object) => *at == 0 || object.owners.is_empty(),
+        Lookup::Absent(_) => true,
+        Lookup::Unread(_) => false,
+    };
+    finding.objects.iter().enumerate().filter(is_evidence).map(|(_, id)| id.clone()).collect()
+}
+
+/// A Secret's data is masked in most dumps, and only drift rests on it.
+fn masks_evidence(id: &ObjectId, object: &Value) -> bool {
+    let part = if id.kind.is("Secret") { Path::dotted("metadata") } else { Path::default() };
+    part.find(object).is_some_and(|part| part.any(&Value::is_masked))
+}
+
+/// Whether a gap in the later dump's view of the release could be why a finding is gone.
+fn bears_on(finding: &Finding, gap: &Gap, was: &Examined) -> bool {
+    let rests_on_history = rules::by_id(finding.rule).is_some_and(|rule| rule.rests_on_history());
+    // What the earlier dump lacked as well did not keep the fault from being seen.
+    let is_new = |is_alike: fn(&Scope) -> bool| !was.found.gaps.iter().any(|old| is_alike(&old.scope));
+    match &gap.scope {
+        Scope::History => rests_on_history || gap.cause != GapCause::NotCollected,
+        Scope::UnnamedObject(_) => true,
+        Scope::Revision(..) => gap.cause != GapCause::NotCollected || is_new(|old| matches!(old, Scope::Revision(..))),
+        Scope::EarlierRevisions => rests_on_history && is_new(|old| *old == Scope::EarlierRevisions),
+        Scope::ManagedFields => finding.rule == "apply-conflict" || is_new(|old| *old == Scope::ManagedFields),
+        Scope::ServerVersion => finding.rule == "removed-api",
+        Scope::AllObjects => false,
+        Scope::Object(_) | Scope::Status(_) | Scope::Field(..) | Scope::Admission(..) => true,
+    }
 }

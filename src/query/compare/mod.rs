@@ -1,8 +1,9 @@
-//! Two dumps of one cluster: did the fix work, and what else changed?
+//! `compare`: two dumps of one cluster. Did the fix work, and what else changed?
 
 mod findings;
 mod objects;
 mod releases;
+mod report;
 
 use std::collections::BTreeMap;
 
@@ -10,14 +11,15 @@ pub use findings::{FindingChange, Findings};
 pub use objects::Fate;
 use rayon::prelude::*;
 pub use releases::{EditFate, ReleaseChange};
+pub use report::{ComparisonReport, Side};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::analysis::{Analysis, Examined};
+use super::{Error, Request, request};
 use crate::dump::Dump;
 use crate::kube::Kind;
-use crate::mask::Style;
-use crate::query::analysis::{Analysis, Examined};
-use crate::release::Format;
+use crate::release::{Driver, Format, Reach, Storage};
 use crate::rules::ReleaseName;
 
 #[derive(Serialize, JsonSchema)]
@@ -31,38 +33,69 @@ pub struct Comparison {
     pub unchanged_releases: usize,
 }
 
-/// One release in the earlier and the later dump. The driver is no part of the key, since a dump without records has none.
-type Pairs<'a> = BTreeMap<(ReleaseName, Format, &'a str), [Option<&'a Examined<'a>>; 2]>;
+/// Each release, as the earlier and the later dump have it.
+struct Pairs<'a>(BTreeMap<PairKey, [Option<&'a Examined>; 2]>);
 
-impl Comparison {
-    pub fn new(before: &Analysis, after: &Analysis, style: Style) -> Self {
-        let mut pairs = Pairs::new();
-        for (side, analysis) in [before, after].into_iter().enumerate() {
-            for examined in &analysis.releases {
-                let release = examined.release;
-                pairs.entry((release.into(), release.storage.format, &release.storage.namespace)).or_default()[side] =
-                    Some(examined);
+/// A dump without records shows no storage driver, so that is part of the key only where one name has two.
+type PairKey = (ReleaseName, Format, String, Option<Driver>);
+
+/// Only one of the two need match the selection.
+pub fn compare(mut earlier: Request, mut later: Request) -> Result<ComparisonReport, Error> {
+    // The error was seen before the fix, and the time given is that of the latest dump.
+    (earlier.ticket.captured_at, later.ticket.error) = (None, None);
+    let (before, after) = (earlier.analysis(Reach::AllKept)?, later.analysis(Reach::AllKept)?);
+    earlier.warn_of_problems_in(&before);
+    if !request::is_matched(&before.inventory) {
+        later.require_match(&after.inventory)?;
+    }
+    later.warn_of_problems_in(&after);
+    Ok(ComparisonReport::new(before.cluster(), after.cluster(), Comparison::new(&before, &after)))
+}
+
+impl<'a> Pairs<'a> {
+    fn new(analyses: [&'a Analysis; 2]) -> Self {
+        let mut pairs = BTreeMap::<PairKey, [Option<&Examined>; 2]>::new();
+        for (side, analysis) in analyses.into_iter().enumerate() {
+            for examined @ Examined { release, .. } in &analysis.releases {
+                let Storage { format, driver, namespace } = release.storage.clone();
+                let has_twin = |analysis: &&Analysis| {
+                    let namesakes = analysis.inventory.named(&release.namespace, &release.name);
+                    namesakes
+                        .filter(|other| other.storage.format == format && other.storage.namespace == namespace)
+                        .count()
+                        > 1
+                };
+                let driver = driver.filter(|_| analyses.iter().any(has_twin));
+                pairs.entry(((&**release).into(), format, namespace, driver)).or_default()[side] = Some(examined);
             }
         }
-        let mut secrets = before.cluster.secrets().clone();
-        secrets.absorb(after.cluster.secrets());
-        let changes = pairs
-            .par_iter()
-            .filter_map(|(_, pair)| ReleaseChange::new([before.cluster, after.cluster], *pair, &secrets, style));
+        Self(pairs)
+    }
+
+    fn get(&self, name: &ReleaseName, storage: &Storage) -> Option<[Option<&'a Examined>; 2]> {
+        let with = |driver| self.0.get(&(name.clone(), storage.format, storage.namespace.clone(), driver));
+        with(storage.driver).or_else(|| with(None)).copied()
+    }
+}
+
+impl Comparison {
+    fn new(before: &Analysis, after: &Analysis) -> Self {
+        let pairs = Pairs::new([before, after]);
+        let (old, new) = (before.cluster(), after.cluster());
+        let mut secrets = old.secrets().clone();
+        secrets.absorb(new.secrets());
+        let changes = pairs.0.par_iter().filter_map(|(_, pair)| ReleaseChange::new([before, after], *pair, &secrets));
         let releases: Vec<_> = changes.collect();
-        let is_reversed = after.cluster.clock().is_some() && before.cluster.clock() > after.cluster.clock();
-        let caveats = [
-            is_reversed
-                .then_some("the first dump holds later times than the second; were they given in the wrong order?"),
-            are_strangers(&before.cluster.dump, &after.cluster.dump)
-                .then_some("the dumps come from different clusters: kube-system has another uid"),
-        ];
-        Self {
-            caveats: caveats.into_iter().flatten().map(String::from).collect(),
-            findings: Findings::new(before, after, &pairs),
-            unchanged_releases: pairs.len() - releases.len(),
-            releases,
+        let mut caveats = Vec::new();
+        if new.clock().is_some() && old.clock() > new.clock() {
+            caveats
+                .push("the first dump holds later times than the second; were they given in the wrong order?".into());
         }
+        if are_strangers(&old.dump, &new.dump) {
+            caveats.push("the dumps come from different clusters: kube-system has another uid".into());
+        }
+        let unchanged_releases = pairs.0.len() - releases.len();
+        Self { caveats, findings: Findings::new(before, after, &pairs), unchanged_releases, releases }
     }
 }
 

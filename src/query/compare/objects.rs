@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::dump::{Absence, Dump, Object, Place};
+use crate::dump::{Dump, Lookup, Object, Place};
 use crate::kube::{ObjectId, bookkeeping};
 use crate::mask::{Masker, Root};
 use crate::query::timeline::changes::{self, FieldChange};
@@ -36,7 +36,8 @@ pub struct ObjectChange {
 /// None if it stayed the same.
 pub fn between(id: &ObjectId, before: &Dump, after: &Dump, masker: Masker) -> Option<ObjectChange> {
     let (old, new) = (before.get(id), after.get(id));
-    let if_absent = |dump: &Dump, fate| if dump.absence(id) == Absence::Unknown { Fate::NotCollected } else { fate };
+    let if_absent =
+        |dump: &Dump, fate| if matches!(dump.lookup(id), Lookup::Absent(_)) { fate } else { Fate::NotCollected };
     let (change, fields) = match (old, new) {
         (None, None) => return None,
         (None, Some(_)) => (if_absent(before, Fate::Created), Vec::new()),
@@ -50,9 +51,8 @@ pub fn between(id: &ObjectId, before: &Dump, after: &Dump, masker: Masker) -> Op
             }
         }
     };
-    let inferred = [(old, before), (new, after)]
-        .iter()
-        .any(|(found, dump)| found.is_none() && dump.absence(id) == Absence::Inferred);
+    let inferred =
+        [before, after].iter().any(|dump| matches!(dump.lookup(id), Lookup::Absent(absence) if absence.is_inferred()));
     let [before, after] = [old, new].map(|object| object.map(|object| object.place()));
     Some(ObjectChange { object: id.clone(), change, inferred, fields, before, after })
 }
@@ -71,7 +71,9 @@ fn intent(object: &Object) -> Value {
         let is_stated =
             |(key, _): &(&str, &Value)| !bookkeeping::is_bookkeeping(&Path::dotted("metadata").field(part).field(key));
         let kept = body.slot("metadata").slot(part);
-        metadata[part].entries().filter(is_stated).for_each(|(key, value)| *kept.slot(key) = value.clone());
+        for (key, value) in metadata[part].entries().filter(is_stated) {
+            *kept.slot(key) = value.clone();
+        }
     }
     if metadata["finalizers"].is_list() {
         *body.slot("metadata").slot("finalizers") = metadata["finalizers"].clone();

@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::objects::{self, ObjectChange};
+use crate::dump::Need;
 use crate::kube::ObjectId;
-use crate::mask::{Masker, Root, Secrets, Style};
-use crate::query::analysis::{Examined, Verdict};
+use crate::mask::{Masker, Root, Secrets};
+use crate::query::analysis::{Analysis, Examined, Verdict};
 use crate::release::drift::{Cause, Drift};
 use crate::release::{Cluster, View};
 use crate::release::{Revision, Status, Storage};
@@ -67,29 +68,25 @@ pub enum EditFate {
 
 impl ReleaseChange {
     /// None if there is nothing to tell. `live_secrets` are those of both dumps.
-    pub(super) fn new(
-        clusters: [&Cluster; 2],
-        pair: [Option<&Examined>; 2],
-        live_secrets: &Secrets,
-        style: Style,
-    ) -> Option<Self> {
-        let [before, after] = pair;
-        let release = after.or(before)?.release;
-        let views: Vec<_> =
-            clusters.iter().zip(pair).filter_map(|(cluster, side)| Some(View::new(cluster, side?.release))).collect();
-        let mut ids = BTreeSet::new();
-        for view in &views {
-            let operator = crate::drivers::Drivers::read(view.dump).operator_of(view);
+    pub(super) fn new(analyses: [&Analysis; 2], pair: [Option<&Examined>; 2], live_secrets: &Secrets) -> Option<Self> {
+        let ([before, after], clusters, style) = (pair, analyses.map(Analysis::cluster), analyses[1].style);
+        let release = &*after.or(before)?.release;
+        let (mut views, mut ids) = (Vec::new(), BTreeSet::new());
+        for (analysis, examined) in analyses.into_iter().zip(pair) {
+            let Some(examined) = examined else { continue };
+            let view = View::new(analysis.cluster(), &examined.release);
+            let operator = analysis.drivers.operator_of(&view);
             let driver = operator.as_ref().and_then(|operator| operator.object());
             ids.extend(view.listed());
             ids.extend(view.cluster.claimed_by(view.release).iter().chain(driver).map(|object| object.id.clone()));
+            views.push(view);
         }
         let versions = |id: &ObjectId| clusters.map(|cluster| cluster.dump.get(id));
         ids.retain(
             |id| matches!(versions(id).map(|found| found.map(|object| object.body())), [old, new] if old != new),
         );
         let revisions = revision_pairs(before, after);
-        let verdicts = pair.map(|side| side.map(|examined| examined.verdict));
+        let verdicts = pair.map(|side| side.map(|examined| examined.verdict()));
         if ids.is_empty()
             && revisions.is_empty()
             && verdicts[0] == verdicts[1]
@@ -98,8 +95,12 @@ impl ReleaseChange {
             return None;
         }
         let mut secrets = Secrets::default();
-        views.iter().for_each(|view| secrets.absorb(view.secrets()));
-        ids.iter().flat_map(versions).flatten().for_each(|object| secrets.learn(object.body(), Root::Object));
+        for view in &views {
+            secrets.absorb(view.secrets());
+        }
+        for object in ids.iter().flat_map(versions).flatten() {
+            secrets.learn(object.body(), Root::Object);
+        }
         let masker = Masker { known: [live_secrets, &secrets], ..clusters[1].masker(&secrets, style) };
         let change = Self {
             release: release.into(),
@@ -118,9 +119,9 @@ impl ReleaseChange {
     }
 }
 
-fn edits_of<'a>(side: Option<&'a Examined>) -> impl Iterator<Item = &'a Drift> {
+fn edits_of(side: Option<&Examined>) -> impl Iterator<Item = &Drift> {
     side.into_iter()
-        .flat_map(|examined| &examined.drift)
+        .flat_map(|examined| &examined.found.drift)
         .map(|drifted| &drifted.entry)
         .filter(|drift| drift.cause == Cause::Edit)
 }
@@ -129,15 +130,22 @@ fn edits(clusters: [&Cluster; 2], before: Option<&Examined>, after: Option<&Exam
     let key = |drift: &Drift| (drift.object.clone(), drift.path().to_string());
     let [old, new] = [before, after].map(|side| edits_of(side).map(key).collect::<HashSet<_>>());
     let fate = |drift: &Drift| {
-        let was_compared =
-            after.is_some_and(|after| after.compared.is_some() && !after.not_collected.contains(&drift.object));
+        let need =
+            Need::Resolved { objects: std::slice::from_ref(&drift.object), paths: std::slice::from_ref(drift.path()) };
+        let was_compared = after.is_some_and(|Examined { found, .. }| {
+            let mut of_objects = found
+                .gaps
+                .iter()
+                .filter(|gap| gap.scope.object().is_some() || gap.cause != crate::dump::GapCause::NotCollected);
+            found.compared.is_some() && !of_objects.any(|gap| need.is_hindered_by(gap))
+        });
         let value = |cluster: &Cluster| {
             cluster.dump.get(&drift.object).map(|object| drift.path().find(&object.body()).cloned())
         };
         match clusters.map(value) {
             _ if new.contains(&key(drift)) => EditFate::Kept,
             _ if !was_compared => EditFate::Unverified,
-            [_, Some(Some(now))] if now.is_masked() => EditFate::Unverified,
+
             [was, now] if was == now => EditFate::Adopted,
             _ => EditFate::Reverted,
         }
@@ -147,8 +155,8 @@ fn edits(clusters: [&Cluster; 2], before: Option<&Examined>, after: Option<&Exam
     all.map(|(drift, fate)| EditChange { object: drift.object.clone(), path: drift.path().to_string(), fate }).collect()
 }
 
-fn revision_pairs<'a>(before: Option<&Examined<'a>>, after: Option<&Examined<'a>>) -> Vec<[Option<&'a Revision>; 2]> {
-    let releases = [before, after].map(|side| side.map(|examined| examined.release));
+fn revision_pairs<'a>(before: Option<&'a Examined>, after: Option<&'a Examined>) -> Vec<[Option<&'a Revision>; 2]> {
+    let releases = [before, after].map(|side| side.map(|examined| &*examined.release));
     let numbers: BTreeSet<_> =
         releases.iter().flatten().flat_map(|release| &release.revisions).map(|revision| revision.number).collect();
     let pairs = numbers.into_iter().map(|number| releases.map(|release| release?.revision(number)));

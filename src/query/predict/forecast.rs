@@ -1,5 +1,6 @@
 //! A prediction, with each blocker tied to its rule and that rule's remedy.
 
+use crate::drivers::Drivers;
 use crate::kube::ObjectId;
 use crate::release::View;
 use crate::release::predict::{Operation, Prediction, predict};
@@ -16,7 +17,7 @@ pub struct Forecast {
 
 impl Forecast {
     pub fn new(view: &View, operation: Operation) -> Self {
-        let drivers = crate::drivers::Drivers::read(view.dump);
+        let drivers = Drivers::read(view.dump);
         let (prediction, case) = (predict(view, operation), Case::new(view, &drivers));
         let edits = case.survey.iter().flat_map(|survey| survey.edits()).filter(|edit| {
             let effect =

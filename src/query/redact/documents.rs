@@ -2,7 +2,7 @@
 
 use super::pass::{Pass, UNKNOWN};
 use super::record;
-use crate::dump::{ATTACHMENT_KIND, Attachment, Note, OWN_API_VERSION, Object};
+use crate::dump::{ATTACHMENT_KIND, Form, HelmOutput, OWN_API_VERSION, Object, Write};
 use crate::mask::Root;
 use crate::value::Value;
 
@@ -11,8 +11,8 @@ const PACKED: &str = "H4sI";
 
 pub enum Item<'a> {
     Object(&'a Object),
-    Note(&'a Note),
-    Text(&'a Attachment),
+    Write(&'a Write),
+    HelmOutput(&'a HelmOutput),
 }
 
 impl Item<'_> {
@@ -29,15 +29,23 @@ impl Item<'_> {
                 }
                 Some(whole)
             }
-            Self::Note(note) => {
-                let mut value = note.value.clone();
-                pass.release(&mut value);
-                Some(wrapped(&note.source.name, String::new(), value))
+            Self::Write(write) => {
+                let mut event = write.to_event();
+                pass.tree(&mut event, Root::Object);
+                Some(wrapped(&write.source.name, String::new(), event))
             }
-            Self::Text(attachment) => {
-                let mut prompt = attachment.prompt.clone();
+            Self::HelmOutput(output) => {
+                let mut prompt = output.prompt.clone();
                 pass.text(&mut prompt);
-                Some(wrapped(&attachment.source.name, prompt, helm_output(&attachment.text, pass).into()))
+                let attachment = match &output.form {
+                    Form::Text(text) => helm_output(text, pass).into(),
+                    Form::Data(value) => {
+                        let mut value = value.clone();
+                        pass.release(&mut value);
+                        value
+                    }
+                };
+                Some(wrapped(&output.source.name, prompt, attachment))
             }
         }
     }

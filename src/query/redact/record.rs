@@ -51,8 +51,8 @@ fn damaged_alike(cause: &str) -> String {
 }
 
 fn json(payload: &[u8], object: &Object, pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
-    payload_json::summary(payload).map_err(Unreadable::Damaged)?;
-    let parsed = json::parse(&String::from_utf8_lossy(payload), &Select::All, object.limits().tree);
+    payload_json::read(payload).map_err(Unreadable::Damaged)?;
+    let parsed = json::parse(&crate::value::decode::text(payload), &Select::All, object.limits().tree);
     let mut release = parsed.map_err(|_| Unreadable::TooLarge)?;
     pass.release(&mut release);
     Ok(release.to_json().into_bytes())
@@ -60,7 +60,7 @@ fn json(payload: &[u8], object: &Object, pass: &mut Pass) -> Result<Vec<u8>, Unr
 
 /// The message declares no templates or files, so writing it again drops them.
 fn protobuf(payload: &[u8], pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
-    payload_proto::summary(payload).map_err(Unreadable::Damaged)?;
+    payload_proto::read(payload).map_err(Unreadable::Damaged)?;
     let mut release = ReleaseMessage::decode(payload).map_err(|error| Unreadable::Damaged(error.to_string()))?;
     let chart_values = release.chart.as_mut().and_then(|chart| chart.values.as_mut());
     release.config.iter_mut().chain(chart_values).for_each(|values| pass.values_text(&mut values.raw));

@@ -1,14 +1,12 @@
 //! What differs between two versions of a tree, in words that hold no secret.
 
-use std::collections::{HashMap, HashSet};
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::mask::{MASK, Masker, Root};
 use crate::release::drift::Change;
 use crate::value::text::{one_line, shorten};
-use crate::value::{Key, Path, Step, Value};
+use crate::value::{Path, Value, diff};
 
 const LONGEST_VALUE: usize = 80;
 
@@ -24,50 +22,13 @@ pub struct FieldChange {
 
 /// The real values are compared and the masked ones shown, so a changed secret is still seen to change.
 pub fn between(before: &Value, after: &Value, root: Root, masker: Masker) -> Vec<FieldChange> {
-    let mut found = Vec::new();
-    walk(&Path::default(), Some(before), Some(after), &mut found);
+    let found = diff::between(before, after, &diff::by_name).changes;
     if found.is_empty() {
         return Vec::new();
     }
     let (before, after) = (masker.tree(before, root), masker.tree(after, root));
     let describe = |(path, change): (Path, Change)| FieldChange::new(change, (&path, &before), (&path, &after), masker);
     found.into_iter().map(describe).collect()
-}
-
-fn walk(path: &Path, before: Option<&Value>, after: Option<&Value>, found: &mut Vec<(Path, Change)>) {
-    let (before, after) = match (before, after) {
-        _ if before == after => return,
-        (Some(before), Some(after)) => (before, after),
-        (None, _) => return found.push((path.clone(), Change::Added)),
-        (_, None) => return found.push((path.clone(), Change::Removed)),
-    };
-    match (before, after) {
-        (Value::Masked(_), _) | (_, Value::Masked(_)) => {}
-        (Value::Map(_) | Value::Null, Value::Map(_)) | (Value::Map(_), Value::Null) => {
-            for (key, _) in before.entries().chain(after.entries().filter(|(key, _)| before.get(key).is_none())) {
-                walk(&path.field(key), before.get(key), after.get(key), found);
-            }
-        }
-        (Value::List(old), Value::List(new)) => match (by_name(old), by_name(new)) {
-            (Some(old_named), Some(new_named)) => {
-                let mut seen = HashSet::new();
-                for name in old.iter().chain(new).map(|item| item["name"].str()).filter(|name| seen.insert(*name)) {
-                    let key = Key { name: "name".into(), value: name.into(), implied: false };
-                    let (old, new) = (old_named.get(name).copied(), new_named.get(name).copied());
-                    walk(&path.join(Step::Item([key].into())), old, new, found);
-                }
-            }
-            _ => (0..old.len().max(new.len()))
-                .for_each(|at| walk(&path.join(Step::Index(at)), old.get(at), new.get(at), found)),
-        },
-        _ => found.push((path.clone(), Change::Changed)),
-    }
-}
-
-/// None unless every item has a name of its own.
-fn by_name(items: &[Value]) -> Option<HashMap<&str, &Value>> {
-    let named: HashMap<_, _> = items.iter().filter_map(|item| Some((item["name"].filled()?, item))).collect();
-    (named.len() == items.len()).then_some(named)
 }
 
 impl FieldChange {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::changes::{FieldChange, at_most};
 use super::index::{Family, Index};
 use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
-use crate::dump::{Absence, Object};
+use crate::dump::{Lookup, Object};
 use crate::kube::managed::Actor;
 use crate::kube::{ObjectId, convert};
 use crate::mask::{Masker, Root};
@@ -19,7 +19,7 @@ use crate::value::time::Timestamp;
 const SAME_WRITE_SECONDS: i64 = 2;
 
 pub fn entries(view: &View, family: &Family, index: &Index, masker: Masker) -> Vec<Entry> {
-    let survey = view.base().and_then(|base| Survey::of(view, base)).unwrap_or_default();
+    let survey = Survey::of_base(view).unwrap_or_default();
     let mut by_writer: BTreeMap<_, Vec<&Drift>> = BTreeMap::new();
     for drift in survey.edits() {
         by_writer.entry((&drift.object, drift.manager.as_deref(), drift.time)).or_default().push(drift);
@@ -73,8 +73,10 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, 
             .toned(Tone::Warning)
             .about(id)
     };
-    let Some(live) = view.live(id) else {
-        let inferred = if view.dump.absence(id) == Absence::Inferred { " (inferred)" } else { "" };
+    let lookup = view.live(id);
+    let Lookup::Found(live) = lookup else {
+        let inferred =
+            if matches!(lookup, Lookup::Absent(absence) if absence.is_inferred()) { " (inferred)" } else { "" };
         let deletion = index.audit.writes_to(id).last().filter(|write| write.verb == "delete");
         let entry = edit(
             deletion.map(|write| write.time),
@@ -83,8 +85,8 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, 
         let entry = entry.cite(base.place.clone(), "its manifest lists the object");
         return Some(deletion.map(|write| write.sign(entry.clone().bound(Precision::Exact))).unwrap_or(entry));
     };
-    let rendered = view.rendered(base);
-    let stated = &rendered.manifest.as_ref()?.get(id)?.body;
+    let manifest = view.manifest(base).ok()?;
+    let stated = &manifest.get(id)?.body;
     let stored = convert::as_stored(&id.kind, stated, &live.object.api_version);
     let (before, after) =
         (masker.tree(stored.as_ref().unwrap_or(stated), Root::Object), masker.tree(&live.body, Root::Object));
@@ -108,7 +110,7 @@ fn signed(entry: Entry, id: &ObjectId, manager: &str, index: &Index) -> Entry {
     let near = near.iter().take_while(|write| write.time.as_second() <= second + SAME_WRITE_SECONDS);
     // Naming the wrong person is worse than naming none.
     match near.filter(|write| write.is_by(manager)).collect::<Vec<_>>().as_slice() {
-        [write, others @ ..] if others.iter().all(|other| other.user == write.user) => write.sign(entry),
+        [write, others @ ..] if others.iter().all(|other| other.actor() == write.actor()) => write.sign(entry),
         _ => entry,
     }
 }

@@ -17,7 +17,6 @@ type Objects<'a> = Vec<&'a Arc<Object>>;
 /// Each with its revision.
 type Records<'a> = Vec<(u32, &'a Arc<Object>)>;
 
-#[derive(Default)]
 pub struct Index<'a> {
     pub audit: Log<'a>,
     pub drivers: Drivers,
@@ -46,12 +45,22 @@ pub struct Family<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(dump: &'a Dump) -> Self {
-        let mut index = Self { audit: Log::read(dump), drivers: Drivers::read(dump), ..Self::default() };
+        let mut index = Self {
+            audit: Log::read(dump),
+            drivers: Drivers::read(dump),
+            events: Vec::new(),
+            events_about: HashMap::new(),
+            earlier: HashMap::new(),
+            earlier_owned: HashMap::new(),
+            earlier_records: HashMap::new(),
+        };
         for object in &dump.earlier {
             index.earlier.entry(&object.id).or_default().push(object);
             if dump.get(&object.id).is_none() {
-                object.owners.iter().for_each(|uid| index.earlier_owned.entry(uid).or_default().push(object));
-                if let Some((storage, name, number)) = record::identify(object) {
+                for uid in &object.owners {
+                    index.earlier_owned.entry(uid).or_default().push(object);
+                }
+                if let Some(((storage, name), number)) = record::identify(object).zip(record::stated_number(object)) {
                     index.earlier_records.entry((storage, name)).or_default().push((number, object));
                 }
             }
@@ -85,13 +94,14 @@ impl<'a> Index<'a> {
     /// What a release lists, what claims it, what drives it, and all that these own.
     pub fn family(&self, view: &View<'a>) -> Family<'a> {
         let mut ids = Vec::new();
-        if view.successor().is_none() {
+        if !view.release.is_taken_over {
             for revision in view.release.revisions.iter().rev().take(REVISIONS_SEARCHED).chain(view.base()) {
-                let rendered = view.rendered(revision);
+                if let Ok(manifest) = view.manifest(revision) {
+                    ids.extend(manifest.documents.iter().map(|document| document.id.clone()));
+                }
                 ids.extend(
-                    rendered.manifest.iter().flat_map(|manifest| &manifest.documents).map(|found| found.id.clone()),
+                    view.hooks(revision).iter().flatten().flat_map(|hook| view.hook_object(hook)).map(|(id, _)| id),
                 );
-                ids.extend(rendered.content.hooks.iter().flatten().filter_map(|hook| view.hook_object(hook)));
             }
             ids.extend(view.cluster.claimed_by(view.release).iter().map(|object| object.id.clone()));
             ids.extend(self.drivers.operator_of(view).and_then(|operator| Some(operator.object()?.id.clone())));

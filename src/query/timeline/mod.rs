@@ -7,6 +7,7 @@ mod entry;
 mod events;
 mod index;
 mod objects;
+mod report;
 mod revisions;
 mod window;
 
@@ -15,6 +16,7 @@ use std::collections::{HashMap, HashSet};
 pub use entry::{Entry, Precision, Tone, Topic};
 use index::Index;
 use rayon::prelude::*;
+pub use report::TimelineReport;
 pub use window::{Moment, Window};
 
 use crate::drivers::Operator;
@@ -22,7 +24,7 @@ use crate::kube::ObjectId;
 use crate::kube::health::condition_is;
 use crate::mask::{Masker, Root, Secrets, Style};
 use crate::release::Release;
-use crate::release::{Cluster, View};
+use crate::release::{Cluster, Inventory, View};
 use crate::value::text::{one_line, shorten};
 use crate::value::time::Timestamp;
 
@@ -38,12 +40,13 @@ struct Story<'a> {
 }
 
 /// The entries of the selected releases and their surroundings, oldest first.
-pub fn entries(cluster: &Cluster, window: Window, style: Style) -> Vec<Entry> {
+pub fn entries(inventory: &Inventory, window: Window, style: Style) -> Vec<Entry> {
+    let cluster = &inventory.cluster;
     let index = Index::new(&cluster.dump);
-    cluster.secrets();
+
     let stories: Vec<_> =
-        cluster.selected().into_par_iter().map(|release| story(cluster, release, &index, window, style)).collect();
-    let mut entries = surroundings(cluster, &stories, &index, window, style);
+        inventory.selected().into_par_iter().map(|release| story(cluster, release, &index, window, style)).collect();
+    let mut entries = surroundings(inventory, &stories, &index, window, style);
     entries.extend(stories.into_iter().flat_map(|story| story.entries));
     let start = entries.iter().filter_map(|entry| entry.time).min();
     entries.extend(events::gap(&index.events, start, cluster.clock()).filter(|gap| window.admits(gap)));
@@ -59,7 +62,9 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     let view = View::new(cluster, release);
     let (family, recovered) = (index.family(&view), revisions::recovered(release, index));
     let mut secrets = view.secrets().clone();
-    recovered.iter().for_each(|revision| revision.content().teach(&mut secrets, true));
+    for revision in &recovered {
+        revision.content().teach(&mut secrets, true);
+    }
     let masker = cluster.masker(&secrets, style);
     let mut history: Vec<_> = release.revisions.iter().chain(&recovered).collect();
     history.sort_by_key(|revision| revision.number);
@@ -71,7 +76,7 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
         }
         _ => None,
     };
-    let mut entries = revisions::Teller { cluster, release, masker, failure_seen }.entries(&history, index);
+    let mut entries = revisions::HistoryWriter { cluster, release, masker, failure_seen }.entries(&history, index);
     let begun = entries.iter().filter(|entry| entry.topic == Topic::Revision);
     let mut starts: Vec<_> = begun.filter_map(|entry| Some((entry.time?.as_second(), entry.revision?))).collect();
     starts.sort_unstable();
@@ -94,9 +99,9 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
 
 /// What belongs to no release but may explain one: other warnings, such as a node's, the controllers above,
 /// and releases that only the audit log remembers.
-fn surroundings(cluster: &Cluster, stories: &[Story], index: &Index, window: Window, style: Style) -> Vec<Entry> {
-    let (selection, dump) = (&cluster.selection, &cluster.dump);
-    if selection.release.is_some() || selection.format.is_some() {
+fn surroundings(inventory: &Inventory, stories: &[Story], index: &Index, window: Window, style: Style) -> Vec<Entry> {
+    let cluster @ Cluster { selection, dump, .. } = &inventory.cluster;
+    if !selection.is_by_namespace_at_most() {
         return Vec::new();
     }
     let in_scope = |id: &ObjectId| selection.namespace.as_ref().is_none_or(|wanted| id.namespace == wanted);
@@ -105,7 +110,7 @@ fn surroundings(cluster: &Cluster, stories: &[Story], index: &Index, window: Win
         index.events.iter().copied().filter(|event| in_scope(&event.id) && !told.contains(&event.id)).collect();
     let mut entries = events::entries(&others);
     entries.retain(|entry| entry.tone >= Tone::Warning);
-    entries.extend(index.audit.of_vanished_releases(cluster));
+    entries.extend(index.audit.of_vanished_releases(inventory));
     let remote =
         index.drivers.helm_releases.iter().filter(|release| release.is_remote()).map(|release| &release.resource);
     let controllers: Vec<_> =
@@ -116,8 +121,12 @@ fn surroundings(cluster: &Cluster, stories: &[Story], index: &Index, window: Win
         return entries;
     }
     let mut secrets = Secrets::default();
-    stories.iter().for_each(|story| secrets.absorb(&story.secrets));
-    controllers.iter().for_each(|found| secrets.learn(found.body.clone(), Root::Object));
+    for story in stories {
+        secrets.absorb(&story.secrets);
+    }
+    for controller in &controllers {
+        secrets.learn(controller.body.clone(), Root::Object);
+    }
     finish(entries, window, cluster.masker(&secrets, style))
 }
 

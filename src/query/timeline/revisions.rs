@@ -9,7 +9,7 @@ use super::index::Index;
 use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
 use crate::mask::{Masker, Root};
 use crate::release::Cluster;
-use crate::release::{Content, Hook, Manifest, Release, Revision, Status, record};
+use crate::release::{Content, Hook, Manifest, Masks, Recorded, Release, Revision, Status};
 use crate::value::text::count;
 use crate::value::time::{self, Timestamp};
 use crate::value::yaml::chunks;
@@ -20,7 +20,8 @@ const RUN: usize = 32;
 /// An operation seldom runs longer, so a later bound on its end says less than its start does.
 const LONGEST_OPERATION_SECONDS: i64 = 3600;
 
-pub struct Teller<'a> {
+/// Writes the entries for one release's revisions.
+pub struct HistoryWriter<'a> {
     pub cluster: &'a Cluster,
     pub release: &'a Release,
     pub masker: Masker<'a>,
@@ -32,10 +33,10 @@ pub struct Teller<'a> {
 pub fn recovered<'a>(release: &'a Release, index: &Index<'a>) -> Vec<Revision> {
     let records = index.pruned_records(&release.storage, &release.name).into_iter();
     let found = records.filter(|(number, _)| release.revision(*number).is_none());
-    found.map(|(number, object)| record::decode(object, &release.name, number).revision).collect()
+    found.map(|(_, object)| Recorded::read(object).revision).collect()
 }
 
-impl Teller<'_> {
+impl HistoryWriter<'_> {
     /// `revisions` ascend.
     pub fn entries(&self, revisions: &[&Revision], index: &Index) -> Vec<Entry> {
         let authors = index.audit.authors(self.release);
@@ -104,6 +105,10 @@ impl Teller<'_> {
             .flat_map(|(old, new)| changes::between(old, new, Root::Values, self.masker));
         let mut lines: Vec<_> = values.map(|change| format!("value {}", change.sentence())).collect();
         let (old, new) = (self.documents_not_in(old, new), self.documents_not_in(new, old));
+        if !old.unreadable.is_empty() || !new.unreadable.is_empty() {
+            lines.push("a document of the manifest changed, and cannot be read".into());
+            return Some(lines);
+        }
         let mut relabelled = 0;
         for document in &new.documents {
             let Some(was) = old.get(&document.id) else {
@@ -128,7 +133,7 @@ impl Teller<'_> {
         let dump = &self.cluster.dump;
         let text =
             own.iter().map(|text| format!("---\n{text}{}", if text.ends_with('\n') { "" } else { "\n" })).collect();
-        Manifest::parse(text, &self.release.namespace, dump, dump.limits.tree)
+        Manifest::parse(text, &self.release.namespace, dump, Masks::HideValues)
     }
 
     /// Closes the story of a release that did not end well.

@@ -2,12 +2,14 @@
 
 use std::cell::LazyCell;
 
+use super::walk::Comparison;
 use super::{Basis, Cause, Change, Difference, Drift, compare_objects};
+use crate::dump::{Gap, GapCause, Scope};
 use crate::kube::managed::{Actor, Entry};
-use crate::kube::{Fill, ObjectId, Shape, bookkeeping};
+use crate::kube::{Fill, Kind, ObjectId, Shape, bookkeeping};
 use crate::release::{Document, Revision, Status};
 use crate::release::{Live, View};
-use crate::value::Path;
+use crate::value::{Path, Value};
 
 /// How many unsuccessful revisions, on each side of the base, are tried as an explanation.
 const REVISIONS_TRIED: usize = 5;
@@ -17,10 +19,9 @@ const WHOLE_OBJECT_WRITERS: &[&str] = &["kubectl-create", "kubectl-replace", "ku
 
 pub fn of_absence(view: &View, base: &Revision, document: &Document) -> Drift {
     let expires = document.id.kind.is("Job") && !document.body.dig("spec.ttlSecondsAfterFinished").is_null();
-    let dropped_it = |revision: &&Revision| {
-        view.rendered(revision).manifest.as_ref().is_none_or(|manifest| manifest.get(&document.id).is_none())
-    };
-    let uninstalling = view.release.last().filter(|last| last.status == Status::Uninstalling);
+    let dropped_it =
+        |revision: &&Revision| !view.manifest(revision).is_ok_and(|manifest| manifest.get(&document.id).is_some());
+    let uninstalling = view.release.newest_visible().filter(|last| last.status == Status::Uninstalling);
     let revision =
         uninstalling.or(Some(base).filter(|base| is_unfinished(base))).or_else(|| later(view, base).find(dropped_it));
     let cause = if expires { Cause::Routine } else { revision.map_or(Cause::Edit, |_| Cause::Revision) };
@@ -38,12 +39,18 @@ pub fn of_absence(view: &View, base: &Revision, document: &Document) -> Drift {
 pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live) -> Vec<Drift> {
     let id = &document.id;
     // A definition is large, and matters only where something differs without it.
-    if !id.kind.is_builtin() && compare_objects(&id.kind, Shape::of(&id.kind), &document.body, &live.body).1.is_empty()
-    {
-        return Vec::new();
+    if !id.kind.is_builtin() {
+        let untyped = compare_objects(&id.kind, Shape::of(&id.kind), &document.body, &live.body);
+        if untyped.differences.is_empty() && untyped.masked.is_empty() {
+            return Vec::new();
+        }
     }
     view.with_shape(&live.object, |shape| {
-        let (stated, mut differences) = compare_objects(&id.kind, shape, &document.body, &live.body);
+        let Comparison { stated, mut differences, masked } =
+            compare_objects(&id.kind, shape, &document.body, &live.body);
+        for path in masked {
+            view.note_mask(live, path);
+        }
         let touched_by_hand = live.object.managers.iter().any(|manager| Actor::of(manager) == Actor::Person);
         let stripped = |found: &Difference| {
             live.object.is_cleaned()
@@ -52,11 +59,15 @@ pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live)
         };
         differences.retain(|found| (found.basis != Basis::Derived || touched_by_hand) && !stripped(found));
         let others = LazyCell::new(|| other_revisions(view, base, id, shape, live));
-        let judge = Judge { view, document, live, shape };
+        let attribution = Attribution { view, document, live, shape };
         let entries = differences.into_iter().filter_map(|difference| {
-            let owner = judge.owner(&difference);
+            let owner = attribution.owner(&difference);
             let actor = owner.map(|entry| live.actor(entry)).filter(|actor| *actor != Actor::Nobody);
-            let own_cause = judge.cause(&difference, owner, actor);
+            if let Some(gap) = attribution.hidden_cause(&difference, actor) {
+                view.note(gap);
+                return None;
+            }
+            let own_cause = attribution.cause(&difference, owner, actor);
             let explained_by =
                 others.iter().find(|other| other.explains(&difference, actor, own_cause)).map(|other| other.number);
             let owner = owner.filter(|_| actor.is_some());
@@ -100,14 +111,21 @@ fn other_revisions(view: &View, base: &Revision, id: &ObjectId, shape: Shape, li
         .map(|revision| (revision, false))
         .chain(older.map(|revision| (revision, true)));
     let other = |(revision, overwritten): (&Revision, bool)| {
-        let differences = match &view.rendered(revision).manifest {
-            Some(manifest) => Some(compare_objects(&id.kind, shape, &manifest.get(id)?.body, &live.body).1),
-            None if overwritten => return None,
-            None => None,
+        let manifest = view.manifest(revision).ok();
+        let differences = match manifest.as_ref().map(|manifest| (manifest.get(id), manifest.unreadable.is_empty())) {
+            Some((Some(document), _)) => Some(compare_objects(&id.kind, shape, &document.body, &live.body).differences),
+            Some((None, true)) => return None,
+            _ if overwritten => return None,
+            _ => None,
         };
         Some(Other { number: revision.number, differences, overwritten })
     };
-    tried.filter_map(other).collect()
+    let mut others: Vec<_> = tried.filter_map(other).collect();
+    // What an unfinished revision did not get to is still that of the one before, seen or not.
+    if is_unfinished(base) && base.number > 1 && view.release.revision(base.number - 1).is_none() {
+        others.push(Other { number: base.number - 1, differences: None, overwritten: false });
+    }
+    others
 }
 
 impl Other {
@@ -129,14 +147,39 @@ pub(super) fn is_same_image(a: &str, b: &str) -> bool {
     a_name == b_name && a_tag.zip(b_tag).is_none_or(|(a, b)| a == b)
 }
 
-struct Judge<'a> {
+/// Tells who made one object differ from its document.
+struct Attribution<'a> {
     view: &'a View<'a>,
     document: &'a Document,
     live: &'a Live,
     shape: Shape<'a>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Attribution<'a> {
+    /// Why the cause of a difference cannot be told, where a mask or damage hides what would have excused it.
+    fn hidden_cause(&self, difference: &Difference, actor: Option<Actor>) -> Option<Gap> {
+        let (live, path) = (self.live, difference.path());
+        let scope = || Scope::Field(live.object.id.clone(), path.clone());
+        let excuses = ["metadata.generation", "type", "aggregationRule"];
+        let hides_owner = live.managed().iter().any(|entry| entry.is_masked);
+        if hides_owner || (actor != Some(Actor::Person) && excuses.iter().any(|field| live.body.dig(field).is_masked()))
+        {
+            return Some(Gap::masked(scope(), live.object.place()));
+        }
+        if actor.is_some() || !path.is_under("spec.replicas") {
+            return None;
+        }
+        let (dump, namespace) = (self.view.dump, &live.object.id.namespace);
+        let kind = Kind::new("autoscaling", "HorizontalPodAutoscaler");
+        let mut scalers = dump.in_namespace(&kind.group, &kind.name, namespace).iter();
+        let is_masked =
+            |body: Value| body["spec"].is_masked() || body.dig("spec.scaleTargetRef").any(&Value::is_masked);
+        if let Some(scaler) = scalers.find(|scaler| is_masked(scaler.body())) {
+            return Some(Gap::masked(scope(), scaler.place()));
+        }
+        let lost = dump.covers(&kind, namespace).err().filter(|gap| gap.cause != GapCause::NotCollected);
+        lost.map(|gap| Gap { scope: scope(), ..gap })
+    }
     /// The manager that wrote the live value. A removed field leaves no trace, unless its list has one owner.
     fn owner(&self, difference: &Difference) -> Option<&'a Entry> {
         let tracked = self.shape.owned_part(&difference.live_path);

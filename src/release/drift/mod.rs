@@ -7,20 +7,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 pub use walk::{Basis, Difference, compare, compare_objects};
 
-use crate::dump::Absence;
+use crate::dump::{Gap, Lookup, Scope};
 use crate::kube::ObjectId;
+use crate::kube::convert::not_comparable;
 use crate::release::Revision;
 use crate::release::View;
+pub use crate::value::diff::Change;
 use crate::value::time::Timestamp;
 use crate::value::{Path, Text};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    Changed,
-    Added,
-    Removed,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -33,6 +27,7 @@ pub enum Cause {
     Routine,
 }
 
+/// A difference between the manifest and a live object, with its cause.
 #[derive(Clone, Debug)]
 pub struct Drift {
     pub object: ObjectId,
@@ -45,6 +40,7 @@ pub struct Drift {
     pub revision: Option<u32>,
 }
 
+/// All of one revision's manifest, compared with the cluster.
 #[derive(Debug, Default)]
 pub struct Survey {
     /// In the manifest's order.
@@ -66,30 +62,33 @@ impl Drift {
 }
 
 impl Survey {
-    /// None if the dump does not have the revision's manifest.
-    pub fn of(view: &View, revision: &Revision) -> Option<Self> {
-        let rendered = view.rendered(revision);
+    pub fn of(view: &View, revision: &Revision) -> Result<Self, Gap> {
+        let manifest = view.manifest(revision)?;
         let mut survey = Self::default();
-        for document in &rendered.manifest.as_ref()?.documents {
-            match view.live(&document.id) {
-                Some(live) if !live.body.is_masked() => {
-                    let skipped = crate::kube::convert::not_comparable(
-                        &document.id.kind,
-                        document.api_version(),
-                        &live.object.api_version,
-                    );
-                    survey.partly_compared.extend((!skipped.is_empty()).then(|| document.id.clone()));
+        for document in &manifest.documents {
+            match view.live_of(document) {
+                Lookup::Found(live) => {
+                    if !not_comparable(&document.id.kind, document.api_version(), &live.object.api_version).is_empty() {
+                        survey.partly_compared.push(document.id.clone());
+                    }
                     survey.entries.extend(cause::of_fields(view, revision, document, &live));
-                    survey.compared += 1;
                 }
-                None if view.dump.absence(&document.id) != Absence::Unknown => {
-                    survey.entries.push(cause::of_absence(view, revision, document));
-                    survey.compared += 1;
-                }
-                _ => survey.not_collected.push(document.id.clone()),
+                Lookup::Absent(_) => survey.entries.push(cause::of_absence(view, revision, document)),
+                Lookup::Unread(_) => survey.not_collected.push(document.id.clone()),
             }
         }
-        Some(survey)
+        survey.compared = manifest.documents.len() - survey.not_collected.len();
+        if survey.compared == 0 && !manifest.documents.is_empty() {
+            view.note(Gap::not_collected(Scope::AllObjects));
+        }
+        Ok(survey)
+    }
+
+    /// Against the revision that Helm builds on. None if there is none, or if the dump does not show which it is:
+    /// whatever differs from an older revision may be the work of one that was not seen.
+    pub fn of_base(view: &View) -> Option<Self> {
+        let base = view.base().filter(|_| view.release.open_history.is_none())?;
+        Self::of(view, base).ok()
     }
 
     pub fn edits(&self) -> impl Iterator<Item = &Drift> {

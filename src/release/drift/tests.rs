@@ -7,7 +7,7 @@ fn differences(stated: &str, live: &str) -> Vec<String> {
     let kind = Kind::new("", "Pod");
     let pod = |container: &str| doc(&format!("spec: {{containers: [{{name: a, {container}}}]}}"));
     let (stated, live) = (pod(stated), pod(live));
-    let found = compare_objects(&kind, Shape::of(&kind), &stated, &live).1;
+    let found = compare_objects(&kind, Shape::of(&kind), &stated, &live).differences;
     found.iter().map(|one| format!("{:?} {}", one.change, one.path()).replace("spec.containers[name=a].", "")).collect()
 }
 
@@ -71,7 +71,7 @@ fn an_old_ingress_is_compared_in_the_new_shape() {
     let stated = doc("{apiVersion: extensions/v1beta1, spec: {backend: {serviceName: a, servicePort: 80}}}");
     let live =
         doc("{apiVersion: networking.k8s.io/v1, spec: {defaultBackend: {service: {name: a, port: {number: 81}}}}}");
-    let found = compare_objects(&kind, Shape::of(&kind), &stated, &live).1;
+    let found = compare_objects(&kind, Shape::of(&kind), &stated, &live).differences;
     assert_eq!(
         found.iter().map(|one| one.path().to_string()).collect::<Vec<_>>(),
         ["spec.defaultBackend.service.port.number"]

@@ -8,7 +8,18 @@ use similar::{Algorithm, DiffTag};
 
 use super::Change;
 use crate::kube::{Fill, Kind, Shape, bookkeeping, convert};
-use crate::value::{Path, Step, Value};
+use crate::value::{Path, Step, Value, masks};
+
+/// An object against what a manifest states for it.
+pub struct Comparison<'v> {
+    /// In its stored form, to which the stated paths refer.
+    pub stated: Cow<'v, Value>,
+    pub differences: Vec<Difference>,
+    /// Where a mask kept the two from being compared.
+    pub masked: Vec<Path>,
+}
+
+/// One place where a live value is not what the server would make of the stated one.
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
@@ -67,13 +78,7 @@ impl Difference {
     }
 }
 
-/// Also returns the stated object in its stored form, to which the stated paths refer.
-pub fn compare_objects<'v>(
-    kind: &Kind,
-    shape: Shape,
-    stated: &'v Value,
-    live: &Value,
-) -> (Cow<'v, Value>, Vec<Difference>) {
+pub fn compare_objects<'v>(kind: &Kind, shape: Shape, stated: &'v Value, live: &Value) -> Comparison<'v> {
     let (stated_version, live_version) = (stated["apiVersion"].str(), live["apiVersion"].str());
     let stated = convert::as_stored(kind, stated, live_version).map_or(Cow::Borrowed(stated), Cow::Owned);
     let mut walk = Walk::default();
@@ -90,12 +95,12 @@ pub fn compare_objects<'v>(
     let skipped = convert::not_comparable(kind, stated_version, live_version);
     // A conversion webhook may move any field of a custom resource.
     let converted = !kind.is_builtin() && stated_version != live_version && !live_version.is_empty();
+    let counts = |path: &Path| !bookkeeping::is_bookkeeping(path) && !skipped.iter().any(|part| path.starts_with(part));
     walk.found.retain(|found| {
-        !bookkeeping::is_bookkeeping(found.path())
-            && !skipped.iter().any(|part| found.path().starts_with(part))
-            && (!converted || found.change == Change::Changed || found.path().is_under("metadata"))
+        counts(found.path()) && (!converted || found.change == Change::Changed || found.path().is_under("metadata"))
     });
-    (stated, walk.found)
+    walk.masked.retain(counts);
+    Comparison { stated, differences: walk.found, masked: walk.masked }
 }
 
 /// For a value within an object; the paths start at that value.
@@ -114,6 +119,7 @@ struct Walk {
     stated_path: Path,
     live_path: Path,
     found: Vec<Difference>,
+    masked: Vec<Path>,
 }
 
 impl Walk {
@@ -141,6 +147,10 @@ impl Walk {
         });
     }
 
+    fn skip_masked(&mut self) {
+        self.masked.push(self.live_path.clone());
+    }
+
     fn report_here(&mut self, change: Change, basis: Basis) {
         self.report(change, basis, usize::MAX);
     }
@@ -151,27 +161,38 @@ impl Walk {
 
     fn field(&mut self, parent: Shape, name: &str, stated: &Value, live: &Value) {
         let (own, theirs) = (stated.get(name), &live[name]);
-        if own.unwrap_or(&Value::Null) == theirs {
+        if own.unwrap_or(&Value::Null) == theirs && !theirs.any(&Value::is_masked) {
             return;
         }
+        // A key that is missing on one side may be the one that is masked there.
+        let has_masked_key = |map: &Value| map.entries().any(|(key, _)| masks::has_mark(key));
+        let is_hidden = (own.is_none() && (masks::has_mark(name) || has_masked_key(stated)))
+            || (theirs.is_null() && has_masked_key(live));
         self.inside_field(name, |walk| match (own, theirs) {
-            _ if theirs.is_masked() || own.is_some_and(Value::is_masked) => {}
+            _ if is_hidden => walk.skip_masked(),
             (None, _) if parent.is_free_map() => walk.report_here(Change::Added, Basis::ExtraKey),
             // A null in such a map is stored as an empty string or a zero quantity.
-            (Some(Value::Null), _) if parent.is_free_map() => {
+            (Some(Value::Null), _) if parent.is_free_map() && !theirs.is_masked() => {
                 if !matches!(theirs.str(), "" | "0") {
                     walk.report_here(Change::Changed, Basis::StatedEmpty);
                 }
             }
             (Some(_), Value::Null) if parent.is_free_map() => walk.report_here(Change::Removed, Basis::Stated),
+            _ if theirs.is_masked() => walk.value(parent.field(name), own.unwrap_or(&Value::Null), theirs),
             _ if convert::derive(name, live).as_ref() == Some(theirs) && own.is_none_or(Value::is_zero) => {}
             _ => walk.value(parent.field(name), own.unwrap_or(&Value::Null), theirs),
         });
     }
 
     fn value(&mut self, shape: Shape, stated: &Value, live: &Value) {
+        if let Some(text) = masks::as_charts_text(stated, live) {
+            return self.value(shape, stated, &text);
+        }
         match (stated, live) {
-            _ if *shape.fill() == Fill::Ignored || stated.is_masked() || live.is_masked() || stated == live => {}
+            _ if *shape.fill() == Fill::Ignored => {}
+            (Value::Null, Value::Masked(_)) => self.unstated(shape, live, self.live_path.0.len()),
+            _ if stated.is_masked() || live.is_masked() => self.skip_masked(),
+            _ if stated == live && !stated.any(&Value::is_masked) => {}
             (Value::Map(_) | Value::Null, Value::Map(_) | Value::Null) if shape.is_free_map() => {
                 self.fields(shape, stated, live)
             }
@@ -189,21 +210,20 @@ impl Walk {
     }
 
     fn fields(&mut self, shape: Shape, stated: &Value, live: &Value) {
-        field_names(stated, live).for_each(|name| self.field(shape, name, stated, live));
+        for name in field_names(stated, live) {
+            self.field(shape, name, stated, live);
+        }
     }
 
     /// A live value that the manifest says nothing about. `unit_length` leads to the outermost such struct.
     fn unstated(&mut self, shape: Shape, live: &Value, unit_length: usize) {
         let is_status = shape.is_unknown() && self.live_path.last_field() == "status";
-        if matches!(shape.fill(), Fill::Ignored | Fill::Assigned)
-            || shape.is_default(live)
-            || is_status
-            || live.is_masked()
-        {
+        if matches!(shape.fill(), Fill::Ignored | Fill::Assigned) || shape.is_default(live) || is_status {
             return;
         }
         let keys = shape.keys();
         match live {
+            Value::Masked(_) => self.skip_masked(),
             Value::Map(_) if shape.is_free_map() => self.fields(shape, &Value::Null, live),
             Value::Map(fields) => {
                 for (name, inner) in fields.iter() {
@@ -211,9 +231,13 @@ impl Walk {
                 }
             }
             Value::List(items) if !keys.is_empty() => {
-                items
-                    .iter()
-                    .for_each(|item| self.report_at(shape.step_to(item, &keys), Change::Added, Basis::ExtraField));
+                for item in items {
+                    if has_masked_key(item, &keys) {
+                        self.skip_masked();
+                    } else {
+                        self.report_at(shape.step_to(item, &keys), Change::Added, Basis::ExtraField);
+                    }
+                }
             }
             _ if live.is_zero() && !shape.keeps_zero() => {}
             _ => self.report(
@@ -234,10 +258,7 @@ impl Walk {
 
     fn list(&mut self, shape: Shape, stated: &[Value], live: &[Value]) {
         let keys = shape.keys();
-        let masked_key = |item: &Value| item.is_masked() || keys.iter().any(|key| item[key].is_masked());
-        if stated.iter().chain(live).any(masked_key) {
-            return;
-        }
+
         let extra = if stated.is_empty() { Basis::StatedEmpty } else { Basis::ExtraItem };
         if keys.is_empty() {
             return if stated.iter().any(Value::is_map) {
@@ -246,17 +267,28 @@ impl Walk {
                 self.sequence(shape.item(), stated, live, extra)
             };
         }
+        // An item whose key is masked hides only itself, but it may be any that seems to be missing on its side.
+        let [hidden_in_stated, hidden_in_live] =
+            [stated, live].map(|items| items.iter().any(|item| has_masked_key(item, &keys)));
         for (at, item) in stated.iter().enumerate() {
             let step = shape.step_to(item, &keys);
             match step.position(live) {
                 _ if item.is_zero() || step.position(stated) != Some(at) => {}
                 Some(found) => self.inside(step.clone(), step, |walk| walk.value(shape.item(), item, &live[found])),
+                None if hidden_in_live || has_masked_key(item, &keys) => {
+                    self.inside(step.clone(), step, Self::skip_masked)
+                }
                 None => self.report_at(step, Change::Removed, Basis::Stated),
             }
         }
         for (at, item) in live.iter().enumerate() {
             let step = shape.step_to(item, &keys);
-            if step.position(stated).is_none() && step.position(live) == Some(at) && !item.is_zero() {
+            if step.position(stated).is_some() || step.position(live) != Some(at) || item.is_zero() {
+                continue;
+            }
+            if hidden_in_stated || has_masked_key(item, &keys) {
+                self.masked.push(self.live_path.clone());
+            } else {
                 self.report_at(step, Change::Added, extra);
             }
         }
@@ -277,8 +309,12 @@ impl Walk {
                 for (a, b) in own.clone().zip(theirs.clone()) {
                     self.inside(Step::Index(a), Step::Index(b), |walk| walk.value(shape, &stated[a], &live[b]));
                 }
-                own.skip(paired).for_each(|at| self.report_at(Step::Index(at), Change::Removed, Basis::Stated));
-                theirs.skip(paired).for_each(|at| self.report_at(Step::Index(at), Change::Added, extra));
+                for at in own.skip(paired) {
+                    self.report_at(Step::Index(at), Change::Removed, Basis::Stated);
+                }
+                for at in theirs.skip(paired) {
+                    self.report_at(Step::Index(at), Change::Added, extra);
+                }
             }
         }
     }
@@ -295,7 +331,9 @@ impl Walk {
             });
             trial.clone()
         };
+        // An item with a mask agrees with too much, so it is tried last.
         let mut free: Vec<usize> = (0..live.len()).collect();
+        free.sort_by_cached_key(|at| live[*at].any(&Value::is_masked));
         let mut unpaired = Vec::new();
         for a in 0..stated.len() {
             let mut candidates = free.iter().enumerate().map(|(at, b)| (at, attempt(self, a, *b)));
@@ -311,14 +349,17 @@ impl Walk {
             let found = attempt(self, *a, *b);
             self.found.extend(found);
         }
-        unpaired
-            .iter()
-            .skip(free.len())
-            .for_each(|at| self.report_at(Step::Index(*at), Change::Removed, Basis::Stated));
-        free.iter()
-            .skip(unpaired.len())
-            .for_each(|at| self.report_at(Step::Index(*at), Change::Added, Basis::ExtraItem));
+        for at in unpaired.iter().skip(free.len()) {
+            self.report_at(Step::Index(*at), Change::Removed, Basis::Stated);
+        }
+        for at in free.iter().skip(unpaired.len()) {
+            self.report_at(Step::Index(*at), Change::Added, Basis::ExtraItem);
+        }
     }
+}
+
+fn has_masked_key(item: &Value, keys: &[&str]) -> bool {
+    item.is_masked() || keys.iter().any(|key| item[key].is_masked())
 }
 
 fn is_filled_in(shape: Shape) -> bool {

@@ -13,11 +13,11 @@ use std::fmt;
 
 pub use hooks::leftover_blocks;
 pub use operation::predict;
-use schemars::JsonSchema;
-use serde::Serialize;
+
 pub use server_side::Conflict;
 pub use update::{Fate, Update, update};
 
+use crate::dump::{Complete, Dump, Gap, GapCause, Gaps, Need, Scope};
 use crate::kube::ObjectId;
 use crate::release::View;
 use crate::release::webhooks::Backend;
@@ -41,6 +41,7 @@ pub enum Method {
     ServerSide,
 }
 
+/// What makes an operation fail.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Blocker {
     History(Refusal),
@@ -75,6 +76,7 @@ pub enum Blocker {
     },
 }
 
+/// What an operation makes of one object.
 #[derive(Clone, Debug)]
 pub struct Effect {
     pub object: ObjectId,
@@ -84,14 +86,15 @@ pub struct Effect {
     pub after: Value,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+/// That of Helm's checks and the API server's, not whether new pods get ready.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
-    Succeeds,
+    Succeeds(Complete),
     Fails,
-    Unknown,
+    Unknown(Vec<Gap>),
 }
 
+/// What one operation would do.
 #[derive(Debug)]
 pub struct Prediction {
     pub method: Method,
@@ -99,8 +102,8 @@ pub struct Prediction {
     pub base: Option<u32>,
     /// In the order in which Helm meets them.
     pub blockers: Vec<Blocker>,
-    /// What the dump would need to hold for the outcome to be certain.
-    pub unknowns: Vec<String>,
+    /// In all that the prediction consulted.
+    gaps: Gaps,
     /// What happens once nothing blocks it.
     pub effects: Vec<Effect>,
     /// Left in place by `helm.sh/resource-policy`.
@@ -146,11 +149,32 @@ impl Effect {
 
 impl Prediction {
     pub fn outcome(&self) -> Outcome {
-        match (self.blockers.is_empty(), self.unknowns.is_empty()) {
-            (false, _) => Outcome::Fails,
-            (true, true) => Outcome::Succeeds,
-            (true, false) => Outcome::Unknown,
+        if !self.blockers.is_empty() {
+            return Outcome::Fails;
         }
+        self.gaps.complete(Need::Succeeds).map_or_else(Outcome::Unknown, Outcome::Succeeds)
+    }
+
+    /// What the dump would need to hold for the outcome to be certain.
+    pub fn missing(&self, dump: &Dump) -> Vec<String> {
+        let mut missing = Vec::new();
+        for gap in self.gaps.iter() {
+            let phrase = match (&gap.scope, gap.cause) {
+                (Scope::Object(id), GapCause::NotCollected) if id.namespace.is_empty() => {
+                    format!("the {}", dump.plural(&id.kind))
+                }
+                (Scope::Object(id), GapCause::NotCollected) => {
+                    format!("the {} in {}", dump.plural(&id.kind), id.namespace)
+                }
+                (scope, GapCause::NotCollected) => scope.to_string(),
+                (scope, GapCause::Masked) => format!("an unmasked copy of {scope}"),
+                (scope, GapCause::Unreadable) => format!("a readable copy of {scope}"),
+            };
+            if !missing.contains(&phrase) {
+                missing.push(phrase);
+            }
+        }
+        missing
     }
 }
 

@@ -1,33 +1,28 @@
 //! What Helm sends for each object of a manifest, and whether the API server admits it.
 
-use super::operation::Run;
+use super::operation::Simulation;
 use super::update::{refused_on_create, update};
 use super::{Blocker, Effect, Method, stored, validation};
-use crate::dump::Absence;
-use crate::kube::{ObjectId, Shape, immutable};
+use crate::dump::{Gap, GapCause, Lookup, Scope};
+use crate::kube::{Kind, ObjectId, Shape, immutable};
 use crate::release::Live;
-use crate::release::{Document, Hook, Manifest, POLICY_ANNOTATION, add_ownership_marks};
-use crate::value::Value;
+use crate::release::{Document, Hook, Manifest, POLICY_ANNOTATION, add_ownership_marks, webhooks};
+use crate::value::{Path, Value};
 
-impl Run<'_> {
+impl Simulation<'_> {
     /// Helm's `Client.Update`.
     pub(super) fn apply(&mut self, old: &Manifest, new: &Manifest, hooks: &[Hook], action: &str) {
         self.run_hooks(hooks, &format!("pre-{action}"));
         let starts_from_live =
             action == "rollback" && self.prediction.method == Method::ThreeWay && self.rollback_takes_over();
         for document in &new.documents {
-            match self.view.live(&document.id) {
-                Some(live) => match old.get(&document.id) {
+            match self.view.live_of(document) {
+                Lookup::Found(live) => match old.get(&document.id) {
                     None if starts_from_live => self.take_over(document, &live),
                     base => self.update(&base.unwrap_or(document).body, document, &live),
                 },
-                None if self.view.dump.absence(&document.id) == Absence::Unknown => {
-                    self.not_collected(&document.id);
-                    if old.get(&document.id).is_none() {
-                        self.create(document);
-                    }
-                }
-                None => self.create(document),
+                Lookup::Unread(_) if old.get(&document.id).is_some() => {}
+                Lookup::Unread(_) | Lookup::Absent(_) => self.create(document),
             }
         }
         let client = self.view.client;
@@ -71,7 +66,7 @@ impl Run<'_> {
         let (object, method) = (new.id.clone(), self.prediction.method);
         let result = update(self.view, method, base, &new.body, live);
         if !result.is_certain {
-            self.unknown("managedFields (kubectl get --show-managed-fields)".into());
+            self.view.note(Gap::not_collected(Scope::ManagedFields));
         }
         if result.merged != live.body
             || method == Method::ServerSide
@@ -94,29 +89,34 @@ impl Run<'_> {
     }
 
     fn cannot_grow(&mut self, claim: &Live, merged: &Value) -> Option<&'static str> {
-        (claim.object.id.kind.is("PersistentVolumeClaim")
-            && immutable::claim_size(merged) > immutable::claim_size(&claim.body))
-        .then_some(())?;
-        let class = crate::kube::Kind::new("storage.k8s.io", "StorageClass")
-            .named("", claim.body.dig("spec.storageClassName").str());
-        let expands = self.view.live(&class).map(|class| class.body["allowVolumeExpansion"].is_true());
-        if expands.is_none() && !class.name.is_empty() && self.view.dump.absence(&class) == Absence::Unknown {
-            self.not_collected(&class);
+        let grows = immutable::claim_size(merged) > immutable::claim_size(&claim.body);
+        if !claim.object.id.kind.is("PersistentVolumeClaim") || !grows {
             return None;
         }
+        let class = claim.body.dig("spec.storageClassName");
+        let expands = match class
+            .filled()
+            .map(|name| self.view.live(&Kind::new("storage.k8s.io", "StorageClass").named("", name)))
+        {
+            Some(Lookup::Found(class)) if class.body["allowVolumeExpansion"].is_masked() => {
+                self.view.note_mask(&class, Path::dotted("allowVolumeExpansion"));
+                return None;
+            }
+            Some(Lookup::Found(class)) => class.body["allowVolumeExpansion"].is_true(),
+            Some(Lookup::Unread(_)) => return None,
+            None if class.is_masked() => return None,
+            Some(Lookup::Absent(_)) | None => false,
+        };
         let is_bound = claim.body.dig("status.phase").str() != "Pending";
-        (expands != Some(true) || !is_bound)
-            .then_some("a claim can grow only once bound, and if its StorageClass allows expansion")
+        (!expands || !is_bound).then_some("a claim can grow only once bound, and if its StorageClass allows expansion")
     }
 
     pub(super) fn delete(&mut self, id: &ObjectId, is_kept: impl Fn(&Value) -> bool) {
         let before = match self.view.live(id) {
-            Some(live) => live.body.clone(),
-            None if self.view.dump.absence(id) == Absence::Unknown => {
-                self.not_collected(id);
-                Value::map([])
-            }
-            None => return,
+            Lookup::Found(live) => live.body.clone(),
+            // It is taken to be there, so that no loss goes untold.
+            Lookup::Unread(_) => Value::map([]),
+            Lookup::Absent(_) => return,
         };
         if is_kept(&before) {
             return self.prediction.kept.push(id.clone());
@@ -129,6 +129,13 @@ impl Run<'_> {
     }
 
     pub(super) fn admit(&mut self, operation: &str, id: &ObjectId, object: &Value) {
+        for kind in webhooks::KINDS.map(|name| Kind::new(webhooks::GROUP, name)) {
+            // Few dumps hold webhooks, so only one that was collected and then lost counts.
+            if let Some(gap) = self.view.dump.covers(&kind, "").err().filter(|gap| gap.cause != GapCause::NotCollected)
+            {
+                self.view.note(Gap { scope: Scope::UnnamedObject(kind.name.into()), ..gap });
+            }
+        }
         for (webhook, backend) in self.view.cluster.dead_webhooks() {
             let name = webhook.name().to_string();
             match webhook.intercepts(self.view.dump, operation, id, object) {
@@ -141,7 +148,7 @@ impl Run<'_> {
                         backend: backend.clone(),
                     });
                 }
-                None => self.unknown(format!("whether the webhook {name}, which has no backend, applies to {id}")),
+                None => drop(self.view.note(Gap::not_collected(Scope::Admission(name, id.clone())))),
                 Some(false) => {}
             }
         }

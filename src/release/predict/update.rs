@@ -10,7 +10,7 @@ use crate::release::{Live, View};
 use crate::kube::managed::Entry;
 use crate::kube::{Kind, Shape, convert, immutable};
 use crate::release::add_ownership_marks;
-use crate::release::drift::{Change, Drift};
+use crate::release::drift::{Change, Drift, compare_objects};
 use crate::value::{Path, Value};
 
 pub struct Update {
@@ -42,10 +42,16 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
     if view.client.at_least(3, 2, 0) {
         add_ownership_marks(&mut new, view.release);
     }
-    let is_certain = method != Method::ServerSide || !live.object.managers.is_empty();
+    let knows_owners = || !live.object.managers.is_empty() && !live.managed().iter().any(|entry| entry.is_masked);
+    let is_certain = method != Method::ServerSide || knows_owners();
     let (mut merged, mut conflicts, mut invalid) = (live.body.clone(), Vec::new(), None);
     let current = merged_part(&live.body);
     view.with_shape(&live.object, |shape| {
+        if current.any(&Value::is_masked) || new.any(&Value::is_masked) {
+            for path in compare_objects(kind, shape, &new, &current).masked {
+                view.note_mask(live, path);
+            }
+        }
         let result = if method == Method::ServerSide && is_certain {
             let is_own = |entry: &&_| is_applier(view, entry);
             let (own, others) = live.managed().iter().partition(is_own);
@@ -54,9 +60,13 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
             let mut result = apply.value(shape, &Path::default(), &new, &current);
             // `data` that only the applier has a claim in goes whole, with the keys that earlier stringData left.
             let has_claim = |entries: &[&Entry]| entries.iter().any(|entry| entry.reaches(&Path::dotted("data")));
-            if only_string_data && has_claim(&apply.own) && !has_claim(&apply.others) && !current.any(&Value::is_masked)
+            if only_string_data
+                && has_claim(&apply.own)
+                && !has_claim(&apply.others)
+                && !current.any(&Value::is_masked)
+                && let Some(secret) = &mut result
             {
-                result.iter_mut().for_each(|secret| stored::put(secret, "data", new.get("data").cloned()));
+                stored::put(secret, "data", new.get("data").cloned());
             }
             conflicts = apply.conflicts;
             invalid = invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field);
@@ -155,7 +165,9 @@ fn write_back(object: &mut Value, before: &Value, after: &Value) {
 impl Update {
     /// None where the dump cannot tell.
     pub fn fate_of(&self, entry: &Drift, live: &Value) -> Option<Fate> {
-        self.is_certain.then_some(())?;
+        if !self.is_certain {
+            return None;
+        }
         let unit = entry.difference.unit();
         let path = if entry.difference.change == Change::Removed || unit.0.len() < entry.path().0.len() {
             &unit

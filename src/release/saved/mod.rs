@@ -7,16 +7,24 @@ mod text;
 use std::collections::BTreeSet;
 
 use super::Sighting;
-use crate::dump::{Dump, Problem};
+use crate::dump::{Dump, Form, Problem};
 
 /// `known` gives the namespace and name of each release that the rest of the dump shows.
 pub fn read<'a>(dump: &Dump, known: impl FnOnce() -> BTreeSet<(&'a str, &'a str)>) -> (Vec<Sighting>, Vec<Problem>) {
-    let mut sightings: Vec<_> = dump.notes.iter().flat_map(structured::read).collect();
-    sightings.extend(dump.attachments.iter().flat_map(text::read));
-    if sightings.is_empty() {
-        return Default::default();
+    let (mut sightings, mut problems) = (Vec::new(), Vec::new());
+    for output in &dump.helm_output {
+        let read = match &output.form {
+            Form::Data(value) => structured::read(output, value, &dump.helm_output),
+            Form::Text(text) => text::read(output, text),
+        };
+        match read {
+            Ok(found) => sightings.extend(found),
+            Err(message) => problems.push(Problem { place: output.source.at(output.line), message }),
+        }
     }
-    let problems = naming::complete(&mut sightings, known());
+    if !sightings.is_empty() {
+        problems.extend(naming::complete(&mut sightings, known()));
+    }
     // Output without a revision number belongs to the newest, so the numbered come first.
     sightings.sort_by_key(|sighting| sighting.revision.number == 0);
     (sightings, problems)

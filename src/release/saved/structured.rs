@@ -1,20 +1,46 @@
 //! `helm list`, `history`, `status` and `get metadata` with `-o json` or `-o yaml`, and troubleshoot.sh's Helm summary.
 
-use crate::dump::Note;
+use std::collections::HashSet;
+
+use crate::dump::{Form, HelmOutput};
 use crate::release::{Content, Format, Revision, Sighting, Source, Status, payload_json};
 use crate::value::Value;
 
-pub fn read(note: &Note) -> Vec<Sighting> {
-    let value = &note.value;
+/// `all` is every output in the dump. An error says why this one cannot be believed.
+pub fn read(output: &HelmOutput, value: &Value, all: &[HelmOutput]) -> Result<Vec<Sighting>, String> {
     let mut sightings: Vec<_> = if value.get("releaseHistory").is_some() {
+        if mixes_namesakes(value, all) {
+            return Err("this summary mixes the histories of releases that share a name, so it was set aside".into());
+        }
         bundle_summary(value)
     } else if value["info"].is_map() && value["version"].int().is_some() {
-        status(value).into_iter().collect()
+        vec![status(value).ok_or(UNREAD)?]
+    } else if value["Releases"].is_list() {
+        value["Releases"].items().iter().map(row).collect::<Option<_>>().ok_or(UNREAD)?
     } else {
-        value["Releases"].items().iter().chain([value]).filter_map(row).collect()
+        vec![row(value).ok_or(UNREAD)?]
     };
-    sightings.iter_mut().for_each(|sighting| sighting.revision.place = note.source.at(note.line));
-    sightings
+    for sighting in &mut sightings {
+        sighting.revision.place = output.source.at(output.line);
+    }
+    Ok(sightings)
+}
+
+const UNREAD: &str = "this looks like Helm's output, but does not give a release's revision and status";
+
+/// Run without a namespace, troubleshoot.sh asks for a history by name alone, and gets that of every namespace.
+fn mixes_namesakes(summary: &Value, all: &[HelmOutput]) -> bool {
+    let history = &summary["releaseHistory"];
+    let numbers: HashSet<_> = history.items().iter().map(|entry| entry["revision"].text()).collect();
+    let is_twin = |other: &HelmOutput| match &other.form {
+        Form::Data(other) => {
+            other["releaseName"] == summary["releaseName"]
+                && other["namespace"] != summary["namespace"]
+                && other["releaseHistory"] == *history
+        }
+        Form::Text(_) => false,
+    };
+    numbers.len() < history.items().len() || all.iter().any(is_twin)
 }
 
 /// One row of `list` or `history`, or `get metadata`. Tables are brought into the same form.
@@ -26,7 +52,7 @@ pub fn row(value: &Value) -> Option<Sighting> {
     let (status, updated) = (field(&["status"]), field(&["updated", "deployedAt", "deployed_at", "date"]));
     let chart = [field(&["chart"]), field(&["version"])].into_iter().filter(|part| !part.is_empty());
     let revision = Revision {
-        number: field(&["revision"]).parse().ok().filter(|_| Status::parse(&status) != Status::Unknown)?,
+        number: field(&["revision"]).parse().ok().filter(|_| !status.is_empty())?,
         source: Source::HelmOutput,
         status: Status::parse(&status),
         chart: chart.collect::<Vec<_>>().join("-"),
@@ -55,7 +81,7 @@ fn status(release: &Value) -> Option<Sighting> {
         server_side: release["apply_method"].str() == "ssa",
         written_by_helm4: release.get("apply_method").is_some(),
         saved: Some(Box::new(payload_json::content_of(release.clone()))),
-        ..payload_json::revision_of(&release["info"], release.dig("chart.metadata"))
+        ..payload_json::summary_of(&release["info"], release.dig("chart.metadata")).into()
     };
     Some(Sighting {
         name: release["name"].filled()?.into(),

@@ -1,27 +1,27 @@
 //! Helm's tables, and the text of `helm status` and `helm get`.
 
 use super::structured::row;
-use crate::dump::Attachment;
+use crate::dump::{HelmOutput, Part};
 use crate::release::{Content, Hook, Revision, Sighting, Source};
 use crate::value::yaml::chunks;
 use crate::value::{Select, TreeLimits, Value, masks};
 
 const SECTIONS: [&str; 5] = ["USER-SUPPLIED VALUES:", "COMPUTED VALUES:", "HOOKS:", "MANIFEST:", "NOTES:"];
 
-pub fn read(attachment: &Attachment) -> Vec<Sighting> {
-    let text = &attachment.text;
+/// An error says why the output cannot be believed.
+pub fn read(output: &HelmOutput, text: &str) -> Result<Vec<Sighting>, String> {
     let mut sightings = if text.starts_with("# Source:") {
         vec![unnumbered(rendered(text))]
     } else if text.lines().next().is_some_and(|header| header.contains("REVISION") && header.contains("UPDATED")) {
-        table(text)
+        table(text)?
     } else {
-        report(text).into_iter().collect()
+        vec![report(text).ok_or("this looks like Helm's output, but does not give a revision and its status")?]
     };
     for (sighting, row) in sightings.iter_mut().zip(0..) {
-        sighting.revision.place = attachment.source.at(attachment.line + row);
-        name_from_prompt(sighting, &attachment.prompt);
+        sighting.revision.place = output.source.at(output.line + row);
+        name_from_prompt(sighting, &output.prompt);
     }
-    sightings
+    Ok(sightings)
 }
 
 fn unnumbered(content: Content) -> Sighting {
@@ -37,18 +37,25 @@ fn hooks_in(text: &str) -> Vec<Hook> {
     chunks(text).filter_map(|(_, _, chunk)| Hook::annotated(&parse(chunk)?, chunk)).collect()
 }
 
+/// The hooks count as read only if each of their documents was.
+fn unreadable_among_hooks(text: &str) -> Vec<Part> {
+    let has_fault = chunks(text).any(|(_, _, chunk)| parse(chunk).is_none());
+    if has_fault { vec![Part::Hooks] } else { Vec::new() }
+}
+
 /// `get manifest` or `get hooks`. The separator that opened it is put back, so that line numbers are Helm's.
 fn rendered(text: &str) -> Content {
     let hooks = hooks_in(text);
-    if hooks.is_empty() || hooks.len() < chunks(text).filter(|(_, _, chunk)| chunk.contains("kind:")).count() {
+    let is_no_hook = |chunk: &str| chunk.contains("kind:") && !chunk.contains("helm.sh/hook");
+    if !text.contains("helm.sh/hook") || chunks(text).any(|(_, _, chunk)| is_no_hook(chunk)) {
         let separator = if text.starts_with("---") { "" } else { "---\n" };
         return Content { manifest: Some(format!("{separator}{text}")), ..Content::default() };
     }
-    Content { hooks: Some(hooks), ..Content::default() }
+    Content { hooks: Some(hooks), unreadable: unreadable_among_hooks(text), ..Content::default() }
 }
 
 /// Cells end at a tab or, where a paste turned tabs into spaces, at the next heading's column.
-fn table(text: &str) -> Vec<Sighting> {
+fn table(text: &str) -> Result<Vec<Sighting>, String> {
     let header = text.lines().next().unwrap_or_default().replace("APP VERSION", "APP_VERSION");
     let starts: Vec<_> = header
         .char_indices()
@@ -64,7 +71,18 @@ fn table(text: &str) -> Vec<Sighting> {
         cells.into_iter().map(|cell| cell.trim().into()).collect()
     };
     let named = |line: &str| Value::Map(header.split_whitespace().map(Into::into).zip(cells(line)).collect());
-    text.lines().skip(1).filter_map(|line| row(&named(line))).collect()
+    let mut sightings = Vec::new();
+    for line in text.lines().skip(1) {
+        match row(&named(line)) {
+            Some(sighting) => sightings.push(sighting),
+            // Without the row, an older revision would pass for the newest. Any other line goes on a long description.
+            None if header.starts_with("REVISION") && line.starts_with(|c: char| c.is_ascii_digit()) => {
+                return Err("a row of this history gives no revision and status, so the table was set aside".into());
+            }
+            None => {}
+        }
+    }
+    Ok(sightings)
 }
 
 /// `status`, `get metadata`, `get values` or `get all`: lines of `KEY: value`, then titled sections.
@@ -77,13 +95,17 @@ fn report(text: &str) -> Option<Sighting> {
         }
     }
     let section = |title: &str| sections.iter().find(|(own, _)| *own == title).map(|(_, body)| body.as_str());
-    let content = Content {
+    let mut content = Content {
+        unreadable: section(SECTIONS[2]).map(unreadable_among_hooks).unwrap_or_default(),
         values: section(SECTIONS[0]).and_then(parse),
         chart_values: section(SECTIONS[1]).and_then(parse),
         hooks: section(SECTIONS[2]).map(hooks_in),
         manifest: section(SECTIONS[3]).map(String::from),
         notes: section(SECTIONS[4]).map(|notes| notes.trim_end().into()),
     };
+    if section(SECTIONS[0]).is_some() && content.values.is_none() {
+        content.unreadable.push(Part::Values);
+    }
     let fields = section("")?.lines().filter_map(|line| line.split_once(": "));
     match row(&Value::Map(fields.map(|(key, value)| (key.into(), value.trim().into())).collect())) {
         Some(mut sighting) => {

@@ -9,6 +9,9 @@ use crate::value::text::listing;
 
 pub const RETRY: &str = "Run your upgrade again.";
 
+/// For what differs from a manifest that was saved without its revision.
+pub const UNNUMBERED: &str = "The saved manifest may be that of a revision that failed or was replaced, so no repair is offered. Ask for helm history too.";
+
 /// What an uninstall would take, as the end of a sentence.
 pub fn what_goes(prediction: &Prediction) -> String {
     match prediction.data_lost.as_slice() {
@@ -33,25 +36,34 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
         prediction.effects.iter().filter(|effect| effect.restarts()).map(|effect| &effect.object).collect();
     let deleted: Vec<_> =
         prediction.effects.iter().filter(|effect| effect.after.is_null()).map(|effect| &effect.object).collect();
-    let consequences = [
-        (!restarts.is_empty()).then(|| format!("restarts {}", listing(restarts))),
-        (!prediction.hooks.is_empty())
-            .then(|| format!("runs {}", listing(prediction.hooks.iter().map(|(_, hook)| hook)))),
-        (!deleted.is_empty()).then(|| format!("deletes {}", listing(deleted))),
-        (!prediction.data_lost.is_empty()).then(|| format!("loses the data of {}", listing(&prediction.data_lost))),
-        (prediction.outcome() == Outcome::Unknown)
-            .then(|| format!("may fail or delete objects, since the dump lacks {}", listing(&prediction.unknowns))),
-    ];
-    let consequences: Vec<_> = consequences.into_iter().flatten().collect();
+    let mut consequences = Vec::new();
+    if !restarts.is_empty() {
+        consequences.push(format!("restarts {}", listing(restarts)));
+    }
+    if !prediction.hooks.is_empty() {
+        consequences.push(format!("runs {}", listing(prediction.hooks.iter().map(|(_, hook)| hook))));
+    }
+    if !deleted.is_empty() {
+        consequences.push(format!("deletes {}", listing(deleted)));
+    }
+    if !prediction.data_lost.is_empty() {
+        consequences.push(format!("loses the data of {}", listing(&prediction.data_lost)));
+    }
+    if let Outcome::Unknown(_) = prediction.outcome() {
+        consequences.push(format!(
+            "may fail or delete objects, since the dump lacks {}",
+            listing(prediction.missing(view.dump))
+        ));
+    }
     let title = format!(
         "Roll back to revision {to}{}{}",
         if consequences.is_empty() { "" } else { ", which " },
         consequences.join("; ")
     );
-    let has_manifests = [view.release.revision(to), view.release.last()]
+    let has_manifests = [view.release.revision(to), view.release.newest_visible()]
         .into_iter()
         .flatten()
-        .all(|revision| view.rendered(revision).manifest.is_some());
+        .all(|revision| view.manifest(revision).is_ok_and(|manifest| manifest.unreadable.is_empty()));
     let risk = if prediction.data_lost.is_empty() && has_manifests { Risk::Disruptive } else { Risk::Destructive };
     finding.remedy(helm::rollback(view, to).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step])))
 }

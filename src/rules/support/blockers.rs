@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use super::finding::Finding;
+use crate::dump::Lookup;
 use crate::release::predict::Blocker;
 use crate::release::webhooks;
 use crate::release::{Refusal, Status};
@@ -11,11 +12,16 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
     let advice = |text: &str| Some(Finding::default().advise(text));
     let of_history =
         |rule: &'static Rule| (rule.id, check_release(case).into_iter().find(|finding| finding.rule == rule.id));
-    let live = blocker.objects().last().and_then(|id| case.view.live(id));
+    let live = match blocker.objects().last().map(|id| case.view.live(id)) {
+        Some(Lookup::Found(live)) => Some(live),
+        _ => None,
+    };
     let (rule, finding) = match blocker {
         Blocker::History(Refusal::Busy) => of_history(&operation_pending::ENTRY),
         Blocker::History(Refusal::NumberTaken) => of_history(&unreadable_record::ENTRY),
-        Blocker::History(_) if case.release.last().is_some_and(|last| last.status == Status::Uninstalling) => {
+        Blocker::History(_)
+            if case.release.newest_visible().is_some_and(|last| last.status == Status::Uninstalling) =>
+        {
             of_history(&stuck_uninstalling::ENTRY)
         }
         Blocker::History(_) => of_history(&no_deployed_release::ENTRY),

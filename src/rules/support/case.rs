@@ -6,23 +6,25 @@ use std::rc::Rc;
 
 use super::finding::Finding;
 use crate::drivers::{Drivers, Operator};
-use crate::dump::{Dump, Place};
+use crate::dump::{Dump, Lookup, Place};
 use crate::kube::{Kind, ObjectId};
 use crate::mask::{Masker, Secrets, Style};
 use crate::release::drift::{Cause as DriftCause, Drift, Survey};
 use crate::release::failure::{self, Cause, Named};
 use crate::release::predict::{Method, Operation, Prediction, Update, predict, update};
-use crate::release::{Cluster, Rendered, View};
+use crate::release::{Cluster, Inventory, Manifest, View};
 use crate::release::{Payload, Release, Revision, Status};
+use crate::rules::Rule;
 use crate::value::text::{listing, one_line, shorten};
 
+/// One release, with what most rules need of it worked out once.
 pub struct Case<'a> {
     pub view: &'a View<'a>,
     pub release: &'a Release,
     pub dump: &'a Dump,
     pub drivers: &'a Drivers,
     pub operator: Option<Operator>,
-    /// None where the base manifest is not in the dump.
+    /// None where the dump does not show the base revision or its manifest.
     pub survey: Option<Survey>,
     /// The errors of the present fault. Those that a later revision overcame are history.
     errors: Vec<Reported>,
@@ -37,7 +39,9 @@ pub struct Reported {
     pub from_ticket: bool,
 }
 
+/// The whole cluster, once each release has been examined.
 pub struct Overview<'a> {
+    pub inventory: &'a Inventory,
     pub cluster: &'a Cluster,
     pub drivers: &'a Drivers,
     pub dump: &'a Dump,
@@ -48,22 +52,25 @@ pub struct Overview<'a> {
 impl<'a> Case<'a> {
     pub fn new(view: &'a View<'a>, drivers: &'a Drivers) -> Self {
         let operator = drivers.operator_of(view);
+        drivers.note_gaps(view, operator.as_ref());
+        // Every verdict rests on the newest state, so the view must note it if that was not seen.
+        view.newest();
         let reported = |text: &str, place, from_ticket| Reported {
             text: text.into(),
             causes: failure::causes(text),
             place,
             from_ticket,
         };
-        let failed = view.release.last().filter(|last| last.status == Status::Failed);
+        let failed = view.release.newest_visible().filter(|last| last.status == Status::Failed);
         let mut errors: Vec<_> =
             failed.and_then(|last| Some(reported(last.failure()?, last.place.clone(), false))).into_iter().collect();
         if let Some(Operator::Flux(Some(flux))) = &operator {
             let current = flux.helm_error().filter(|_| errors.is_empty() && !flux.resource.is_ready());
             errors.extend(current.map(|text| reported(text, flux.resource.place_of_condition("Ready"), false)));
         }
-        let ticket = view.cluster.ticket_error_for(view.release);
+        let ticket = view.cluster.ticket.error.as_deref().filter(|_| view.release.is_error_subject);
         errors.extend(ticket.map(|text| reported(text, Place { file: "--error".into(), line: 1 }, true)));
-        let survey = view.base().and_then(|base| Survey::of(view, base));
+        let survey = Survey::of_base(view);
         Self {
             view,
             release: view.release,
@@ -78,6 +85,17 @@ impl<'a> Case<'a> {
 
     /// Makes a finding this release's. Each of its remedies then guards the history and allows for the driver.
     pub fn bind(&self, mut finding: Finding) -> Finding {
+        // No repair is built on a history that may go on where it could not be read.
+        let is_open = self.release.open_history.is_some() && !self.release.revisions.is_empty();
+        if is_open && crate::rules::by_id(finding.rule).is_none_or(Rule::rests_on_history) {
+            finding.inferred = true;
+            finding.details.push(
+                "A newer revision may have changed this, so no repair is offered until all its records are seen."
+                    .into(),
+            );
+            finding.advice.clear();
+            finding.remedies.clear();
+        }
         for remedy in &mut finding.remedies {
             self.drivers.wrap(remedy, self.view);
         }
@@ -114,46 +132,58 @@ impl<'a> Case<'a> {
 
     /// The newest revision, if it failed or never finished.
     pub fn attempt(&self) -> Option<&'a Revision> {
-        self.release.last().filter(|last| last.status == Status::Failed || last.status.is_pending())
+        self.release.newest_visible().filter(|last| last.status == Status::Failed || last.status.is_pending())
     }
 
     /// The newest revision and the last before it that worked, if the newest is an upgrade that worked too.
     pub fn newest_upgrade(&self) -> Option<(&'a Revision, &'a Revision)> {
-        let last =
-            self.release.last().filter(|last| last.status == Status::Deployed && last.rollback_target().is_none())?;
+        let last = self
+            .release
+            .newest_visible()
+            .filter(|last| last.status == Status::Deployed && last.rollback_target().is_none())?;
         let previous = self.release.before(last.number).iter().rfind(|revision| revision.worked())?;
-        [previous, last].iter().all(|revision| revision.payload == Payload::Intact).then_some((previous, last))
+        let between = self.release.before(last.number).iter().filter(|revision| revision.number > previous.number);
+        // A revision between them that is not in the dump may be the one that made the change.
+        let is_unbroken = between.count() + 1 == (last.number - previous.number) as usize;
+        if last.payload != Payload::Intact || !is_unbroken {
+            return None;
+        }
+        if previous.payload != Payload::Intact {
+            self.view.note(previous.gap(crate::dump::Part::Record));
+            return None;
+        }
+        Some((previous, last))
     }
 
     /// What a retry would apply: the unfinished attempt, or else the base again.
-    pub fn next(&self) -> Option<Rc<Rendered>> {
-        self.view.base().map(|base| self.view.rendered(self.attempt().unwrap_or(base)))
+    pub fn next(&self) -> Option<Rc<Manifest>> {
+        let base = self.view.base()?;
+        self.view.manifest(self.attempt().unwrap_or(base)).ok()
     }
 
     /// What a retry would make of one object.
     pub fn retry_of(&self, id: &ObjectId) -> Option<Update> {
-        let (base, next, live) = (self.view.rendered(self.view.base()?), self.next()?, self.view.live(id)?);
-        let new = next.manifest.as_ref()?.get(id)?;
-        let old = base.manifest.as_ref().and_then(|manifest| manifest.get(id)).unwrap_or(new);
-        Some(update(self.view, Method::of(self.view, self.release.last()), &old.body, &new.body, &live))
+        let (base, next) = (self.view.manifest(self.view.base()?).ok(), self.next()?);
+        let new = next.get(id)?;
+        let old = base.as_ref().and_then(|manifest| manifest.get(id)).unwrap_or(new);
+        let Lookup::Found(live) = self.view.live(id) else { return None };
+        Some(update(self.view, Method::of(self.view, self.release.newest_visible()), &old.body, &new.body, &live))
     }
 
     pub fn next_objects(&self) -> Vec<ObjectId> {
-        let next = self.next();
-        let documents = next.iter().flat_map(|next| &next.manifest).flat_map(|manifest| &manifest.documents);
-        documents.map(|document| document.id.clone()).collect()
+        self.next().iter().flat_map(|next| &next.documents).map(|document| document.id.clone()).collect()
     }
 
     /// The object that an error names.
     pub fn resolve(&self, named: &Named) -> Option<ObjectId> {
         let namespace = if named.namespace.is_empty() { &self.release.namespace } else { &named.namespace };
-        let listed = self.next_objects().into_iter().find(|id| named.is(&id.kind, &id.name));
+        let listed = self.next_objects().into_iter().find(|id| named.is(id, self.dump));
         let seen = || {
             self.dump
                 .objects
                 .iter()
                 .map(|object| &object.id)
-                .find(|id| named.is(&id.kind, &id.name) && [namespace, ""].contains(&&*id.namespace))
+                .find(|id| named.is(id, self.dump) && [namespace, ""].contains(&&*id.namespace))
                 .cloned()
         };
         let builtin = || Kind::builtin(named.kind.split('.').next()?).map(|kind| kind.named(namespace, &named.name));
@@ -208,7 +238,8 @@ impl<'a> Case<'a> {
         };
         let worked = match self.release.last_that_worked() {
             Some(good) => format!("The last revision that worked is {}{}.", good.number, in_brackets(&good.chart)),
-            None => "No revision in the history has worked.".into(),
+            None if self.view.whole_history().is_ok() => "No revision in the history has worked.".into(),
+            None => "The dump does not show the earlier revisions, so it cannot tell which last worked.".into(),
         };
         mixture.into_iter().chain([worked]).collect()
     }
@@ -222,7 +253,11 @@ pub fn in_brackets(text: &str) -> String {
     if text.is_empty() { String::new() } else { format!(" ({text})") }
 }
 
-impl Overview<'_> {
+impl<'a> Overview<'a> {
+    pub fn new(inventory: &'a Inventory, drivers: &'a Drivers) -> Self {
+        let cluster = &inventory.cluster;
+        Self { inventory, cluster, drivers, dump: &cluster.dump, listed: HashMap::new() }
+    }
     /// With the secrets of the release, if the text concerns one.
     pub fn excerpt(&self, view: Option<&View>, text: &str) -> String {
         excerpt(self.cluster.masker(view.map_or(&Secrets::default(), View::secrets), Style::Mask), text)
@@ -231,19 +266,22 @@ impl Overview<'_> {
     /// The release that an object belongs to, by a manifest or by its own marks.
     pub fn release_of(&self, object: &crate::dump::Object) -> Option<&Release> {
         let by_marks = || {
-            crate::release::claim_of(object).and_then(|(namespace, name)| self.cluster.named(namespace, name).next())
+            crate::release::claim_of(object).and_then(|(namespace, name)| self.inventory.named(namespace, name).next())
         };
         self.listed.get(&object.id).and_then(|releases| releases.first().copied()).or_else(by_marks)
     }
 
     pub fn attribute(&self, finding: Finding, object: &crate::dump::Object) -> Finding {
-        self.release_of(object).into_iter().fold(finding, Finding::of)
+        match self.release_of(object) {
+            Some(release) => finding.of(release),
+            None => finding,
+        }
     }
 
     /// The release that a HelmRelease drives.
     pub fn driven_by(&self, id: &ObjectId) -> Option<View<'_>> {
         let flux = self.drivers.helm_releases.iter().find(|flux| flux.resource.object.id == *id)?;
-        let release = self.cluster.releases.iter().find(|release| flux.drives(release))?;
+        let release = self.inventory.releases.iter().find(|release| flux.drives(release))?;
         Some(View::new(self.cluster, release))
     }
 }

@@ -46,6 +46,8 @@ pub struct Finding {
     /// One sentence.
     pub summary: String,
     pub details: Vec<String>,
+    /// The fields of its first object that it is about, where that is not the whole object.
+    pub paths: Vec<crate::value::Path>,
     pub since: Option<Timestamp>,
     pub inferred: bool,
     pub evidence: Vec<Evidence>,
@@ -67,6 +69,14 @@ impl Finding {
 
     pub fn of(self, release: &Release) -> Self {
         Self { release: Some(release.into()), storage: Some(release.storage.clone()), ..self }
+    }
+
+    /// As `of`, for a driver whose release may not be in the dump.
+    pub fn of_viewed(self, view: Option<&crate::release::View>) -> Self {
+        match view {
+            Some(view) => self.of(view.release),
+            None => self,
+        }
     }
 
     pub fn keyed(self, key: impl ToString) -> Self {
@@ -123,16 +133,18 @@ impl Finding {
         self
     }
 
-    /// Applies `more` only if the condition holds.
-    pub fn when(self, condition: bool, more: impl FnOnce(Self) -> Self) -> Self {
-        if condition { more(self) } else { self }
-    }
-
     /// Stable between dumps: it rests on no time, line or message.
     pub fn id(&self) -> String {
         let release = self.release.as_ref().map(ReleaseName::to_string).unwrap_or_default();
         let is_helm2 = self.storage.as_ref().is_some_and(|storage| storage.format == crate::release::Format::Helm2);
         format!("{}-{}", self.rule, short_digest(&format!("{release} {is_helm2} {}", self.key), 8))
+    }
+
+    /// For a finding whose id a namesake release in other storage has too.
+    pub fn id_with_storage(&self) -> String {
+        let storage =
+            self.storage.as_ref().map(|storage| format!("{} {}", storage.driver().kind().name, storage.namespace));
+        format!("{}-{}", self.id(), short_digest(&storage.unwrap_or_default(), 4))
     }
 }
 

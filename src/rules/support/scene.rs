@@ -5,9 +5,9 @@ use prost::Message;
 use super::case::{Case, Overview};
 use super::finding::Finding;
 use crate::drivers::Drivers;
-use crate::dump::{Dump, Limits};
+use crate::dump::{Dump, Limits, Origin};
 use crate::release::payload_proto::{Info, ReleaseMessage, StatusMessage};
-use crate::release::{Cluster, Reach, Selection, Ticket, View};
+use crate::release::{Cluster, Inventory, Reach, Selection, Ticket, View};
 use crate::rules::{Rule, check_cluster, check_release};
 use crate::value::encoding::{gzip, to_base64};
 use crate::value::{Path, Value, doc};
@@ -116,7 +116,7 @@ impl Scene {
         self
     }
 
-    pub fn with_cluster<T>(&self, work: impl FnOnce(&Cluster) -> T) -> T {
+    fn dump(&self) -> Dump {
         let records = self.records.iter().cloned().map(|(mut record, payload)| {
             if record["data"].is_null() {
                 set(&mut record, "data.release", to_base64(to_base64(gzip(payload.to_json().as_bytes()))).into());
@@ -130,25 +130,25 @@ impl Scene {
             }
             object.to_json() + "\n"
         });
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, lines.collect::<String>()).unwrap();
-        let dump = Dump::read(&[file.path().into()], Limits::default(), &|_, _| {}).unwrap();
-        let claims = Drivers::read(&dump).claims(&dump);
-        work(&Cluster::new(dump, claims, self.ticket.clone(), Selection::default(), Reach::Everything))
+        let file = Origin::Bytes { name: "scene.json".into(), bytes: lines.collect::<String>().into_bytes() };
+        Dump::read(&[file], Limits::default(), &|_, _| {}).unwrap()
     }
 
     pub fn findings(&self, rule: &Rule) -> Vec<Finding> {
-        self.with_cluster(|cluster| {
-            let drivers = &Drivers::read(&cluster.dump);
-            let mut overview = Overview { cluster, drivers, dump: &cluster.dump, listed: Default::default() };
-            let mut findings = Vec::new();
-            for release in &cluster.releases {
-                let view = View::new(cluster, release);
-                findings.extend(check_release(&Case::new(&view, drivers)));
-                view.listed().into_iter().for_each(|id| overview.listed.entry(id).or_default().push(release));
+        let dump = self.dump();
+        let drivers = Drivers::read(&dump);
+        let (claims, remembered) = (drivers.claims(&dump), drivers.remembered(&dump));
+        let cluster = Cluster::new(dump, claims, self.ticket.clone(), Selection::default());
+        let examine = |view: &View| (check_release(&Case::new(view, &drivers)), view.listed());
+        let (inventory, examined) = Inventory::read(cluster, remembered, Reach::AllInPassing, &examine, &|_, _| {});
+        let (mut overview, mut findings) = (Overview::new(&inventory, &drivers), Vec::new());
+        for (release, (found, listed)) in inventory.releases.iter().zip(examined) {
+            findings.extend(found);
+            for id in listed {
+                overview.listed.entry(id).or_default().push(release);
             }
-            findings.into_iter().chain(check_cluster(&overview)).filter(|finding| finding.rule == rule.id).collect()
-        })
+        }
+        findings.into_iter().chain(check_cluster(&overview)).filter(|finding| finding.rule == rule.id).collect()
     }
 
     #[track_caller]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::finding::Finding;
-use crate::dump::{Absence, Object, Place};
+use crate::dump::{Lookup, Object, Place};
 use crate::kube::health::{condition, condition_is};
 use crate::kube::{Kind, ObjectId};
 use crate::release::Live;
@@ -46,7 +46,10 @@ impl Why {
         let others: Vec<_> = self.objects.iter().filter(|id| !finding.objects.contains(id)).collect();
         let since = finding.since.or(self.since);
         let finding = finding.details(self.detail).involving(others).since(since);
-        self.place.zip(self.reason).into_iter().fold(finding, |finding, (place, reason)| finding.cite(place, reason))
+        match self.place.zip(self.reason) {
+            Some((place, reason)) => finding.cite(place, reason),
+            None => finding,
+        }
     }
 }
 
@@ -64,14 +67,13 @@ pub fn trace(case: &Case, workload: &Live) -> Why {
     unready.sort_by_key(|pod| (pod.body.dig("status.phase").str() == "Failed", std::cmp::Reverse(pod.object.created)));
     let from_pod = || {
         let mut why = unready.iter().find_map(|pod| of_pod(case, pod))?;
-        why.detail
-            .iter_mut()
-            .filter(|_| unready.len() > 1)
-            .for_each(|detail| *detail += &format!(" In all, {} are not ready.", count(unready.len(), "pod")));
+        if let Some(detail) = why.detail.as_mut().filter(|_| unready.len() > 1) {
+            *detail += &format!(" In all, {} are not ready.", count(unready.len(), "pod"));
+        }
         Some(why)
     };
-    let pods_unknown = pods.is_empty()
-        && case.dump.absence(&Kind::new("", "Pod").named(&workload.object.id.namespace, "")) == Absence::Unknown;
+    let pods_unknown =
+        pods.is_empty() && case.dump.covers(&Kind::new("", "Pod"), &workload.object.id.namespace).is_err();
     refused_pods(case, workload)
         .or_else(from_pod)
         .or_else(|| [&workload.object].into_iter().chain(children).find_map(|object| of_events(case, object)))
@@ -194,7 +196,10 @@ fn unbound_claim(case: &Case, pod: &Live) -> Option<Why> {
         .iter()
         .filter_map(|volume| volume.dig("persistentVolumeClaim.claimName").filled());
     let mut claims = names.filter_map(|name| {
-        case.view.live(&Kind::new("", "PersistentVolumeClaim").named(&pod.object.id.namespace, name))
+        match case.view.live(&Kind::new("", "PersistentVolumeClaim").named(&pod.object.id.namespace, name)) {
+            Lookup::Found(claim) => Some(claim),
+            Lookup::Absent(_) | Lookup::Unread(_) => None,
+        }
     });
     let claim = claims.find(|claim| matches!(claim.body.dig("status.phase").str(), "Pending" | "Lost"))?;
     let events =

@@ -6,8 +6,8 @@ use super::drawing::Drawing;
 use super::sides::Difference;
 use crate::query::model::Report;
 use crate::query::model::{DriftReport, FindingReport, ReleaseReport, RevisionReport};
+use crate::query::terms::Payload;
 use crate::query::timeline::{Entry, Tone, Topic};
-use crate::release::Payload;
 
 const MOST_IN_STRIP: usize = 12;
 const MOST_ENTRIES: usize = 60;

@@ -1,7 +1,7 @@
 //! A timeline as marks in lanes. Positions across are percentages, so it fits any width.
 
+use crate::query::terms::time::Timestamp;
 use crate::query::timeline::{Entry, Precision, Topic};
-use crate::value::time::Timestamp;
 
 const LANES: [(&str, &[Topic]); 4] = [
     ("Helm", &[Topic::Revision, Topic::Hook, Topic::Outcome, Topic::State]),

@@ -13,18 +13,16 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::{Context, Renderer, Report};
-use crate::mask::Style;
+
 use crate::query::analysis::Verdict;
-use crate::query::timeline::{self, Entry, Window};
-use crate::value::encoding::to_base64;
-use crate::value::text::{count, visible};
+use crate::query::terms::encoding::to_base64;
+use crate::query::terms::text::{count, visible};
+use crate::query::timeline::Topic;
 
 pub const ENTRY: Renderer = Renderer { name: "html", write };
 
 /// With more releases than this, the page opens as a list of verdicts.
 const MOST_UNFOLDED: usize = 3;
-/// With more than this, a release without findings gets only a short timeline and no diff.
-const MOST_IN_FULL: usize = 50;
 
 #[derive(Template)]
 #[template(path = "page.html", config = "src/cli/render/html/askama.toml")]
@@ -39,29 +37,19 @@ struct Page<'a> {
 }
 
 fn write(report: &Report, context: &Context) -> String {
-    let (analysis, style) = (context.analysis, context.analysis.masker().style);
-    let mut stories: HashMap<_, Vec<Entry>> = HashMap::new();
-    for entry in timeline::entries(analysis.cluster, Window::default(), style) {
-        stories.entry(entry.release.clone().zip(entry.storage.clone())).or_default().push(entry);
-    }
+    let background = &context.background;
     let by_id: HashMap<_, _> = report.findings.iter().map(|finding| (finding.id.as_str(), finding)).collect();
     let troubled = report.releases.iter().filter(|release| release.verdict <= Verdict::AtRisk).count();
-    let cards = report.releases.par_iter().zip(&analysis.releases).map(|(shown, examined)| {
-        let release = examined.release;
-        let story = stories.get(&Some((release.into(), release.storage.clone()))).map_or(&[][..], Vec::as_slice);
-        let in_full = report.releases.len() <= MOST_IN_FULL || shown.verdict <= Verdict::AtRisk || context.verbose;
-        Card {
-            is_open: report.releases.len() == 1 || (shown.verdict <= Verdict::AtRisk && troubled <= MOST_UNFOLDED),
-            differences: if in_full { sides::of(analysis.cluster, release, style) } else { Vec::new() },
-            ..Card::of_release(shown, &by_id).with_story(story, in_full, context.verbose)
-        }
+    let cards = report.releases.par_iter().zip(&background.releases).map(|(shown, background)| Card {
+        is_open: report.releases.len() == 1 || (shown.verdict <= Verdict::AtRisk && troubled <= MOST_UNFOLDED),
+        differences: background.comparisons.iter().map(sides::Difference::new).collect(),
+        ..Card::of_release(shown, &by_id).with_story(&background.story, background.is_in_full, context.verbose)
     });
     let mut cards: Vec<_> = cards.collect();
-    let outside =
-        Card::outside(report, &by_id).with_story(stories.get(&None).map_or(&[], Vec::as_slice), true, context.verbose);
+    let outside = Card::outside(report, &by_id).with_story(&background.surroundings, true, context.verbose);
     if !outside.findings.is_empty() {
         cards.insert(0, outside);
-    } else if outside.story.iter().any(|entry| entry.topic != timeline::Topic::Gap) {
+    } else if outside.story.iter().any(|entry| entry.topic != Topic::Gap) {
         cards.push(outside);
     }
     let tally: Vec<_> =
@@ -73,7 +61,7 @@ fn write(report: &Report, context: &Context) -> String {
         headline: headline(report, &tally),
         tally,
         cards,
-        reveals_secrets: style == Style::Reveal,
+        reveals_secrets: background.reveals_secrets,
         style: style_sheet,
         script,
     };

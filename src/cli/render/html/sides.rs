@@ -2,12 +2,9 @@
 
 use similar::{DiffTag, TextDiff};
 
-use crate::mask::Style;
-use crate::query::analysis::diff::{Pair, against_live, between_revisions};
-use crate::release::Release;
-use crate::release::drift::Survey;
-use crate::release::{Cluster, View};
-use crate::value::text::shorten;
+use crate::query::diff::Pair;
+use crate::query::page::TwoStates;
+use crate::query::terms::text::shorten;
 
 const MOST_OBJECTS: usize = 20;
 const MOST_ROWS: usize = 120;
@@ -34,24 +31,10 @@ pub struct Cell {
     pub text: String,
 }
 
-pub fn of(cluster: &Cluster, release: &Release, style: Style) -> Vec<Difference> {
-    let view = View::new(cluster, release);
-    let masker = view.masker(if style == Style::Reveal { style } else { Style::Numbered });
-    let drift = view.base().and_then(|base| {
-        let pairs = against_live(&view, masker, base, &Survey::of(&view, base)?, false);
-        Difference::new(format!("revision {}", base.number), "live".into(), pairs)
-    });
-    let newest = release.revisions.last_chunk().and_then(|[from, to]| {
-        let pairs = between_revisions(&view, masker, from, to)?;
-        Difference::new(format!("revision {}", from.number), format!("revision {}", to.number), pairs)
-    });
-    newest.into_iter().chain(drift).collect()
-}
-
 impl Difference {
-    fn new(from: String, to: String, pairs: Vec<Pair>) -> Option<Self> {
+    pub fn new(TwoStates { from, to, pairs }: &TwoStates) -> Self {
         let tables: Vec<_> = pairs.iter().take(MOST_OBJECTS).map(Table::new).collect();
-        (!tables.is_empty()).then(|| Self { from, to, objects_left_out: pairs.len() - tables.len(), tables })
+        Self { from: from.clone(), to: to.clone(), objects_left_out: pairs.len() - tables.len(), tables }
     }
 }
 

@@ -1,0 +1,105 @@
+//! `diff`: two revisions, or a revision and the live objects, as unified diffs of masked YAML.
+
+mod pairs;
+
+pub use pairs::{Pair, against_live, between_revisions};
+use schemars::JsonSchema;
+use serde::Serialize;
+use similar::TextDiff;
+
+use super::model::InputSummary;
+use super::one_release::OneRelease;
+use super::{Error, SCHEMA_VERSION};
+use crate::kube::ObjectId;
+use crate::mask::Style;
+use crate::release::drift::{Cause, Survey};
+use crate::rules::ReleaseName;
+use crate::value::diff::Change;
+use crate::value::text::{count, listing};
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DiffReport {
+    pub schema_version: u32,
+    pub tool_version: &'static str,
+    pub inputs: Vec<InputSummary>,
+    pub release: ReleaseName,
+    pub from: u32,
+    /// Null for the live objects.
+    pub to: Option<u32>,
+    pub changes: Vec<ObjectDiff>,
+    /// False where a gap in the dump may hide further changes.
+    pub is_complete: bool,
+    /// What was left out or could not be compared.
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ObjectDiff {
+    /// Null for the user's values.
+    pub object: Option<ObjectId>,
+    pub change: Change,
+    pub notes: Vec<String>,
+    /// Unified hunks of masked YAML.
+    pub diff: String,
+}
+
+impl From<Pair> for ObjectDiff {
+    fn from(Pair { object, before, after, notes }: Pair) -> Self {
+        let change = if before.is_empty() {
+            Change::Added
+        } else if after.is_empty() {
+            Change::Removed
+        } else {
+            Change::Changed
+        };
+        Self {
+            object,
+            change,
+            notes,
+            diff: TextDiff::from_lines(&before, &after).unified_diff().context_radius(3).to_string(),
+        }
+    }
+}
+
+impl OneRelease {
+    /// Without `to`, against the live objects. Without `from`, from the revision before `to`, or from the base.
+    pub fn diff(&self, from: Option<u32>, to: Option<u32>, with_routine: bool) -> Result<DiffReport, Error> {
+        let view = self.view();
+        let to = to.map(|number| self.revision(Some(number))).transpose()?;
+        let by_default = to.map_or(view.base(), |to| view.release.before(to.number).last().or(Some(to)));
+        let from = self.revision(from.or(by_default.map(|revision| revision.number)))?;
+        let mut secrets = view.secrets().clone();
+        for revision in [from].into_iter().chain(to) {
+            revision.content().teach(&mut secrets, true);
+        }
+        let masker = view.cluster.masker(&secrets, self.style(Style::Numbered));
+        let mut notes = Vec::new();
+        let pairs = match to {
+            Some(to) => between_revisions(&view, masker, from, to),
+            None => Survey::of(&view, from).map(|survey| {
+                let routine = survey.entries.iter().filter(|entry| entry.cause == Cause::Routine).count();
+                if routine > 0 && !with_routine {
+                    notes.push(format!("Left out: {}, which -v shows.", count(routine, "routine change")));
+                }
+                against_live(&view, masker, from, &survey, with_routine)
+            }),
+        };
+        let pairs = pairs.map_err(|gap| self.lacks(&gap.scope.to_string()))?;
+        let gaps = view.gaps();
+        if gaps.iter().next().is_some() {
+            notes.push(format!("Not compared: {}.", listing(gaps.iter().map(|gap| gap.sentence()))));
+        }
+        Ok(DiffReport {
+            schema_version: SCHEMA_VERSION,
+            tool_version: env!("CARGO_PKG_VERSION"),
+            inputs: InputSummary::all(view.cluster),
+            release: view.release.into(),
+            from: from.number,
+            to: to.map(|to| to.number),
+            changes: pairs.into_iter().map(Into::into).collect(),
+            is_complete: gaps.iter().next().is_none(),
+            notes,
+        })
+    }
+}

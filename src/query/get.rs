@@ -1,0 +1,65 @@
+//! `get`: one part of a revision, as Helm prints it, with secrets masked.
+
+use super::Error;
+use super::one_release::OneRelease;
+use crate::mask::{Masker, Root, Style};
+use crate::release::{Content, coalesce};
+use crate::value::Value;
+
+impl OneRelease {
+    pub fn manifest(&self, revision: Option<u32>) -> Result<String, Error> {
+        self.part(revision, "manifest", |content, masker| Some(masker.manifest(&content.manifest?) + "\n"))
+    }
+
+    pub fn hooks(&self, revision: Option<u32>) -> Result<String, Error> {
+        self.part(revision, "hooks", |content, masker| {
+            let hooks = content.hooks?.into_iter();
+            Some(
+                hooks
+                    .map(|hook| format!("---\n# Source: {}\n{}\n", hook.path, masker.manifest(&hook.manifest)))
+                    .collect(),
+            )
+        })
+    }
+
+    pub fn notes(&self, revision: Option<u32>) -> Result<String, Error> {
+        self.part(revision, "notes", |content, masker| {
+            let notes = content.notes?;
+            Some(if notes.is_empty() { notes } else { format!("NOTES:\n{}\n", masker.text(&notes)) })
+        })
+    }
+
+    /// With `computed`, the user's values are laid over the chart's.
+    pub fn values(&self, revision: Option<u32>, computed: bool) -> Result<Value, Error> {
+        self.part(revision, "values", |content, masker| {
+            let values = match (computed, content.values) {
+                (false, values) => values?,
+                (true, None) if !content.unreadable.is_empty() => return None,
+                // A bundle's summary has the computed values alone.
+                (true, values) => coalesce(&content.chart_values?, &values.unwrap_or_default()),
+            };
+            Some(masker.tree(&values, Root::Values))
+        })
+    }
+
+    fn part<T>(
+        &self,
+        number: Option<u32>,
+        name: &str,
+        show: impl FnOnce(Content, Masker) -> Option<T>,
+    ) -> Result<T, Error> {
+        let (view, revision) = (self.view(), self.revision(number)?);
+        let content = revision.content();
+        let is_past_a_limit = revision.record.is_some() && !content.unreadable.is_empty();
+        let mut secrets = view.secrets().clone();
+        content.teach(&mut secrets, true);
+        let what = format!("the {name} of revision {}", revision.number);
+        match show(content, view.cluster.masker(&secrets, self.style(Style::Mask))) {
+            Some(shown) => Ok(shown),
+            None if is_past_a_limit => {
+                Err(Error::new(format!("{what} cannot be read; if they nest deeply, raise --max-depth")))
+            }
+            None => Err(self.lacks(&what)),
+        }
+    }
+}

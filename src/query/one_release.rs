@@ -1,0 +1,83 @@
+//! The release that a question such as `history` or `diff` is about.
+
+use std::sync::Arc;
+
+use super::{Error, Request};
+use crate::mask::Style;
+use crate::release::{Cluster, Reach, Release, Revision, View};
+use crate::repair::quote;
+use crate::value::text::listing;
+
+pub struct OneRelease {
+    cluster: Cluster,
+    release: Arc<Release>,
+    show_secrets: bool,
+}
+
+impl Request<'_> {
+    /// `name` may be `NAMESPACE/NAME`. Only that release's records are inflated.
+    pub fn one_release(mut self, name: &str) -> Result<OneRelease, Error> {
+        let (namespace, name) = name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
+        self.selection.release = Some(name.into());
+        self.selection.namespace = namespace.map(String::from).or(self.selection.namespace);
+        let mut inventory = self.inventory(Reach::SelectedName)?;
+        self.warn_of_problems(&inventory);
+        inventory.releases.retain(|release| self.selection.includes(release));
+        match inventory.releases.as_slice() {
+            [only] => {
+                Ok(OneRelease { release: only.clone(), cluster: inventory.cluster, show_secrets: self.show_secrets })
+            }
+            several => Err(Error::new(how_to_choose(several))),
+        }
+    }
+}
+
+fn how_to_choose(several: &[Arc<Release>]) -> String {
+    for (first, second) in several.iter().zip(several.iter().skip(1)).filter(|(a, b)| a.namespace == b.namespace) {
+        if first.storage.format != second.storage.format {
+            return format!(
+                "{first} has both Helm 2 and Helm 3 records; choose with --storage helm2 or --storage helm3"
+            );
+        }
+        if first.storage.namespace == second.storage.namespace {
+            return format!(
+                "{first} has records in both Secrets and ConfigMaps; choose with --storage secret or --storage configmap"
+            );
+        }
+    }
+    let places = several.iter().map(|release| format!("{}/{}", release.storage.namespace, release.name));
+    format!("that name is in several places ({}); choose with -n NAMESPACE, or write NAMESPACE/NAME", listing(places))
+}
+
+impl OneRelease {
+    pub(super) fn view(&self) -> View<'_> {
+        View::new(&self.cluster, &self.release)
+    }
+
+    pub(super) fn style(&self, masked: Style) -> Style {
+        if self.show_secrets { Style::Reveal } else { masked }
+    }
+
+    /// The given revision, or else the newest that Helm can see.
+    pub(super) fn revision(&self, number: Option<u32>) -> Result<&Revision, Error> {
+        let release = &self.release;
+        let found =
+            number.filter(|number| *number > 0).map_or(release.newest_visible(), |number| release.revision(number));
+        found.ok_or_else(|| match release.revisions.as_slice() {
+            [] => self.lacks("any revision"),
+            all => {
+                let numbers = listing(all.iter().rev().map(|revision| revision.number));
+                Error::new(format!("{release} has no such readable revision; it has {numbers}"))
+            }
+        })
+    }
+
+    pub(super) fn lacks(&self, what: &str) -> Error {
+        let (release, storage) = (&self.release, &self.release.storage);
+        let [owner, name, ..] = storage.format.labels();
+        let selector = quote(&format!("{owner}={},{name}={}", storage.format.owner(), release.name));
+        let resource = self.cluster.dump.plural(&storage.driver().kind());
+        let request = format!("kubectl -n {} get {resource} -l {selector} -o yaml", quote(&storage.namespace));
+        Error::new(format!("the dump has no readable copy of {what} of {release}; ask for `{request}`"))
+    }
+}

@@ -1,0 +1,106 @@
+//! `plan`: the chosen remedies as one script.
+
+use std::collections::BTreeSet;
+
+use super::Error;
+use super::analysis::{Analysis, Linked};
+use crate::mask::Style;
+use crate::repair::{Plan, Planned, Risk};
+use crate::rules::{RULES, Severity, by_id};
+use crate::value::text::listing;
+use crate::value::time;
+
+/// Which remedies go into a plan. By default, the best of each error finding, if that is safe.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PlanChoice {
+    /// Repair the findings of these rules.
+    pub rules: Vec<String>,
+    /// Repair the findings with these ids.
+    pub findings: Vec<String>,
+    /// Use these remedies in place of the best.
+    pub remedies: Vec<String>,
+    /// Riskier remedies appear only as comments.
+    pub max_risk: Risk,
+}
+
+/// A repair plan.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Script {
+    /// POSIX `sh`, which holds no secret. With nothing to repair, it does nothing.
+    pub text: String,
+    /// What was asked for and is not in it, and why.
+    pub warnings: Vec<String>,
+    /// What else could be asked for.
+    pub notes: Vec<String>,
+}
+
+impl PlanChoice {
+    /// Each id must be that of a rule, a remedy, or a finding of this analysis.
+    pub(crate) fn check(&self, analysis: &Analysis) -> Result<(), Error> {
+        let ids: Vec<_> = analysis.findings.iter().map(|linked| &linked.id).collect();
+        let is_remedy = |id: &String| RULES.iter().flat_map(|rule| rule.remedies).any(|kind| kind.id == id);
+        if let Some(rule) = self.rules.iter().find(|rule| by_id(rule).is_none()) {
+            return Err(Error::new(format!("there is no rule {rule}; `helm-forensics explain` lists them")));
+        }
+        if let Some(id) = self.findings.iter().find(|id| !ids.contains(id)) {
+            let known = if ids.is_empty() { "none".into() } else { listing(ids) };
+            return Err(Error::new(format!("there is no finding {id}; this dump has {known}")));
+        }
+        if let Some(id) = self.remedies.iter().find(|id| !is_remedy(id)) {
+            return Err(Error::new(format!(
+                "there is no remedy {id}; `helm-forensics explain RULE` lists a rule's remedies"
+            )));
+        }
+        Ok(())
+    }
+
+    fn selects(&self, Linked { id, finding, .. }: &Linked) -> bool {
+        if !self.rules.is_empty() || !self.findings.is_empty() {
+            return self.rules.iter().any(|rule| rule == finding.rule) || self.findings.contains(id);
+        }
+        if self.remedies.is_empty() {
+            return finding.severity == Severity::Error;
+        }
+        finding.remedies.iter().any(|remedy| self.remedies.iter().any(|wanted| wanted == remedy.kind.id))
+    }
+}
+
+impl Analysis {
+    pub fn plan(&self, choice: &PlanChoice) -> Script {
+        let (mut wanted, mut closing, mut other_rules) = (Vec::new(), Vec::new(), BTreeSet::new());
+        for linked @ Linked { finding, .. } in &self.findings {
+            if !choice.selects(linked) {
+                if !finding.remedies.is_empty() {
+                    other_rules.insert(format!("--rule {}", finding.rule));
+                }
+                continue;
+            }
+            let group = finding.release.as_ref().map(ToString::to_string).unwrap_or_default();
+            let summary = self.masker().with(Style::Mask).text(&finding.summary).into_owned();
+            let about = format!("{group}{}{summary} [{}].", if group.is_empty() { "" } else { ": " }, finding.rule);
+            let chosen = finding.remedies.iter().find(|remedy| choice.remedies.iter().any(|id| id == remedy.kind.id));
+            match chosen.or(finding.remedies.first()) {
+                Some(remedy) => wanted.push(Planned { group, finding: about, remedy }),
+                None => closing.push(format!("No command repairs this. {about} {}", finding.advice.join(" "))),
+            }
+        }
+        let plan = Plan::new(wanted, choice.max_risk);
+        let mut notes = Vec::new();
+        if !other_rules.is_empty() {
+            notes.push(format!("other findings have remedies too; select them with {}", listing(other_rules)));
+        }
+        Script { text: plan.script(&self.preface(), &closing), warnings: plan.omission().into_iter().collect(), notes }
+    }
+
+    fn preface(&self) -> Vec<String> {
+        let cluster = self.cluster();
+        let time = cluster.clock().map_or(String::new(), |clock| format!(" of {}", time::format(clock)));
+        let title =
+            format!("Repair plan by helm-forensics {}, for the dump{time}. Run it with sh.", env!("CARGO_PKG_VERSION"));
+        let inputs =
+            cluster.dump.inputs.iter().map(|input| format!("Input: {} (SHA-256 {})", input.path, input.sha256));
+        [title].into_iter().chain(inputs).collect()
+    }
+}

@@ -1,0 +1,66 @@
+//! `predict`: what an upgrade, a rollback or an uninstall would do.
+
+mod forecast;
+mod report;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use forecast::Forecast;
+pub use report::{Outcome, PredictionReport};
+
+use super::Error;
+use super::one_release::OneRelease;
+use crate::mask::{Root, Style};
+use crate::release::predict::Operation;
+use crate::release::{Manifest, Masks, View};
+use crate::value::decode;
+
+/// The operation that the user has in mind.
+pub enum Intent {
+    /// To the output of `helm template` in this file; `-` is standard input.
+    Upgrade(PathBuf),
+    Rollback(u32),
+    Uninstall,
+}
+
+impl OneRelease {
+    pub fn predict(&self, intent: &Intent) -> Result<PredictionReport, Error> {
+        let view = self.view();
+        let forecast = match intent {
+            Intent::Upgrade(path) => Forecast::new(&view, Operation::Upgrade(&read_manifest(&view, path)?)),
+            Intent::Rollback(number) => Forecast::new(&view, Operation::Rollback(*number)),
+            Intent::Uninstall => Forecast::new(&view, Operation::Uninstall),
+        };
+        let mut secrets = view.secrets().clone();
+        for object in forecast.prediction.effects.iter().flat_map(|effect| [&effect.before, &effect.after]) {
+            secrets.learn(object.clone(), Root::Object);
+        }
+        Ok(PredictionReport::new(&view, forecast, view.cluster.masker(&secrets, self.style(Style::Mask))))
+    }
+}
+
+/// A document that cannot be read would look like a deleted object, so it is an error.
+fn read_manifest(view: &View, path: &Path) -> Result<Manifest, Error> {
+    let problem = |cause: String| {
+        Error::new(format!("{}: {cause}; --manifest takes the output of `helm template`", path.display()))
+    };
+    let mut bytes = Vec::new();
+    let read = if path == Path::new("-") {
+        std::io::stdin().read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+    };
+    read.map_err(|error| problem(error.to_string()))?;
+    let text = decode::file(&bytes);
+    // What comes before the first separator is Helm's own, such as the name and digest of a chart that it pulled.
+    let has_preamble =
+        !text.starts_with("---") && text.split("\n---").next().is_some_and(|start| !start.contains("kind"));
+    let mut manifest = view.parse_manifest(decode::with_lf(&text).into(), Masks::AreText);
+    manifest.unreadable.retain(|(line, _)| !has_preamble || *line > 1);
+    match manifest.unreadable.first() {
+        Some((line, cause)) => Err(problem(format!("line {line}: {cause}"))),
+        None if manifest.documents.is_empty() && manifest.hooks.is_empty() => Err(problem("it holds no object".into())),
+        None => Ok(manifest),
+    }
+}

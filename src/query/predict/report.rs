@@ -1,0 +1,203 @@
+//! The answer of `predict`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::forecast::Forecast;
+use crate::kube::{ObjectId, Shape};
+use crate::mask::{Masker, Root, Style};
+use crate::query::SCHEMA_VERSION;
+use crate::query::analysis::shown;
+use crate::query::diff::{ObjectDiff, Pair};
+use crate::query::model::{InputSummary, RemedyReport};
+use crate::release::View;
+use crate::release::predict::{self, Effect};
+use crate::rules::ReleaseName;
+use crate::value::{Path, Value, diff};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Succeeds,
+    Fails,
+    Unknown,
+}
+
+impl From<predict::Outcome> for Outcome {
+    fn from(outcome: predict::Outcome) -> Self {
+        match outcome {
+            predict::Outcome::Succeeds(_) => Self::Succeeds,
+            predict::Outcome::Fails => Self::Fails,
+            predict::Outcome::Unknown(_) => Self::Unknown,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PredictionReport {
+    pub schema_version: u32,
+    pub tool_version: &'static str,
+    pub inputs: Vec<InputSummary>,
+    pub release: ReleaseName,
+    pub operation: String,
+    pub helm: String,
+    pub method: String,
+    pub base_revision: Option<u32>,
+    /// That of Helm's checks and the API server's, not whether new pods get ready.
+    pub outcome: Outcome,
+    pub blockers: Vec<BlockerReport>,
+    /// What the dump lacks for the outcome to be certain.
+    pub missing: Vec<String>,
+    /// This and the following fields say what happens once nothing blocks.
+    pub creates: Vec<ObjectId>,
+    pub updates: Vec<ObjectId>,
+    pub deletes: Vec<ObjectId>,
+    /// Left in place by `helm.sh/resource-policy`.
+    pub kept: Vec<ObjectId>,
+    /// Claims, volumes, CRDs and namespaces that are deleted.
+    pub data_lost: Vec<ObjectId>,
+    pub restarts: Vec<ObjectId>,
+    pub hooks: Vec<HookRun>,
+    pub lost_edits: Vec<LostEdit>,
+    pub changes: Vec<ObjectChange>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct BlockerReport {
+    pub rule: &'static str,
+    pub objects: Vec<ObjectId>,
+    pub summary: String,
+    pub remedies: Vec<RemedyReport>,
+    pub advice: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct HookRun {
+    pub event: String,
+    pub object: ObjectId,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LostEdit {
+    pub object: ObjectId,
+    pub path: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ObjectChange {
+    pub object: ObjectId,
+    /// `create`, `update` or `delete`.
+    pub action: &'static str,
+    pub restarts: bool,
+    /// Of an update. Null stands for an absent field.
+    pub fields: Vec<FieldChange>,
+    /// Unified hunks of masked YAML.
+    pub diff: String,
+    #[serde(skip)]
+    pub text: ObjectDiff,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct FieldChange {
+    pub path: String,
+    pub before: serde_json::Value,
+    pub after: serde_json::Value,
+}
+
+impl ObjectChange {
+    fn new(effect: &Effect, masker: Masker) -> Self {
+        let Effect { object, before, after } = effect;
+        let action = if before.is_null() {
+            "create"
+        } else if after.is_null() {
+            "delete"
+        } else {
+            "update"
+        };
+        let [old, new] = [before, after].map(|value| masker.tree(value, Root::Object));
+        let at = |path: &Path, tree: &Value| shown(path.find(tree).unwrap_or(&Value::Null), masker);
+        let paths = if action == "update" { changed_paths(effect) } else { Vec::new() };
+        let fields = paths.iter().map(|path| FieldChange {
+            path: path.to_string(),
+            before: at(path, &old),
+            after: at(path, &new),
+        });
+        let numbered = if masker.style == Style::Reveal { masker } else { masker.with(Style::Numbered) };
+        let [old, new] = [before, after].map(without_server_fields);
+        let text = ObjectDiff::from(Pair::new(numbered, Some(object), &old, &new));
+        Self {
+            object: object.clone(),
+            action,
+            restarts: effect.restarts(),
+            fields: fields.collect(),
+            diff: text.diff.clone(),
+            text,
+        }
+    }
+}
+
+fn changed_paths(Effect { object, before, after }: &Effect) -> Vec<Path> {
+    let step_to = |list: &Path, item: &Value| {
+        let shape = Shape::of(&object.kind).at(list);
+        let keys = shape.keys();
+        (!keys.is_empty()).then(|| shape.step_to(item, &keys))
+    };
+    diff::between(before, after, &step_to).changes.into_iter().map(|(path, _)| path).collect()
+}
+
+fn without_server_fields(object: &Value) -> Value {
+    let mut object = object.clone();
+    object.remove("status");
+    if let Some(metadata) = object.get_mut("metadata") {
+        for name in ["uid", "resourceVersion", "generation", "creationTimestamp"] {
+            metadata.remove(name);
+        }
+    }
+    object
+}
+
+impl PredictionReport {
+    pub fn new(
+        view: &View,
+        Forecast { operation, prediction, blockers, lost_edits }: Forecast,
+        masker: Masker,
+    ) -> Self {
+        let changes: Vec<_> = prediction.effects.iter().map(|effect| ObjectChange::new(effect, masker)).collect();
+        let having = |test: fn(&ObjectChange) -> bool| {
+            changes.iter().filter(|change| test(change)).map(|change| change.object.clone()).collect()
+        };
+        let blockers = blockers.into_iter().map(|finding| BlockerReport {
+            rule: finding.rule,
+            remedies: finding.remedies.iter().map(RemedyReport::new).collect(),
+            objects: finding.objects,
+            summary: finding.summary,
+            advice: finding.advice.into_iter().chain(finding.do_not).collect(),
+        });
+        Self {
+            schema_version: SCHEMA_VERSION,
+            tool_version: env!("CARGO_PKG_VERSION"),
+            inputs: InputSummary::all(view.cluster),
+            release: view.release.into(),
+            operation,
+            helm: view.client.to_string(),
+            method: prediction.method.to_string(),
+            base_revision: prediction.base,
+            outcome: prediction.outcome().into(),
+            blockers: blockers.collect(),
+            creates: having(|change| change.action == "create"),
+            updates: having(|change| change.action == "update"),
+            deletes: having(|change| change.action == "delete"),
+            restarts: having(|change| change.restarts),
+            missing: prediction.missing(view.dump),
+            kept: prediction.kept,
+            data_lost: prediction.data_lost,
+            hooks: prediction.hooks.into_iter().map(|(event, object)| HookRun { event, object }).collect(),
+            lost_edits: lost_edits
+                .into_iter()
+                .map(|(object, path)| LostEdit { object, path: path.to_string() })
+                .collect(),
+            changes,
+        }
+    }
+}

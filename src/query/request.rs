@@ -1,0 +1,149 @@
+//! What every question starts from: the inputs, what the ticket adds, and the releases that are meant.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::drivers::Drivers;
+use crate::dump::{self, Dump, Limits, Origin};
+use crate::mask::Style;
+use crate::release::{Cluster, Inventory, Reach, Selection, Ticket, View, record};
+use crate::value::text::listing;
+
+pub struct Request<'a> {
+    pub origins: Vec<Origin>,
+    pub limits: Limits,
+    pub ticket: Ticket,
+    pub selection: Selection,
+    pub show_secrets: bool,
+    pub observer: &'a dyn Observer,
+}
+
+/// Hears what is no part of a result.
+pub trait Observer: Sync {
+    /// Returns a function that is told the work done so far, and its total if that is known.
+    fn progress(&self, doing: &'static str) -> Box<dyn Fn(u64, Option<u64>) + Sync>;
+    fn warn(&self, message: &str);
+}
+
+/// Why a question has no answer. The message says what to do next.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+const MOST_WARNINGS: usize = 10;
+
+impl Error {
+    pub(crate) fn new(message: impl ToString) -> Self {
+        Self(message.to_string())
+    }
+}
+
+impl Request<'_> {
+    pub(super) fn style(&self, masked: Style) -> Style {
+        if self.show_secrets { Style::Reveal } else { masked }
+    }
+
+    /// We never write into a dump, by whatever path.
+    pub fn refuse_as_output(&self, out: &Path) -> Result<(), Error> {
+        for origin in &self.origins {
+            if let Origin::Path(input) = origin
+                && dump::reaches(out, input)
+            {
+                let (out, input) = (out.display(), input.display());
+                return Err(Error::new(format!(
+                    "{out} would be written into the dump {input}; choose a path outside it"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the dump, and has `examine` look at each release. It is an error if nothing could be read.
+    pub(super) fn read<T: Send>(
+        &self,
+        reach: Reach,
+        examine: &(dyn Fn(&View, &Drivers) -> T + Sync),
+    ) -> Result<(Inventory, Drivers, Vec<T>), Error> {
+        let dump = Dump::read(&self.origins, self.limits, &self.observer.progress("Reading")).map_err(Error::new)?;
+        let drivers = Drivers::read(&dump);
+        let (claims, remembered) = (drivers.claims(&dump), drivers.remembered(&dump));
+        let cluster = Cluster::new(dump, claims, self.ticket.clone(), self.selection.clone());
+        // Learned here, since the workers would each do it for themselves.
+        cluster.secrets();
+        let progress = self.observer.progress("Analysing");
+        let (inventory, results) =
+            Inventory::read(cluster, remembered, reach, &|view| examine(view, &drivers), &progress);
+        drop(progress);
+        let dump = &inventory.cluster.dump;
+        if dump.objects.is_empty() && inventory.releases.is_empty() && dump.writes.is_empty() {
+            self.warn_of_problems(&inventory);
+            let paths = listing(dump.inputs.iter().map(|input| &input.path));
+            return Err(Error::new(format!(
+                "no object or release could be read from {paths}. `helm-forensics collect` prints a script that makes a dump"
+            )));
+        }
+        Ok((inventory, drivers, results))
+    }
+
+    /// The releases, unexamined.
+    pub(super) fn inventory(&self, reach: Reach) -> Result<Inventory, Error> {
+        let (inventory, ..) = self.read(reach, &|_, _| ())?;
+        self.require_match(&inventory)?;
+        Ok(inventory)
+    }
+
+    /// A selection that matches nothing is an error.
+    pub(super) fn require_match(&self, inventory: &Inventory) -> Result<(), Error> {
+        if is_matched(inventory) {
+            return Ok(());
+        }
+        self.warn_of_problems(inventory);
+        Err(Error::new(no_match(inventory)))
+    }
+
+    /// For results that have no place for them.
+    pub(super) fn warn_of_problems(&self, inventory: &Inventory) {
+        self.warn_of_unread(inventory);
+        for input in inventory.cluster.dump.inputs.iter().filter(|input| input.superseded) {
+            self.observer.warn(&format!("{} is an earlier snapshot or another cluster, and was set aside", input.path));
+        }
+    }
+
+    pub(super) fn warn_of_unread(&self, inventory: &Inventory) {
+        for problem in inventory.problems.iter().take(MOST_WARNINGS) {
+            self.observer.warn(&format!("{}: {}", problem.place, problem.message));
+        }
+        if inventory.problems.len() > MOST_WARNINGS {
+            let more = inventory.problems.len() - MOST_WARNINGS;
+            self.observer.warn(&format!("{more} more problems; `analyze -v` lists them"));
+        }
+    }
+}
+
+/// A namespace without releases is still a match, since its other objects may have findings.
+pub(super) fn is_matched(inventory: &Inventory) -> bool {
+    let Cluster { selection, dump, .. } = &inventory.cluster;
+    let has_namespace = || selection.namespace.as_ref().is_none_or(|name| dump.namespaces().contains(name.as_str()));
+    !inventory.selected().is_empty() || (selection.release.is_none() && has_namespace())
+}
+
+fn no_match(inventory: &Inventory) -> String {
+    let Cluster { selection, dump, .. } = &inventory.cluster;
+    let Some(wanted) = &selection.release else {
+        return format!("the dump has no such namespace; it has {}", listing(dump.namespaces()));
+    };
+    let namesakes: Vec<_> = inventory.releases.iter().filter(|release| release.name == *wanted).collect();
+    if !namesakes.is_empty() {
+        return format!("no release {wanted} matches that namespace or storage; the dump has {}", listing(namesakes));
+    }
+    // Records that were not inflated have names too.
+    let recorded = dump.objects.iter().filter_map(|object| Some(record::identify(object)?.1));
+    let names: BTreeSet<_> = recorded.chain(inventory.releases.iter().map(|release| release.name.as_str())).collect();
+    let is_near = |name: &&&str| strsim::jaro_winkler(name, wanted) > 0.8 || name.contains(wanted.as_str());
+    let near: Vec<_> = names.iter().filter(is_near).collect();
+    match (near.is_empty(), names.is_empty()) {
+        (false, _) => format!("no release is named {wanted}; did you mean {}?", listing(near).replace(" and ", " or ")),
+        (_, false) => format!("no release is named {wanted}; the dump has {}", listing(names)),
+        _ => "the dump shows no release; ask for `kubectl get secrets -A -l owner=helm -o yaml`".into(),
+    }
+}
