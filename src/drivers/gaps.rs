@@ -19,7 +19,7 @@ impl Drivers {
         for loss in &view.dump.facts.coverage.losses {
             // A release is often named after its driver, with a namespace in front.
             if let Extent::OneObject { kind, names, .. } = &loss.extent
-                && KINDS.contains(&kind.as_str())
+                && (KINDS.contains(&kind.as_str()) || kind.is_empty())
                 && (loss.cause == GapCause::Masked
                     || names.iter().any(|name| view.release.name.ends_with(name.as_str())))
             {

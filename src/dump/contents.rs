@@ -1,5 +1,6 @@
 //! What the inputs held, gathered file by file, before duplicates are merged.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::fact::{Capture, Fact, HelmOutput, Reading};
@@ -21,8 +22,8 @@ pub(super) struct Contents {
     pub refusals: Vec<String>,
     pub losses: Vec<(Arc<Source>, Loss)>,
     pub problems: Vec<Problem>,
-    /// A request found nothing, and the answer does not say what was asked for.
-    pub has_empty_answer: bool,
+    /// The inputs in which a request found nothing, and the answer does not say what was asked for.
+    pub empty_answers: BTreeSet<usize>,
 }
 
 /// A list that was read to its end.
@@ -56,7 +57,7 @@ impl Contents {
                 Reading::Fact(Fact::Write(write)) => self.writes.push(*write),
                 Reading::Fact(Fact::Capture(capture)) => self.captures.push(capture),
                 Reading::Fact(Fact::Refusal(line)) => self.refusals.push(line),
-                Reading::Fact(Fact::EmptyAnswer) => self.has_empty_answer = true,
+                Reading::Fact(Fact::EmptyAnswer) => drop(self.empty_answers.insert(source.input)),
                 Reading::ListStart => {
                     open_lists.push(OpenList { first_object: objects.len(), stray_item: None, is_whole: true });
                 }
@@ -120,7 +121,9 @@ impl Contents {
                 item.assume_kind(kind, api_version);
             }
         }
-        self.has_empty_answer |= items.is_empty() && envelope["kind"].str() == "List";
+        if items.is_empty() && envelope["kind"].str() == "List" {
+            self.empty_answers.insert(source.input);
+        }
         if is_last_page {
             let namespace = items.first().map(|item| item.id.namespace.clone());
             self.listings.push(Listing { source: source.clone(), kind, namespace });

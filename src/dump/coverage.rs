@@ -18,7 +18,7 @@ pub struct Coverage {
     pub withheld: BTreeSet<Request>,
     /// What could not be read, or had its identity masked.
     pub losses: Vec<Loss>,
-    /// Kinds of which an object may have been lost.
+    /// Kinds of which an object may have been lost. An empty name stands for any.
     pub doubtful_kinds: BTreeSet<Text>,
     /// The collector passes over objects that bear one of these labels, so its lists are not quite full.
     pub skipped_labels: BTreeSet<String>,
@@ -132,7 +132,8 @@ impl Coverage {
     }
 
     fn judge(&self, kind: &Kind, namespace: &str, appears: bool) -> Option<Absence> {
-        if self.is_withheld(kind, namespace) || self.doubtful_kinds.contains(&kind.name) {
+        if self.is_withheld(kind, namespace) || ["", &kind.name].iter().any(|name| self.doubtful_kinds.contains(*name))
+        {
             return None;
         }
         if Self::has(&self.listed, &self.resource(kind), namespace) {

@@ -191,7 +191,7 @@ impl Need<'_> {
             (Self::Succeeds, _) => true,
             (Self::Healthy { .. }, _) if gap.cause == GapCause::Unreadable => true,
             (Self::Healthy { .. }, Scope::History | Scope::AllObjects | Scope::Status(_)) => true,
-            (Self::Healthy { base }, Scope::Revision(number, part)) => Some(*number) == base && *part == Part::Manifest,
+            (Self::Healthy { base }, Scope::Revision(number, Part::Manifest)) if Some(*number) == base => true,
             (Self::Healthy { .. }, Scope::Object(id)) if id.kind.is_workload() => true,
             (Self::Healthy { .. }, _) => gap.cause == GapCause::Masked,
             (Self::Resolved { objects, paths }, Scope::Field(id, hidden)) => {

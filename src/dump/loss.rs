@@ -21,6 +21,7 @@ pub enum Extent {
     Anything,
     /// One object, as far as its text still tells.
     OneObject {
+        /// Empty where it could be any.
         kind: Text,
         /// Each name that its text gives: its own, and that of its release.
         names: Vec<Text>,
@@ -43,7 +44,7 @@ impl Extent {
         names.sort();
         names.dedup();
         let is_record =
-            matches!(kind, "Secret" | "ConfigMap") && SIGNS_OF_A_RECORD.iter().any(|sign| text.contains(sign));
+            matches!(kind, "Secret" | "ConfigMap" | "") && SIGNS_OF_A_RECORD.iter().any(|sign| text.contains(sign));
         Self::OneObject { kind: kind.into(), names, is_record }
     }
 }
@@ -60,8 +61,12 @@ impl Loss {
     pub fn may_hold(&self, wanted: &Kind) -> bool {
         match &self.extent {
             Extent::Anything => true,
-            Extent::OneObject { kind, .. } => *kind == wanted.name,
+            Extent::OneObject { kind, .. } => kind.is_empty() || *kind == wanted.name,
         }
+    }
+
+    pub fn may_hold_a_record(&self) -> bool {
+        matches!(self.extent, Extent::Anything | Extent::OneObject { is_record: true, .. })
     }
 
     /// Whether it may have held a newer record than `newest`. A list that was read to its end shows

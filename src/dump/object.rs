@@ -178,7 +178,7 @@ impl Object {
     /// What is unknown because its identity is masked, or all the labels that would show it to be a record.
     pub(super) fn hidden_by_masks(&self) -> Option<Extent> {
         if masks::has_mark(&self.id.kind.name) {
-            return Some(Extent::Anything);
+            return Some(Extent::of_object("", &self.text()));
         }
         let may_be_a_record =
             self.has_masked_marks && self.id.kind.is_one_of(&["Secret", "ConfigMap"]) && self.id.name.contains(".v");

@@ -11,7 +11,7 @@ use super::split::{self, Cut};
 use super::store::Stored;
 use super::{ending, layouts};
 use crate::value::Select::{self, All};
-use crate::value::{Value, masks, yaml};
+use crate::value::{self, Value, masks, yaml};
 
 pub(super) fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Reading>) {
     let reading = match cut {
@@ -64,7 +64,7 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
     if source.is_log && !mentions_audit {
         return found.push(Reading::Irrelevant(line));
     }
-    let header = match masks::parse(&text, &HEADER, source.limits.tree) {
+    let header = match masks::parse_with(value::parse_unwrapped, &text, &HEADER, source.limits.tree) {
         Ok(header) => header,
         Err(error) => return found.push(unreadable(source, &text, line + error.line - 1, &error.message)),
     };

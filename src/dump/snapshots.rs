@@ -23,7 +23,9 @@ struct Snapshot<'a> {
 /// Keeps the newest snapshot, and returns the objects of the others. What cannot be told apart is refused.
 pub(super) fn set_older_aside(contents: &mut Contents, inputs: &mut [Input]) -> Result<Vec<Arc<Object>>, Error> {
     let conflicts = conflicts_in(&contents.objects);
-    if let Some((first, second)) = conflicts.iter().find(|(first, _)| is_made_once(&first.id)) {
+    if let Some((first, second)) =
+        conflicts.iter().find(|(first, second)| is_made_once(&first.id) && first.uid != second.uid)
+    {
         let apart = first.source.input != second.source.input;
         let path = |of: &Object| if apart { inputs[of.source.input].path.clone() } else { of.source.name.clone() };
         return Err(Error::DifferentClusters(path(first), path(second), first.id.to_string()));
@@ -44,19 +46,22 @@ pub(super) fn set_older_aside(contents: &mut Contents, inputs: &mut [Input]) -> 
         let message = format!("an earlier snapshot of the cluster than {new}, so it was set aside");
         contents.problems.push(Problem { place: super::Place { file: old, line: 1 }, message });
     }
-    match conflicts_in(&contents.objects).iter().find(|(first, _)| !comes_and_goes(first)) {
+    match conflicts_in(&contents.objects)
+        .iter()
+        .find(|(first, second)| !comes_and_goes(first) && first.uid != second.uid)
+    {
         Some((first, second)) => Err(Error::TwoUids(first.id.in_full(), first.place(), second.place())),
         None => Ok(earlier),
     }
 }
 
-/// Each pair of objects with one identity and two uids.
+/// Each pair of copies of one object that cannot be of one moment: with two uids, or of a record that Helm wrote again.
 fn conflicts_in(objects: &[Arc<Object>]) -> Vec<(Arc<Object>, Arc<Object>)> {
     let mut firsts = HashMap::with_capacity(objects.len());
     let mut conflicts = Vec::new();
     for object in objects.iter().filter(|object| !object.uid.is_empty() && !object.has_masked_identity) {
         let first: &Arc<Object> = firsts.entry(&object.id).or_insert(object);
-        if first.uid != object.uid {
+        if first.uid != object.uid || (object.is_record() && first.resource_version != object.resource_version) {
             conflicts.push((first.clone(), object.clone()));
         }
     }

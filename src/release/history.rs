@@ -150,8 +150,7 @@ impl Release {
             return;
         }
         // Its label and its name both give the release. Where only one is left, the damage may lie in that.
-        let is_anothers =
-            !is_named && (kind.is_empty() || records.iter().any(|(name, _)| names.contains(&(*name).into())));
+        let is_anothers = !is_named && records.iter().any(|(name, _)| names.contains(&(*name).into()));
         if is_anothers {
             return;
         }

@@ -75,6 +75,20 @@ pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, S
     json::parse(text, select, limits).or_else(|error| yaml::parse(text, select, limits).map_err(|_| error))
 }
 
+/// As `parse`, for what a program wrote. A line break inside a JSON string is then damage, which YAML
+/// would read as a space in the value.
+pub fn parse_unwrapped(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
+    if !text.trim_start().starts_with('{') {
+        return parse(text, select, limits);
+    }
+    match json::parse(text, select, limits) {
+        Err(error) if !error.message.starts_with("control character") => {
+            yaml::parse(text, select, limits).map_err(|_| error)
+        }
+        result => result,
+    }
+}
+
 impl Value {
     pub fn number(number: f64) -> Self {
         if number.fract() == 0.0 && number.abs() < 9e18 { Self::Int(number as i64) } else { Self::Float(number) }

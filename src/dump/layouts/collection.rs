@@ -51,9 +51,8 @@ fn losses_in(capture: &Capture) -> Vec<Loss> {
     };
     let loss = |entry: &Value| {
         let names = entry["names"].items().iter().map(|name| name.text().into()).collect();
-        let extent = match entry["kind"].filled() {
+        let extent = match entry["kind"].as_str() {
             Some(kind) => Extent::OneObject { kind: kind.into(), names, is_record: entry["record"].is_true() },
-            None if entry["record"].is_true() => Extent::OneObject { kind: Text::default(), names, is_record: true },
             None => Extent::Anything,
         };
         let cause = if entry["masked"].is_true() { GapCause::Masked } else { GapCause::Unreadable };
@@ -109,7 +108,13 @@ fn lost(dump: &Dump, also_lost: &[&str]) -> Value {
     // A name in damaged text could be anything, so only those that the copy shows elsewhere are passed on.
     let shown: BTreeSet<_> =
         dump.objects.iter().flat_map(|object| [object.mark("name"), object.mark("NAME")]).collect();
-    let is_shown = |name: &&Text| shown.contains(name.as_str());
+    let is_shown = |name: &&Text| {
+        let stem = name
+            .trim_start_matches("sh.helm.release.v1.")
+            .rsplit_once(".v")
+            .filter(|(_, number)| number.parse::<u32>().is_ok());
+        shown.contains(stem.map_or(name.as_str(), |(release, _)| release))
+    };
     let mut entries: Vec<_> = also_lost.iter().map(|kind| Value::map([("kind", (*kind).into())])).collect();
     for loss in &dump.facts.coverage.losses {
         let mut entry = Value::map([("masked", Value::Bool(loss.cause == GapCause::Masked))]);
@@ -121,9 +126,11 @@ fn lost(dump: &Dump, also_lost: &[&str]) -> Value {
         // The copy is one whole file, so it must say which histories a cut may have ended early.
         let cut_short = dump.objects.iter().filter(|object| object.is_record() && loss.may_follow(Some(object)));
         let releases: BTreeSet<_> = cut_short.flat_map(|record| [record.mark("name"), record.mark("NAME")]).collect();
-        if !releases.is_empty() {
-            let names = words(releases.into_iter().filter(|name| !name.is_empty()));
-            entries.push(Value::map([("record", Value::Bool(true)), ("names", names)]));
+
+        // Each is told as a lost record, by the name that it would have.
+        for name in releases.into_iter().filter(|name| !name.is_empty()) {
+            let names = words([name, &format!("{name}.v{}", u32::MAX)]);
+            entries.push(Value::map([("kind", "Secret".into()), ("record", Value::Bool(true)), ("names", names)]));
         }
         entries.push(entry);
     }

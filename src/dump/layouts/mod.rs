@@ -69,7 +69,7 @@ pub(super) fn read_facts(files: &Contents) -> Facts {
         }
     }
     observe(files, &explained, &mut facts.coverage);
-    facts.has_empty_answer |= files.has_empty_answer;
+    facts.has_empty_answer |= !files.empty_answers.is_subset(&explained);
     let damaged: BTreeSet<_> = files.losses.iter().map(|(source, _)| &source.name).collect();
     let sound = files.sources.iter().filter(|source| source.name.ends_with(".yaml") && !damaged.contains(&source.name));
     facts.file_names.extend(sound.map(|source| source.file_name().to_string()));

@@ -10,8 +10,8 @@ pub use walk::{Basis, Difference, compare, compare_objects};
 use crate::dump::{Gap, Lookup, Scope};
 use crate::kube::ObjectId;
 use crate::kube::convert::not_comparable;
-use crate::release::Revision;
 use crate::release::View;
+use crate::release::{Live, Revision, claim_of};
 pub use crate::value::diff::Change;
 use crate::value::time::Timestamp;
 use crate::value::{Path, Text};
@@ -71,6 +71,7 @@ impl Survey {
                     if !not_comparable(&document.id.kind, document.api_version(), &live.object.api_version).is_empty() {
                         survey.partly_compared.push(document.id.clone());
                     }
+                    note_lost_sharer(view, &live);
                     survey.entries.extend(cause::of_fields(view, revision, document, &live));
                 }
                 Lookup::Absent(_) => survey.entries.push(cause::of_absence(view, revision, document)),
@@ -93,6 +94,16 @@ impl Survey {
 
     pub fn edits(&self) -> impl Iterator<Item = &Drift> {
         self.entries.iter().filter(|entry| entry.cause == Cause::Edit)
+    }
+}
+
+/// An object with another release's marks may be listed by that one too, in a record that was lost.
+fn note_lost_sharer(view: &View, live: &Live) {
+    let is_anothers =
+        claim_of(&live.object).is_some_and(|owner| owner != (&view.release.namespace, &view.release.name));
+    let mut losses = view.dump.facts.coverage.losses.iter();
+    if is_anothers && let Some(loss) = losses.find(|loss| loss.may_hold_a_record()) {
+        view.note(loss.gap(Scope::UnnamedObject("record".into())));
     }
 }
 

@@ -261,6 +261,9 @@ impl Walk {
 
         let extra = if stated.is_empty() { Basis::StatedEmpty } else { Basis::ExtraItem };
         if keys.is_empty() {
+            if live.len() != stated.len() && live.iter().any(|item| item.any(&Value::is_masked)) {
+                self.skip_masked();
+            }
             return if stated.iter().any(Value::is_map) {
                 self.structs(shape.item(), stated, live)
             } else {
