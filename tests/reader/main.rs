@@ -3,8 +3,11 @@
 
 mod containers;
 mod damage;
+mod identity;
 mod layouts;
 mod limits;
+mod promise;
 mod properties;
 mod snapshots;
 mod support;
+mod unread;

@@ -162,3 +162,53 @@ pub fn each(list: &Value) -> impl Iterator<Item = &Value> {
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
+
+pub fn base64(bytes: impl AsRef<[u8]>) -> String {
+    base64::Engine::encode(&base64::prelude::BASE64_STANDARD, bytes)
+}
+
+/// A record of `shop` in `store`.
+pub fn record(number: u32, status: &str, manifest: &str) -> Value {
+    record_of(json!({"name": "shop", "version": number, "info": {"status": status}, "manifest": manifest}))
+}
+
+/// The record that Helm would write for a payload.
+pub fn record_of(mut payload: Value) -> Value {
+    payload["namespace"] = "store".into();
+    let (name, number) = (text(&payload["name"]), payload["version"].to_string());
+    let labels = json!({"owner": "helm", "name": name, "version": number, "status": payload["info"]["status"]});
+    let name = format!("sh.helm.release.v1.{name}.v{number}");
+    let metadata = json!({"name": name, "namespace": "store", "uid": name, "resourceVersion": "1", "labels": labels});
+    let data = json!({"release": base64(base64(gzip(payload.to_string())))});
+    json!({"apiVersion": "v1", "data": data, "kind": "Secret", "metadata": metadata, "type": "helm.sh/release.v1"})
+}
+
+pub fn settings(level: &str) -> Value {
+    json!({"apiVersion": "v1", "data": {"level": level}, "kind": "ConfigMap", "metadata": {"name": "settings"}})
+}
+
+/// The object as the cluster holds it for `shop`.
+pub fn deployed(mut object: Value) -> Value {
+    let marks = json!({"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "store"});
+    let name = object["metadata"]["name"].clone();
+    object["metadata"] =
+        json!({"name": name, "namespace": "store", "uid": name, "resourceVersion": "1", "annotations": marks});
+    object
+}
+
+impl Report {
+    pub fn of_items(items: &[Value]) -> Self {
+        Self::of_files(&file("dump.yaml", yaml(&list(items))))
+    }
+
+    pub fn verdicts(&self) -> Vec<&str> {
+        each(&self.0["releases"]).map(|release| text(&release["verdict"])).collect()
+    }
+
+    pub fn remedies(&self) -> Vec<&str> {
+        each(&self.0["findings"])
+            .flat_map(|finding| each(&finding["remedies"]))
+            .map(|remedy| text(&remedy["id"]))
+            .collect()
+    }
+}
