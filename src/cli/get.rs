@@ -2,7 +2,6 @@ use super::input::{OneRelease, Shared};
 use super::output::{HelmFormat, print};
 use super::{Failure, Outcome};
 use crate::query::terms::text::visible;
-use crate::query::terms::yaml;
 
 /// Print part of a revision as `helm get` does, with secrets masked
 #[derive(clap::Args)]
@@ -39,16 +38,16 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     }
     let release = shared.request(&args.which.dumps.paths).one_release(&args.which.name)?;
     let text = match args.part {
-        Part::Manifest => release.manifest(args.revision)?,
-        Part::Hooks => release.hooks(args.revision)?,
-        Part::Notes => release.notes(args.revision)?,
+        Part::Manifest => release.manifest(args.revision)?.to_string(),
+        Part::Hooks => release.hooks(args.revision)?.to_string(),
+        Part::Notes => release.notes(args.revision)?.to_string(),
         Part::Values => {
             let values = release.values(args.revision, args.all)?;
             let title = if args.all { "COMPUTED" } else { "USER-SUPPLIED" };
             match args.output {
-                HelmFormat::Json => values.to_json() + "\n",
-                HelmFormat::Yaml => yaml::write(&values),
-                HelmFormat::Table => format!("{title} VALUES:\n{}", yaml::write(&values)),
+                HelmFormat::Json => format!("{}\n", values.json()),
+                HelmFormat::Yaml => values.yaml().to_string(),
+                HelmFormat::Table => format!("{title} VALUES:\n{}", values.yaml()),
             }
         }
     };

@@ -25,17 +25,17 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
             row.revision.to_string(),
             time,
             row.status.to_string(),
-            row.chart.clone(),
-            row.app_version.clone(),
+            row.chart.to_string(),
+            row.app_version.to_string(),
             one_line(&row.description),
         ]);
         data.push(Value::map([
             ("revision", Value::Int(row.revision.into())),
-            ("updated", row.updated_exactly.into()),
+            ("updated", row.updated_exactly.as_str().into()),
             ("status", row.status.name().into()),
-            ("chart", row.chart.into()),
-            ("app_version", row.app_version.into()),
-            ("description", row.description.into()),
+            ("chart", row.chart.as_str().into()),
+            ("app_version", row.app_version.as_str().into()),
+            ("description", row.description.as_str().into()),
         ]));
     }
     print_rows(args.output, Value::List(data), &table)

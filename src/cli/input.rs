@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::progress::Terminal;
 use crate::query::Request;
 use crate::query::terms::time::{self, Timestamp};
-use crate::query::terms::{Driver, Format, Limits, Origin, Selection, Ticket, TreeLimits, Version, quote};
+use crate::query::terms::{Driver, Format, Level, Limits, Origin, Selection, Ticket, TreeLimits, Version, quote};
 
 const SELECT: &str = "Select releases";
 const TICKET: &str = "What the dump lacks";
@@ -17,6 +17,9 @@ pub struct Shared {
     /// Show secret values
     #[arg(long, global = true, display_order = 90)]
     show_secrets: bool,
+    /// Show only what is known to be harmless: names, images, numbers, and Helm's own words
+    #[arg(long, global = true, display_order = 90, conflicts_with = "show_secrets")]
+    strict: bool,
     /// Show everything: routine drift, all evidence, every remedy's commands
     #[arg(short, long, global = true, display_order = 91)]
     pub verbose: bool,
@@ -105,9 +108,14 @@ impl Shared {
                 kube_version: self.kube_version,
                 captured_at: self.captured_at,
                 error: self.error.clone(),
+                masking: match (self.strict, self.show_secrets) {
+                    (true, _) => Level::Strict,
+                    (_, true) => Level::Reveal,
+                    _ => Level::Standard,
+                },
             },
             selection: self.selection(),
-            show_secrets: self.show_secrets,
+
             observer: &Terminal,
         }
     }
@@ -136,6 +144,13 @@ impl Shared {
         let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", quote(&value?))));
         // The error itself may hold a secret.
         let error = self.error.as_ref().map(|_| "--error \"the same text\"".to_string());
-        paths.iter().map(|path| quote(&path.to_string_lossy())).chain(flags).chain(error).collect::<Vec<_>>().join(" ")
+        paths
+            .iter()
+            .map(|path| quote(&path.to_string_lossy()))
+            .chain(flags)
+            .chain(error)
+            .chain(self.strict.then(|| "--strict".into()))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

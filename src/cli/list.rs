@@ -30,5 +30,13 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
 fn cells(row: ListRow) -> Vec<String> {
     let revision = row.revision.map_or("-".into(), |number| number.to_string());
     let updated = row.updated.map_or("-".into(), |time| time.strftime("%Y-%m-%d %H:%M:%S%.f +0000 UTC").to_string());
-    vec![row.name, row.namespace, revision, updated, row.status.to_string(), row.chart, row.app_version]
+    vec![
+        row.name.to_string(),
+        row.namespace.to_string(),
+        revision,
+        updated,
+        row.status.to_string(),
+        row.chart.to_string(),
+        row.app_version.to_string(),
+    ]
 }

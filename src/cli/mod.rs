@@ -24,6 +24,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use input::Shared;
 
+use crate::query::terms::Shown;
+
 use crate::query;
 
 /// Works out what happened to a Helm release from a cluster dump, and how to repair it
@@ -73,6 +75,15 @@ enum Failure {
     Output(#[from] std::io::Error),
 }
 
+impl Failure {
+    fn shown(self) -> Shown {
+        match self {
+            Self::Query(error) => error.0,
+            other => Shown::without_dump(other.to_string()),
+        }
+    }
+}
+
 type Outcome<T = ExitCode> = Result<T, Failure>;
 
 /// Runs the command line of this process.
@@ -98,7 +109,7 @@ pub fn main() -> ExitCode {
     let threads = query::threads(shared.jobs.map_or(0, usize::from));
     let outcome = threads.map_err(Failure::from).and_then(|threads| threads.install(run));
     outcome.unwrap_or_else(|failure| {
-        output::tell("error", &failure.to_string());
+        output::tell("error", &failure.shown());
         ExitCode::from(2)
     })
 }

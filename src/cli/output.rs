@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::Outcome;
 use crate::query::terms::text::visible;
-use crate::query::terms::{Value, yaml};
+use crate::query::terms::{Shown, Value, yaml};
 
 /// Helm's own choice of formats.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -35,7 +35,7 @@ pub fn print(text: &str) -> Outcome {
     }
 }
 
-pub fn tell(level: &str, message: &str) {
+pub fn tell(level: &str, message: &Shown) {
     writeln!(io::stderr(), "{level}: {}", visible(message)).ok();
 }
 

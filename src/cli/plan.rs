@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use super::input::{Dumps, Shared};
 use super::{Failure, Outcome, output};
 use crate::query::plan::PlanChoice;
-use crate::query::terms::Risk;
+use crate::query::terms::{Risk, Shown};
 
 /// Write the remedies as one guarded POSIX sh script
 ///
@@ -44,10 +44,10 @@ pub fn run(Args { dumps, rules, findings, remedies, max_risk, out }: Args, share
     choice.check(&analysis)?;
     let script = analysis.plan(&choice);
     for note in &script.notes {
-        output::tell("note", note);
+        output::tell("note", &Shown::without_dump(note));
     }
     for warning in &script.warnings {
-        output::tell("warning", warning);
+        output::tell("warning", &Shown::without_dump(warning));
     }
     let Some(out) = out else { return output::print(&script.text) };
     std::fs::write(&out, script.text)

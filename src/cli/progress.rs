@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use crate::query::Observer;
+use crate::query::terms::Shown;
 
 pub struct Terminal;
 
@@ -14,7 +15,7 @@ impl Observer for Terminal {
         Box::new(move |done, total| progress.set(done, total))
     }
 
-    fn warn(&self, message: &str) {
+    fn warn(&self, message: &Shown) {
         super::output::tell("warning", message);
     }
 }

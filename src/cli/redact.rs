@@ -7,47 +7,60 @@ use std::process::ExitCode;
 
 use super::input::{Dumps, Shared};
 use super::{Failure, Outcome, output};
-use crate::query::redact::{self, Original};
-use crate::query::terms::text::count;
+use crate::query::redact::{Original, Summary};
 
 /// Copy a dump with its secrets replaced, in release records too
 ///
 /// Equal secrets get equal stand-ins, so the copy analyses as the original does. It is one YAML file, and holds the
-/// whole dump whatever releases are selected.
+/// whole dump whatever releases are selected. With --strict, all text that is not known to be harmless is replaced.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  helm-forensics redact dump.yaml --out redacted.yaml")]
+#[command(
+    after_help = "Examples:\n  helm-forensics redact dump.yaml --out redacted.yaml\n  helm-forensics redact dump.yaml --strict --key redact.key --out redacted.yaml"
+)]
 pub struct Args {
     #[command(flatten)]
     dumps: Dumps,
     /// The file to write, or - for standard output
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// A private key, made on first use, so that `compare` can compare the values of two copies. Never send it
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
 }
 
-pub fn run(Args { dumps, out }: Args, shared: &Shared) -> Outcome {
+pub fn run(Args { dumps, out, key }: Args, shared: &Shared) -> Outcome {
     let is_stdout = out.as_os_str() == "-";
     let request = shared.request(&dumps.paths);
     if !is_stdout {
         request.refuse_as_output(&out)?;
     }
-    let dump = request.original()?;
-    let written =
-        if is_stdout { write(&dump, io::stdout()) } else { File::create(&out).and_then(|file| write(&dump, file)) };
-    let secrets = match written {
+    let original = request.original(key.as_deref())?;
+    if key.is_some_and(|key| same_file::is_same_file(key, &out).unwrap_or(false)) {
+        return Err(Failure::Usage("--out would overwrite the key; choose another file".into()));
+    }
+    let written = if is_stdout {
+        write(original, io::stdout())
+    } else {
+        File::create(&out).and_then(|file| write(original, file))
+    };
+    let summary = match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(ExitCode::SUCCESS),
         Err(error) => {
             return Err(Failure::Usage(format!("cannot write {}: {error}; choose another --out", out.display())));
         }
-        Ok(secrets) => secrets,
+        Ok(summary) => summary,
     };
-    let (secrets, objects) = (count(secrets, "secret value"), count(dump.objects(), "object"));
-    let limit = "A secret under an innocent name may remain, so read the copy before sending it";
-    output::tell("note", &format!("found {secrets} in {objects}. {limit}"));
+    for thing in &summary.left_out {
+        output::tell("warning", thing);
+    }
+    for note in &summary.notes {
+        output::tell("note", note);
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-fn write(dump: &Original, out: impl Write) -> io::Result<usize> {
+fn write(original: Original, out: impl Write) -> io::Result<Summary> {
     let mut out = BufWriter::new(out);
-    let secrets = redact::write(dump, &mut out)?;
-    out.flush().map(|()| secrets)
+    let summary = original.write(&mut out)?;
+    out.flush().map(|()| summary)
 }

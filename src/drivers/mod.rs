@@ -15,6 +15,7 @@ use crate::dump::{Dump, Object};
 use crate::kube::ObjectId;
 use crate::release::{Claim, Claims, Sighting, View, claim_of};
 use crate::repair::Remedy;
+use crate::value::prose::never_masked;
 
 /// The controller objects of a dump.
 #[derive(Default)]
@@ -127,6 +128,8 @@ impl Operator {
         }
     }
 }
+
+never_masked!(Operator);
 
 impl fmt::Display for Operator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -8,7 +8,8 @@ use crate::release::predict::{Operation, predict};
 use crate::release::{Cluster, View};
 use crate::repair::objects::change;
 use crate::repair::{Phase, Remedy, Risk, Step, Target, Undo, expect, quote};
-use crate::value::text::listing;
+
+use crate::value::prose::{Prose, ToProse, called, listing, prose};
 use crate::value::{Path, Value};
 
 /// A parent Kustomization undoes whatever a manager named kubectl writes.
@@ -82,7 +83,7 @@ pub fn reset(cluster: &Cluster, flux: &HelmRelease) -> Vec<Step> {
 }
 
 /// The risk of letting Flux try again, and a warning if one more failure would uninstall the release.
-pub fn risk_of_retry(view: &View, flux: &HelmRelease) -> (Risk, Option<String>) {
+pub fn risk_of_retry(view: &View, flux: &HelmRelease) -> (Risk, Option<Prose>) {
     if !flux.uninstalls_on_failure(view.release.last_that_worked().is_some()) || view.release.revisions.is_empty() {
         return (Risk::Disruptive, None);
     }
@@ -91,7 +92,7 @@ pub fn risk_of_retry(view: &View, flux: &HelmRelease) -> (Risk, Option<String>) 
         if prediction.data_lost.is_empty() { "its history and objects".into() } else { listing(&prediction.data_lost) };
     (
         Risk::Destructive,
-        Some(format!("if Flux's next attempt fails, its remediation uninstalls the release, with {lost}")),
+        Some(prose!("if Flux's next attempt fails, its remediation uninstalls the release, with {}", lost)),
     )
 }
 
@@ -123,7 +124,7 @@ pub(super) fn allow_for_operator(remedy: &mut Remedy, view: &View, drivers: &Dri
         Operator::Terraform => "Run terraform apply -refresh-only, so that Terraform's state sees the repair.".into(),
         Operator::Pulumi => "Run pulumi refresh, so that Pulumi's state sees the repair.".into(),
     };
-    remedy.afterwards.push(note);
+    remedy.afterwards.push(note.to_prose());
 }
 
 /// After a manual rollback or uninstall Flux would upgrade again at once, so it then stays suspended.
@@ -155,12 +156,12 @@ fn allow_for_flux(remedy: &mut Remedy, view: &View, drivers: &Drivers, flux: Opt
     if resumes {
         let (risk, warning) = flux.map_or((Risk::Disruptive, None), |flux| risk_of_retry(view, flux));
         remedy.risk = remedy.risk.max(risk);
-        remedy.title.extend(warning.map(|warning| format!("; {warning}")));
-        remedy.afterwards.push(format!("Once resumed, Flux upgrades the release to what {} states.", target.id));
+        remedy.title += warning.map(|warning| prose!("; {}", warning)).unwrap_or_default();
+        remedy.afterwards.push(prose!("Once resumed, Flux upgrades the release to what {} states.", target.id));
     } else {
-        remedy.afterwards.push(format!(
+        remedy.afterwards.push(prose!(
             "Flux stays suspended, or it would undo this. Fix its source, then run: {}",
-            suspend_command(&target, false)
+            called(suspend_command(&target, false))
         ));
     }
 }

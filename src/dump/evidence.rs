@@ -2,7 +2,6 @@
 //! conclusion such as "healthy" needs a `Complete`, which only gaps that do not bear on it can give.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -10,6 +9,7 @@ use serde::Serialize;
 use super::Place;
 use crate::kube::ObjectId;
 use crate::value::Path;
+use crate::value::prose::{Prose, ToProse, called, ours, prose};
 
 /// It has no default and no conversion to `Option`, so a caller must say what unread means to it.
 #[derive(Clone, Debug)]
@@ -120,13 +120,13 @@ impl Gap {
     }
 
     /// Such as "Service/web was not collected".
-    pub fn sentence(&self) -> String {
-        let verb = if self.scope.is_plural() { "were" } else { "was" };
+    pub fn sentence(&self) -> Prose {
+        let verb = ours(if self.scope.is_plural() { "were" } else { "was" });
         match (&self.scope, self.cause) {
             (Scope::History, GapCause::Unreadable) => "a newer record may be in what could not be read".into(),
-            (scope, GapCause::NotCollected) => format!("{scope} {verb} not collected"),
-            (scope, GapCause::Masked) => format!("{scope} {verb} masked"),
-            (scope, GapCause::Unreadable) => format!("{scope} could not be read"),
+            (scope, GapCause::NotCollected) => prose!("{} {} not collected", scope, verb),
+            (scope, GapCause::Masked) => prose!("{} {} masked", scope, verb),
+            (scope, GapCause::Unreadable) => prose!("{} could not be read", scope),
         }
     }
 }
@@ -151,36 +151,38 @@ impl Scope {
     }
 }
 
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl ToProse for Scope {
+    fn to_prose(&self) -> Prose {
         match self {
-            Self::History => write!(f, "the release's newest records"),
-            Self::EarlierRevisions => write!(f, "the earlier revisions"),
-            Self::Revision(0, part) => write!(f, "{part} of the saved output"),
-            Self::Revision(number, part) => write!(f, "{part} of revision {number}"),
-            Self::AllObjects => write!(f, "the release's objects"),
-            Self::UnnamedObject(kind) if kind.is_empty() => write!(f, "an object that may be the release's"),
-            Self::UnnamedObject(kind) => write!(f, "a {kind} that may be the release's"),
-            Self::Object(id) => write!(f, "{id}"),
-            Self::Status(id) => write!(f, "the present status of {id}"),
-            Self::Field(id, path) => write!(f, "{path} of {id}"),
-            Self::ManagedFields => write!(f, "managedFields (kubectl get --show-managed-fields)"),
-            Self::ServerVersion => write!(f, "the server's version (--kube-version)"),
-            Self::Admission(name, id) => write!(f, "whether the webhook {name}, which has no backend, applies to {id}"),
+            Self::History => prose!("the release's newest records"),
+            Self::EarlierRevisions => prose!("the earlier revisions"),
+            Self::Revision(0, part) => prose!("{} of the saved output", part),
+            Self::Revision(number, part) => prose!("{} of revision {}", part, number),
+            Self::AllObjects => prose!("the release's objects"),
+            Self::UnnamedObject(kind) if kind.is_empty() => prose!("an object that may be the release's"),
+            Self::UnnamedObject(kind) => prose!("a {} that may be the release's", called(kind)),
+            Self::Object(id) => prose!("{}", id),
+            Self::Status(id) => prose!("the present status of {}", id),
+            Self::Field(id, path) => prose!("{} of {}", path, id),
+            Self::ManagedFields => prose!("managedFields (kubectl get --show-managed-fields)"),
+            Self::ServerVersion => prose!("the server's version (--kube-version)"),
+            Self::Admission(name, id) => {
+                prose!("whether the webhook {}, which has no backend, applies to {}", called(name), id)
+            }
         }
     }
 }
 
-impl fmt::Display for Part {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl ToProse for Part {
+    fn to_prose(&self) -> Prose {
         match self {
-            Self::Record => write!(f, "the record"),
-            Self::Manifest => write!(f, "the manifest"),
-            Self::Document(line) => write!(f, "the document at line {line} in the manifest"),
-            Self::Hooks => write!(f, "the hooks"),
-            Self::Hook(name) => write!(f, "the hook {name}"),
-            Self::Values => write!(f, "the values"),
-            Self::ChartValues => write!(f, "the chart's values"),
+            Self::Record => prose!("the record"),
+            Self::Manifest => prose!("the manifest"),
+            Self::Document(line) => prose!("the document at line {} in the manifest", line),
+            Self::Hooks => prose!("the hooks"),
+            Self::Hook(name) => prose!("the hook {}", called(name)),
+            Self::Values => prose!("the values"),
+            Self::ChartValues => prose!("the chart's values"),
         }
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn set_older_aside(contents: &mut Contents, inputs: &mut [Input]) -> 
         .iter()
         .find(|(first, second)| !comes_and_goes(first) && first.uid != second.uid)
     {
-        Some((first, second)) => Err(Error::TwoUids(first.id.in_full(), first.place(), second.place())),
+        Some((first, second)) => Err(Error::TwoUids(first.id.in_full().to_string(), first.place(), second.place())),
         None => Ok(earlier),
     }
 }

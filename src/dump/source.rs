@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Limits;
 
+use crate::value::prose::never_masked;
 use crate::value::time::Timestamp;
 
 /// One argument on the command line.
@@ -70,6 +71,8 @@ pub struct Problem {
     pub place: Place,
     pub message: String,
 }
+
+never_masked!(Place);
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::table::{KindEntry, TABLE};
 use crate::value::Text;
+use crate::value::prose::never_masked;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Kind {
@@ -110,10 +111,23 @@ impl Kind {
 
 impl ObjectId {
     /// `Kind/name`, then the namespace if it has one.
-    pub fn in_full(&self) -> String {
-        if self.namespace.is_empty() { self.to_string() } else { format!("{self} in {}", self.namespace) }
+    pub fn in_full(&self) -> InFull<'_> {
+        InFull(self)
     }
 }
+
+/// An object's id with its namespace.
+#[derive(Clone, Copy)]
+pub struct InFull<'a>(&'a ObjectId);
+
+impl fmt::Display for InFull<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(id) = self;
+        if id.namespace.is_empty() { write!(f, "{id}") } else { write!(f, "{id} in {}", id.namespace) }
+    }
+}
+
+never_masked!(ObjectId, InFull<'_>, super::Version);
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

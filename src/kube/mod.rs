@@ -15,5 +15,5 @@ mod version;
 
 pub use id::{Kind, ObjectId};
 pub use shape::Shape;
-pub use table::Fill;
+pub use table::{Fill, is_api_term};
 pub use version::Version;

@@ -102,6 +102,16 @@ impl Node {
     }
 }
 
+/// Whether a built-in type, field or group is called so. Go writes a field's name with a capital.
+pub fn is_api_term(word: &str) -> bool {
+    static TERMS: LazyLock<std::collections::HashSet<String>> = LazyLock::new(|| {
+        let types = TABLE.types.keys().filter_map(|name| name.rsplit('.').next());
+        let fields = TABLE.types.values().flatten().map(|(field, _)| *field);
+        types.chain(fields).chain(TABLE.kinds.iter().map(|kind| kind.group)).map(str::to_lowercase).collect()
+    });
+    TERMS.contains(&word.to_lowercase())
+}
+
 /// Each behaviour, type and field in `fields.txt`.
 fn behaviours() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     let lines = include_str!("fields.txt").lines().filter(|line| !line.starts_with('#'));

@@ -1,245 +1,419 @@
-//! Replaces secrets in text, trees and manifests.
+//! The one way from a dump's text to an output.
 
-use std::borrow::Cow;
-use std::io::Read;
 use std::ops::Range;
 
+use super::escapes::Skeleton;
 use super::known::{Secrets, embedded_object, plain_text};
-use super::patterns;
+use super::numbering::{Numbering, Reason, Replaced, StandIns};
 use super::position::{self, Position, Root};
-use crate::value::encoding::{GZIP_MAGIC, from_base64, is_base64_byte, text_from_base64, to_base64};
-use crate::value::yaml::chunks;
-use crate::value::{Path, Select, TreeLimits, Value, masks, yaml};
+use super::shown::{Shown, ShownValue};
+use super::strict::Wording;
+use super::{Credential, MASK, encoded, harmless, text};
+use crate::value::encoding::to_base64;
+use crate::value::prose::{Span, ToProse};
+use crate::value::text::{one_line, shorten_middle};
+use crate::value::{Path, Value, stand_in};
 
-pub const MASK: &str = "<masked>";
-const STAND_IN: &str = "hf-stand-in-";
 /// Layers of base64 and gzip that are looked through.
 const ENCODING_DEPTH: usize = 4;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Style {
+/// Reads back as an unknown value.
+const UNKNOWN: &str = "[REDACTED]";
+
+/// How much is hidden.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
     /// `--show-secrets`
     Reveal,
-    Mask,
-    /// Masks that differ where the values do, so that a diff shows that a secret changed.
-    Numbered,
-    /// Valid values that differ where the real ones do, for a redacted dump.
-    StandIn,
+    /// What is recognised as a secret.
+    #[default]
+    Standard,
+    /// All that is not known to be harmless.
+    Strict,
 }
 
+/// What takes a hidden value's place.
+#[derive(Clone, Copy)]
+enum Tokens<'a> {
+    Mask,
+    Numbered(&'a Numbering),
+    StandIns(&'a StandIns, &'a Replaced),
+}
+
+/// What a masker knows of the dump.
+pub trait Knowledge: Sync {
+    fn secrets(&self) -> Option<&Secrets>;
+    /// Whether a word is the name of an object, a namespace or a release.
+    fn is_identity(&self, word: &str) -> bool;
+}
+
+impl Knowledge for Secrets {
+    fn secrets(&self) -> Option<&Secrets> {
+        Some(self)
+    }
+
+    fn is_identity(&self, word: &str) -> bool {
+        self.has_identity(word)
+    }
+}
+
+/// For text that is shown where no dump has been read.
+pub struct NoDump;
+
+impl Knowledge for NoDump {
+    fn secrets(&self) -> Option<&Secrets> {
+        None
+    }
+
+    fn is_identity(&self, _: &str) -> bool {
+        false
+    }
+}
+
+/// Turns a dump's text and trees into what may be shown.
 #[derive(Clone, Copy)]
 pub struct Masker<'a> {
-    pub style: Style,
-    /// The dump's secrets, and a release's own.
-    pub known: [&'a Secrets; 2],
-    /// Whether a word is the name of an object, a namespace or a release.
-    pub is_name: &'a (dyn Fn(&str) -> bool + Sync),
+    level: Level,
+    /// Of the cluster, of the releases in question, and of another dump.
+    knowledge: [&'a dyn Knowledge; 3],
+    tokens: Tokens<'a>,
 }
 
-pub fn is_stand_in(text: &str) -> bool {
-    text.strip_prefix(STAND_IN).is_some_and(|number| number.parse::<usize>().is_ok())
+/// A part of a text that must go.
+struct Hidden {
+    place: Range<usize>,
+    reason: Reason,
 }
 
-impl Masker<'_> {
-    pub fn with(self, style: Style) -> Self {
-        Self { style, ..self }
+impl<'a> Masker<'a> {
+    pub fn new(level: Level, [cluster, releases]: [&'a dyn Knowledge; 2]) -> Self {
+        Self { level, knowledge: [cluster, releases, &NoDump], tokens: Tokens::Mask }
     }
 
-    /// Whether this stands where a real value was, and so is as wrong in a command as a secret.
-    pub fn is_placeholder(value: &Value) -> bool {
-        fn hides_stand_in(text: &str, depth: usize) -> bool {
-            let mut decoded = base64_words(text).filter_map(|at| text_from_base64(&text[at]));
-            text.contains(STAND_IN) || (depth > 0 && decoded.any(|inner| hides_stand_in(&inner, depth - 1)))
-        }
-        value.is_masked() || hides_stand_in(value.str(), ENCODING_DEPTH)
+    /// For what is said of two dumps at once.
+    pub fn knowing(mut self, other_dump: &'a dyn Knowledge) -> Self {
+        self.knowledge[2] = other_dump;
+        self
     }
 
-    fn number(&self, value: &str) -> usize {
-        let [dump, own] = self.known;
-        dump.number(value).or_else(|| Some(dump.count() + own.number(value)?)).unwrap_or(0)
+    /// A script holds no secret, whatever `--show-secrets` says.
+    pub fn for_scripts(self) -> Self {
+        Self { level: self.level.max(Level::Standard), ..self }
     }
 
-    fn token(&self, number: usize) -> String {
-        match self.style {
-            Style::StandIn => format!("{STAND_IN}{number}"),
-            Style::Numbered if number > 0 => format!("<masked #{number}>"),
-            _ => MASK.into(),
-        }
+    /// With masks that differ where the values do, so that a diff shows that a secret changed.
+    pub fn numbered(self, numbering: &'a Numbering) -> Self {
+        Self { tokens: Tokens::Numbered(numbering), ..self }
     }
 
-    pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        if self.style == Style::Reveal { text.into() } else { self.replace(text, ENCODING_DEPTH) }
+    /// With valid values for masks, for a redacted copy. Each value that it hides is noted in `replaced`.
+    pub fn standing_in(self, stand_ins: &'a StandIns, replaced: &'a Replaced) -> Self {
+        Self { tokens: Tokens::StandIns(stand_ins, replaced), ..self.for_scripts() }
     }
 
-    fn replace<'t>(&self, text: &'t str, depth: usize) -> Cow<'t, str> {
-        let [dump, own] = self.known;
-        let known = dump
-            .find(text)
-            .into_iter()
-            .chain(own.find(text).into_iter().map(|(at, number)| (at, dump.count() + number)));
-        let by_look = patterns::find(text).into_iter().map(|at| (at.clone(), self.number(&text[at])));
-        let mut spans: Vec<_> = known
-            .filter(|(at, _)| !self.is_in_name(text, at))
-            .chain(by_look.filter(|(at, _)| !is_stand_in(&text[at.clone()])))
-            .map(|(at, number)| (at, self.token(number)))
-            .chain(base64_words(text).filter_map(|at| Some((at.clone(), self.replace_encoded(&text[at], depth)?))))
-            .collect();
-        if spans.is_empty() {
-            return text.into();
-        }
-        spans.sort_by_key(|(at, _)| (at.start, usize::MAX - at.end));
-        let (mut masked, mut done) = (String::new(), 0);
-        for (at, token) in spans {
-            if at.start >= done {
-                masked.extend([&text[done..at.start], &token]);
+    /// Whether secrets show.
+    pub fn reveals(&self) -> bool {
+        self.level == Level::Reveal
+    }
+
+    pub fn show(&self, prose: impl ToProse) -> Shown {
+        let mut shown = String::new();
+        for span in prose.to_prose().spans() {
+            match span {
+                Span::Own(words) => shown += words,
+                Span::Name(name) => shown += &self.name(name),
+                Span::Quote(text) => shown += &self.text(text),
+                Span::Message(text) => shown += &self.message(text),
+                Span::Excerpt(text, most) => shown += &shorten_middle(&one_line(&self.message(text)), *most),
             }
-            done = done.max(at.end);
         }
-        (masked + &text[done..]).into()
+        Shown(shown)
     }
 
-    fn is_in_name(&self, text: &str, at: &Range<usize>) -> bool {
-        let in_name = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        let start = text[..at.start].trim_end_matches(in_name).len();
-        (self.is_name)(&text[start..text.len() - text[at.end..].trim_start_matches(in_name).len()])
+    pub fn each(&self, all: impl IntoIterator<Item = impl ToProse>) -> Vec<Shown> {
+        all.into_iter().map(|prose| self.show(prose)).collect()
     }
 
-    /// None if the base64 hides nothing.
-    fn replace_encoded(&self, word: &str, depth: usize) -> Option<String> {
-        let depth = depth.checked_sub(1)?;
-        let padding = "=".repeat((4 - word.len() % 4) % 4);
-        let mut bytes = from_base64(format!("{word}{padding}"))?;
-        if bytes.starts_with(GZIP_MAGIC) {
-            let mut inflated = Vec::new();
-            flate2::read::GzDecoder::new(bytes.as_slice()).take(16 << 20).read_to_end(&mut inflated).ok();
-            bytes = inflated;
+    /// What something is called: a key, a container, a manager, a chart, a file.
+    pub fn name(&self, name: &str) -> Shown {
+        self.shown(name, || self.masked_key(name))
+    }
+
+    /// Free text, such as a release's notes.
+    pub fn text(&self, text: &str) -> Shown {
+        self.shown(text, || self.masked_text(text, Position::Ordinary, ENCODING_DEPTH))
+    }
+
+    /// What Helm, the server, a controller or a log said. Their own words stay even after a credential.
+    pub fn message(&self, text: &str) -> Shown {
+        self.shown(text, || self.masked_text(text, Position::Message, ENCODING_DEPTH))
+    }
+
+    /// YAML documents, which keep their order and comments.
+    pub fn documents(&self, text: &str, root: Root) -> Shown {
+        self.shown(text, || Some(self.masked_documents(text, root)))
+    }
+
+    /// Whole objects are masked, since whether a value is secret depends on where it stands.
+    pub fn tree(&self, tree: &Value, root: Root) -> ShownValue {
+        ShownValue(if self.level == Level::Reveal {
+            tree.clone()
+        } else {
+            self.masked_keys(self.masked_leaves(tree, root))
+        })
+    }
+
+    /// Notes, for a copy's summary, that something could not be read.
+    pub fn leave_out(&self, what: &str) {
+        if let Tokens::StandIns(_, replaced) = self.tokens {
+            replaced.note(Reason::NotUnderstood, what);
         }
-        let text = String::from_utf8_lossy(&bytes);
-        let mut inner = Value::from(&*text);
-        if !self.mask_text(&mut inner, depth) {
-            return None;
+    }
+
+    fn shown(&self, text: &str, mask: impl FnOnce() -> Option<String>) -> Shown {
+        let masked = if self.level == Level::Reveal || text.is_empty() { None } else { mask() };
+        Shown(masked.unwrap_or_else(|| text.into()))
+    }
+
+    pub(super) fn writes_stand_ins(&self) -> bool {
+        matches!(self.tokens, Tokens::StandIns(..))
+    }
+
+    fn token(&self, reason: Reason, value: &str) -> String {
+        match self.tokens {
+            Tokens::Mask => MASK.into(),
+            Tokens::Numbered(numbering) => format!("<masked #{}>", numbering.number(value)),
+            Tokens::StandIns(stand_ins, replaced) => stand_ins.token(reason, value, replaced),
         }
-        Some(if self.style == Style::StandIn { to_base64(&*inner.text()) } else { self.token(self.number(&text)) })
     }
 
-    /// Masks within a string, and tells whether anything was.
-    fn mask_text(&self, value: &mut Value, depth: usize) -> bool {
-        let masked = match embedded_object(value.str()) {
-            Some(object) => {
-                Some(self.tree(&object, Root::Object)).filter(|masked| *masked != object).map(|masked| masked.to_json())
-            }
-            None => Some(self.replace(value.str(), depth)).filter(|text| text != value.str()).map(Cow::into_owned),
-        };
-        masked.map(|text| *value = text.into()).is_some()
+    fn secrets(&self) -> impl Iterator<Item = &Secrets> {
+        self.knowledge.iter().filter_map(|source| source.secrets())
     }
 
-    pub fn tree(&self, tree: &Value, root: Root) -> Value {
+    fn is_identity(&self, word: &str) -> bool {
+        self.knowledge.iter().any(|source| source.is_identity(word))
+    }
+
+    fn is_name(&self, word: &str) -> bool {
+        self.is_identity(word) || self.secrets().any(|known| known.has_name(word))
+    }
+
+    pub(super) fn masked_leaves(&self, tree: &Value, root: Root) -> Value {
+        self.leaves_within(tree, root, ENCODING_DEPTH)
+    }
+
+    fn leaves_within(&self, tree: &Value, root: Root, depth: usize) -> Value {
         let mut masked = tree.clone();
-        if self.style != Style::Reveal {
-            position::walk(&mut masked, root, &mut |value, position| self.mask_leaf(value, position));
-        }
+        position::walk(&mut masked, root, &mut |value, position| {
+            let Some(text) = self.masked_leaf(value, position, depth) else { return };
+            // What a collector has masked in part stays unknown, and gives nothing else away.
+            *value = if value.is_masked() { Value::Masked(UNKNOWN.into()) } else { text.into() };
+        });
         masked
     }
 
-    fn mask_leaf(&self, value: &mut Value, position: Position) {
+    /// None if it stays as it is.
+    fn masked_leaf(&self, value: &Value, position: Position, depth: usize) -> Option<String> {
+        let text = plain_text(value, position);
+        if text.is_empty() || stand_in::is_one(&text) {
+            return None;
+        }
         match position {
-            Position::Identity => {}
-            // What a collector has masked in part stays unknown, and gives nothing else away.
-            _ if value.is_masked() => {
-                let mut text = Value::from(&*value.text());
-                if position != Position::Ordinary || self.mask_text(&mut text, ENCODING_DEPTH) {
-                    *value = Value::Masked("[REDACTED]".into());
-                }
+            Position::Identity => None,
+            Position::Documents => Some(self.masked_documents(&text, Root::Object)),
+            Position::SecretData { encoded, .. } => {
+                let token = self.token(Reason::InSecret, &text);
+                Some(if encoded && self.writes_stand_ins() { to_base64(token) } else { token })
             }
-            Position::Ordinary => drop(self.mask_text(value, ENCODING_DEPTH)),
-            _ => {
-                let text = plain_text(value, position);
-                if text.is_empty()
-                    || is_stand_in(&text)
-                    || (position == Position::Sensitive && patterns::is_setting(&text))
-                {
-                    return;
-                }
-                let token = self.token(self.number(&text));
-                let encodes =
-                    self.style == Style::StandIn && matches!(position, Position::SecretData { encoded: true, .. });
-                *value = if encodes { to_base64(token) } else { token }.into();
+            Position::Credential(credential) if !self.is_spared(credential, &text) => {
+                Some(self.token(Reason::UnderName, &text))
             }
+            Position::Name => self.masked_name(&text),
+            _ => self.masked_text(&text, position, depth),
         }
     }
 
-    /// A document that holds a secret is written anew; all others stay as they are.
-    pub fn manifest(&self, text: &str) -> String {
-        if self.style == Style::Reveal {
-            return text.into();
-        }
-        let (mut masked, mut done) = (String::new(), 0);
-        for (offset, _, chunk) in chunks(text) {
-            masked.extend([&self.text(&text[done..offset]), &*self.document(chunk)]);
-            done = offset + chunk.len();
-        }
-        masked + &self.text(&text[done..])
+    fn is_spared(&self, credential: Credential, value: &str) -> bool {
+        credential.spares(value) || (credential != Credential::Certain && self.is_identity(value))
     }
 
-    fn document<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        let source = text
-            .lines()
-            .next()
-            .filter(|line| line.starts_with("# Source:"))
-            .map_or(String::new(), |line| format!("{line}\n"));
-        let Ok(object) = masks::parse(text, &Select::All, TreeLimits::default()) else {
-            // What cannot be read cannot be shown to hold no secret.
-            let blank_lines = "\n".repeat(text.matches('\n').count().saturating_sub(1 + source.len().min(1)));
-            return format!("{source}# This document is not valid YAML, so it is masked whole.\n{blank_lines}").into();
+    /// A name goes only if it is a secret itself: an image is none for having a password's letters in it.
+    fn masked_name(&self, name: &str) -> Option<String> {
+        if name.len() < 4 || stand_in::is_one(name) || self.is_identity(name) {
+            return None;
+        }
+        let is_known = self.secrets().any(|known| known.has_secret(name));
+        let is_secret =
+            (is_known && !harmless::is_made_of(name, harmless::is_message_word)) || !text::find(name).is_empty();
+        is_secret.then(|| self.token(Reason::Repeated, name))
+    }
+
+    pub(super) fn masked_key(&self, key: &str) -> Option<String> {
+        let is_address = || {
+            harmless::has_address(key)
+                && !self.is_name(key)
+                && !key.rsplit('/').next().is_some_and(|last| self.is_identity(last))
         };
-        let masked = self.tree(&object, Root::Object);
-        let comments = || text.lines().filter_map(|line| Some(line.split_once('#')?.1));
-        // The value of a repeated key is not in the tree, so a Secret is never passed through.
-        let is_clean = masked == object
-            && object["kind"].str() != "Secret"
-            && comments().all(|comment| self.text(comment) == comment);
-        match self.style {
-            _ if is_clean => text.into(),
-            Style::StandIn => on_the_same_lines(&masked, text, source).into(),
-            _ if masked.is_null() => source.into(),
-            _ => (source + &yaml::write(&masked)).into(),
+        if self.level == Level::Strict && is_address() {
+            return Some(self.token(Reason::NotKnownHarmless, key));
+        }
+        self.masked_name(key)
+    }
+
+    pub(super) fn masked_keys(&self, tree: Value) -> Value {
+        self.keys_within(tree, false)
+    }
+
+    fn keys_within(&self, tree: Value, in_fields: bool) -> Value {
+        match tree {
+            Value::List(items) => {
+                Value::List(items.into_iter().map(|item| self.keys_within(item, in_fields)).collect())
+            }
+            Value::Map(fields) => {
+                let mut entries = Vec::new();
+                for (key, value) in fields {
+                    let value = self.keys_within(value, in_fields || key == "fieldsV1");
+                    let masked = if in_fields { self.masked_field_key(&key) } else { self.masked_key(&key) };
+                    // Masks must differ, or one entry would replace another.
+                    let masked = masked
+                        .map(|mask| if mask == MASK { format!("<masked key {}>", entries.len() + 1) } else { mask });
+                    entries.push((masked.map_or(key, Into::into), value));
+                }
+                Value::Map(entries.into_iter().collect())
+            }
+            scalar => scalar,
         }
     }
-}
 
-/// Each top-level key on its old line, with its value in flow style. Repair commands address a
-/// manifest by line, so they work alike when made from a redacted dump.
-fn on_the_same_lines(object: &Value, original: &str, source: String) -> String {
-    let mut lines = vec![String::new(); original.lines().count().max(1)];
-    let keys: Vec<_> = object
-        .entries()
-        .map(|(key, value)| (yaml::line_of(original, &Path::default().field(key)), key, value))
-        .collect();
-    let apart = keys
-        .iter()
-        .all(|(line, ..)| keys.iter().filter(|(other, ..)| other == line).count() == 1 && *line <= lines.len());
-    // A document ends at its last line that is not blank.
-    let last = original.trim_end().lines().count().saturating_sub(1);
-    lines[last] = "#".into();
-    lines[0] = source.trim_end().into();
-    if apart {
-        keys.iter().for_each(|(line, key, value)| {
-            lines[line - 1] = format!("{}: {}", Value::from(*key).to_json(), value.to_json())
-        });
-    } else {
-        lines[last] = object.to_json();
+    /// The keys of managedFields repeat the object's keys, the keys of its lists' items, and the members of its sets.
+    fn masked_field_key(&self, key: &str) -> Option<String> {
+        let (sort, rest) = key.split_at_checked(2)?;
+        if sort == "f:" {
+            return Some(format!("f:{}", self.masked_key(rest)?));
+        }
+        let item = Value::from_json(rest)?;
+        let masked = |value: &Value| match self.is_name(value.str()) {
+            true => self.masked_name(value.str()),
+            false => self.masked_text(value.str(), Position::Ordinary, 0),
+        };
+        let mut copy = item.clone();
+        if let Some(text) = masked(&copy) {
+            copy = text.into();
+        }
+        for (_, value) in copy.children_mut() {
+            *value = masked(value).map_or(value.clone(), Value::from);
+        }
+        (copy != item).then(|| format!("{sort}{}", copy.to_json()))
     }
-    lines.join("\n") + if original.ends_with('\n') { "\n" } else { "" }
-}
 
-/// Runs of base64 that are long enough to hide a secret.
-fn base64_words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut start = 0;
-    // Padding ends a word, so that `key=VALUE` is two.
-    let runs = text.as_bytes().chunk_by(|a, b| is_base64_byte(*a) && is_base64_byte(*b) && (*a != b'=' || *b == b'='));
-    let words = runs.map(move |run| {
-        start += run.len();
-        (start - run.len(), run)
-    });
-    words.filter(|(_, run)| run.len() >= 8 && is_base64_byte(run[0])).map(|(at, run)| at..at + run.len())
+    pub(super) fn masked_comment(&self, comment: &str) -> String {
+        if self.level == Level::Strict {
+            return comment.get(..1).unwrap_or_default().into();
+        }
+        self.masked_text(comment, Position::Ordinary, ENCODING_DEPTH).unwrap_or_else(|| comment.into())
+    }
+
+    /// A scalar that is in a document's text and not in its tree.
+    pub(super) fn masked_unplaced(&self, value: &Value, path: &Path, is_suspect: bool) -> Option<Value> {
+        let is_credential = path.fields().any(super::is_sensitive) || path.last_field() == "value";
+        let position =
+            match is_credential || (is_suspect && path.fields().any(|key| key.to_lowercase().ends_with("data"))) {
+                true => Position::Credential(Credential::Certain),
+                false => Position::Ordinary,
+            };
+        self.masked_leaf(value, position, ENCODING_DEPTH).map(Value::from)
+    }
+
+    /// None if all of it may be shown.
+    fn masked_text(&self, text: &str, position: Position, depth: usize) -> Option<String> {
+        if let Some(object) = embedded_object(text).filter(|_| depth > 0) {
+            let masked = self.masked_keys(self.leaves_within(&object, Root::Object, depth - 1));
+            return (masked != object).then(|| masked.to_json() + &text[text.trim_end().len()..]);
+        }
+        let is_message = position == Position::Message;
+        if self.level == Level::Strict && !is_message {
+            let is_harmless = harmless::is_setting(text) || stand_in::is_one(text) || self.is_name(text);
+            return if is_harmless { self.masked_name(text) } else { Some(self.token(Reason::NotKnownHarmless, text)) };
+        }
+        let mut hidden = self.secrets_in(text, is_message, depth);
+        if self.level == Level::Strict {
+            hidden.extend(self.unknown_words(text, 0..text.len(), true, Reason::NotKnownHarmless));
+        }
+        if hidden.is_empty() {
+            return None;
+        }
+        hidden.sort_by_key(|part| (part.place.start, usize::MAX - part.place.end));
+        let (mut masked, mut done, mut parts) = (String::new(), 0, hidden.into_iter().peekable());
+        while let Some(Hidden { mut place, reason }) = parts.next() {
+            while let Some(overlapping) = parts.next_if(|next| next.place.start < place.end) {
+                place.end = place.end.max(overlapping.place.end);
+            }
+            masked.extend([&text[done..place.start], &self.token(reason, &text[place.clone()])]);
+            done = place.end;
+        }
+        Some(masked + &text[done..])
+    }
+
+    fn unknown_words(&self, text: &str, part: Range<usize>, allows_long_numbers: bool, reason: Reason) -> Vec<Hidden> {
+        let wording = Wording { is_name: &|word| self.is_name(word), allows_long_numbers };
+        let unknown = wording.unknown_words(&text[part.clone()]).into_iter();
+        unknown.map(|at| Hidden { place: part.start + at.start..part.start + at.end, reason }).collect()
+    }
+
+    fn secrets_in(&self, text: &str, is_message: bool, depth: usize) -> Vec<Hidden> {
+        let (mut hidden, mut judged) = (Vec::new(), 0..0);
+        for found in text::find(text) {
+            let value = &text[found.value.clone()];
+            let is_placeholder = stand_in::is_one(value) && (is_message || found.extent == found.value);
+            if is_placeholder || (found.may_be_name && self.is_identity(value)) {
+                continue;
+            }
+            if !is_message {
+                hidden.push(Hidden { place: found.extent, reason: Reason::InText });
+                continue;
+            }
+            // An error has its cause at the end of the line, so the words of Helm and the server stay.
+            let rest = found.value.end..found.extent.end.max(found.value.end);
+            hidden.push(Hidden { place: found.value, reason: Reason::InText });
+            if rest.start < judged.start || rest.end > judged.end {
+                hidden.extend(self.unknown_words(text, rest.clone(), false, Reason::InText));
+                judged = rest;
+            }
+        }
+        let known = self.known_in(text).into_iter().filter(|place| !self.is_in_identity(text, place));
+        hidden.extend(known.map(|place| Hidden { place, reason: Reason::Repeated }));
+        if let Some(depth) = depth.checked_sub(1).filter(|_| text.len() >= 8) {
+            for word in encoded::find(text) {
+                if word.text.is_none_or(|inner| self.hides_secret(&inner, depth)) {
+                    hidden.push(Hidden { place: word.place, reason: Reason::InText });
+                }
+            }
+        }
+        hidden
+    }
+
+    /// Whether decoded text has a secret in it.
+    fn hides_secret(&self, text: &str, depth: usize) -> bool {
+        let plain = Self { level: Level::Standard, tokens: Tokens::Mask, ..*self };
+        plain.masked_text(text, Position::Ordinary, depth).is_some()
+    }
+
+    fn known_in(&self, text: &str) -> Vec<Range<usize>> {
+        let mut places = Vec::new();
+        if text.len() >= 4 {
+            let readings = Skeleton::readings(text);
+            for known in self.secrets() {
+                known.find(text, &readings, &mut places);
+            }
+        }
+        places
+    }
+
+    fn is_in_identity(&self, text: &str, place: &Range<usize>) -> bool {
+        let in_name = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || *byte == b'-';
+        let before = text[..place.start].bytes().rev().take(253).take_while(in_name).count();
+        let after = text[place.end..].bytes().take(253).take_while(in_name).count();
+        self.is_identity(&text[place.start - before..place.end + after])
+    }
 }

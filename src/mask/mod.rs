@@ -1,16 +1,33 @@
-//! Which values are secret. Every renderer and every remedy depends on this one place.
+//! Which text is secret, and the only way to show any text.
 //!
-//! A value is secret by its position (`position`), by its look (`patterns`), or because it equals
-//! one that is (`Secrets`). `Masker` applies all three.
+//! A value is secret by where it stands (`position`, `keys`), by what precedes it in a text or by its look (`text`),
+//! or because it equals one that is (`known`). The strict level turns this round, and shows only what is `harmless`.
 
+mod document;
+mod encoded;
+mod escapes;
+mod harmless;
+mod keys;
 mod known;
 mod masker;
-mod patterns;
+mod numbering;
+mod pattern;
 mod position;
+mod search;
+mod shown;
+mod strict;
+mod text;
 
+use keys::Credential;
+pub use keys::is_sensitive;
 pub use known::Secrets;
-pub use masker::{MASK, Masker, Style, is_stand_in};
-pub use position::{Root, is_sensitive};
+pub use masker::{Knowledge, Level, Masker, NoDump};
+pub use numbering::{Numbering, Reason, Replaced, StandIns};
+pub use position::Root;
+pub use shown::{Shown, ShownValue};
+
+/// What stands for a hidden value.
+pub const MASK: &str = "<masked>";
 
 #[cfg(test)]
 mod tests;

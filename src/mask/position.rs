@@ -1,177 +1,353 @@
-//! Secrets by where they stand in a tree.
+//! What a value is by where it stands in a tree.
 
+use super::keys::{self, Credential};
+use super::pattern::Pattern;
+use super::{harmless, text};
+use crate::kube::{Kind, Shape};
 use crate::value::Value;
 
 /// What kind of tree is walked.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Root {
     Object,
-    /// Chart values, in which all that lies under a sensitive key is sensitive.
+    /// Chart values, of which no schema is known.
     Values,
+    /// A release as Helm writes it in JSON, or a tool's summary of some.
+    Release,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Position {
-    Ordinary,
-    /// A kind, name or namespace, which is never masked.
+    /// An object's own kind, name or namespace, which is never masked.
     Identity,
-    /// Under a key that suggests a credential.
-    Sensitive,
-    /// In a Secret. `sensitive` tells a password from, say, a host name.
+    /// A reference, a list's key, a selector, an image or an enumeration, which the strict level shows.
+    Name,
+    /// What Helm, the server or a controller says.
+    Message,
+    /// A manifest, in a release.
+    Documents,
+    Ordinary,
+    /// Under a credential's name.
+    Credential(Credential),
+    /// In a Secret. `credential` tells a password from, say, a host name.
     SecretData {
         encoded: bool,
-        sensitive: bool,
+        credential: Option<Credential>,
     },
 }
 
-const CREDENTIAL_WORDS: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "token",
-    "credential",
-    "apikey",
-    "accesskey",
-    "privatekey",
-    "encryptionkey",
-    "signingkey",
-    "masterkey",
-    "licensekey",
-    "sshkey",
-    "accountkey",
-    "adminkey",
-    "appkey",
-    "authkey",
-    "clientkey",
-    "tlskey",
-    "sharedkey",
-    "connectionstring",
-    "authorization",
-    "dockerconfigjson",
-    "webhookurl",
-    "erlangcookie",
-];
-const CREDENTIAL_LAST_WORDS: &[&str] = &["pass", "pwd", "pw", "dsn", "salt", "creds", "auth", "pat"];
+/// The last words of the built-in fields that hold names and enumerations.
+static BUILTIN_NAME: Pattern = Pattern::new(
+    r"(?x)(?:^|[a-z])(?i-u: names?|namespaces?|kinds?|groups?|versions?|types?|keys?|polic(?:y|ies)|modes?|class|operator
+    |effect|protocol|scheme|phase|status|reason|image|imageid|uid|verbs|resources?|finalizers|port|selector|scopes?
+    |operations?|strategy|account|driver|provisioner|medium|hash|revision|component|controller|action|add|drop|schedule
+    |families|affinity|effects|plural|singular|mountpath|devicepath|fieldpath|propagation|architecture|categories )$",
+);
+/// Fields of custom resources that drivers and rules read as names.
+static CUSTOM_NAME: Pattern = Pattern::new(
+    r"(?x)^(?: apiVersion|apiGroup|group|kind|namespace|chart|chartVersion|appVersion|image|imageName|uid|resourceVersion
+    |[a-z]+Namespace|(?:release|chart|secret|service|serviceAccount|claim|volume|configMap|[a-zA-Z]+Class)Name
+    |digest|configDigest|lastAttemptedConfigDigest|(?:last[A-Za-z]+|target)?[rR]evision|jsonPointers|jqPathExpressions
+    |managedFieldsManagers|syncOptions|helmVersion|targetPort )$",
+);
+static RELEASE_NAME: Pattern = Pattern::new(
+    r"^(?i-u:(?:release|chart)?name|namespace|status|chart|(?:app_?|chart)?version|kind|path|events|delete_policies|phase|apply_method|updated|deployed|date)$",
+);
+static ENUMERATION_KEY: Pattern = Pattern::new(
+    r"(?:^|[a-z])(?i-u:type|status|phase|policy|mode|strategy|state|reason|operator|effect|action|level)$",
+);
+/// Labels and annotations by which Helm, Kubernetes and the drivers keep their books.
+static BOOKKEEPING: Pattern = Pattern::new(
+    r"(?x)^(?: (?:[a-z.]+\.)?(?:helm\.sh|fluxcd\.io|argocd\.argoproj\.io|fleet\.cattle\.io)/ | helm-forensics/
+    | (?:app|deployment|statefulset|batch|pv|volume|volume\.beta|pod-security|storageclass)\.kubernetes\.io/
+    | objectset\.rio\.cattle\.io/(?:id|hash|owner) | cert-manager\.io/inject | kubernetes\.io/(?:metadata|service)
+    | (?:chart|heritage|release|controller-revision-hash|pod-template-hash|controller-uid|job-name)$ )",
+);
+/// Only a chart's values have these.
+const CHART_KEYS: &[&str] = &["image", "replicaCount", "nameOverride", "fullnameOverride", "global", "installCRDs"];
 
-/// A key that ends in one of these describes a credential, or says where it is kept.
-const DESCRIPTIVE_LAST_WORDS: &[&str] = &[
-    "name",
-    "names",
-    "namespace",
-    "ref",
-    "refs",
-    "path",
-    "file",
-    "dir",
-    "enabled",
-    "create",
-    "type",
-    "kind",
-    "policy",
-    "mode",
-    "ttl",
-    "seconds",
-    "length",
-    "endpoint",
-    "class",
-    "provider",
-    "format",
-    "user",
-    "username",
-    "host",
-    "port",
-    "annotations",
-    "labels",
-    "repository",
-    "tag",
-    "image",
-    "version",
-    "expiration",
-    "timeout",
-    "interval",
-];
-/// `passwordKey` names a key within a Secret, where `secretKey` may well be a credential.
-const DESCRIPTIVE_ENDINGS: &[&str] =
-    &["pullsecrets", "pullsecret", "passwordkey", "tokenkey", "userkey", "usernamekey", "secretkeys"];
-const IDENTITY_KEYS: &[&str] =
-    &["apiVersion", "kind", "name", "namespace", "uid", "resourceVersion", "manager", "operation"];
-
-/// The last word of `clientSecretRef`, `DB_PASS` or `tls.key`, in lower case.
-fn last_word(key: &str) -> String {
-    let tail = key.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-    let hump = tail.char_indices().rev().find(|(at, c)| c.is_uppercase() && tail[..*at].ends_with(char::is_lowercase));
-    tail[hump.map_or(0, |(at, _)| at)..].to_lowercase()
+/// Where a value stands, as far as that matters.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    key: &'a str,
+    parent: &'a str,
+    /// Of a built-in kind's field. None in chart values, in custom resources and under a free key.
+    shape: Option<Shape<'static>>,
+    /// What all that lies below is, unless its own key says otherwise.
+    inherited: Position,
+    in_values: bool,
+    in_release: bool,
+    in_status: bool,
+    is_item: bool,
 }
 
-fn is_descriptive(key: &str) -> bool {
-    let lower = key.to_lowercase();
-    DESCRIPTIVE_LAST_WORDS.contains(&&*last_word(key))
-        || lower.starts_with("existing")
-        || DESCRIPTIVE_ENDINGS.iter().any(|ending| lower.ends_with(ending))
-}
-
-pub fn is_sensitive(key: &str) -> bool {
-    let joined: String = key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    let suggests = CREDENTIAL_WORDS.iter().any(|word| joined.contains(word))
-        || CREDENTIAL_LAST_WORDS.iter().any(|word| joined.ends_with(word) && last_word(key) == *word);
-    suggests && !is_descriptive(key)
-}
+type Visit<'v> = &'v mut dyn FnMut(&mut Value, Position);
 
 /// Calls `visit` on every string, and on numbers that stand where a credential would.
-pub fn walk(value: &mut Value, root: Root, visit: &mut dyn FnMut(&mut Value, Position)) {
-    descend(value, "", Position::Ordinary, root, visit);
+pub fn walk(value: &mut Value, root: Root, visit: Visit) {
+    let place = Place {
+        key: "",
+        parent: "",
+        shape: None,
+        inherited: Position::Ordinary,
+        in_values: root == Root::Values,
+        in_release: root == Root::Release,
+        in_status: false,
+        is_item: false,
+    };
+    descend(value, place, Position::Ordinary, visit);
 }
 
-fn descend(value: &mut Value, key: &str, position: Position, root: Root, visit: &mut dyn FnMut(&mut Value, Position)) {
+fn descend(value: &mut Value, place: Place, position: Position, visit: Visit) {
     match value {
         // A collector may have masked only part of a text.
-        Value::Str(_) | Value::Masked(_) => visit(value, position),
-        Value::Int(_) | Value::Float(_) if matches!(position, Position::Sensitive | Position::SecretData { .. }) => {
+        Value::Str(_) | Value::Masked(_) => {
+            let position = place.refined(position, value.str());
+            visit(value, position);
+        }
+        Value::Int(_) | Value::Float(_)
+            if matches!(position, Position::Credential(_) | Position::SecretData { .. }) =>
+        {
             visit(value, position)
         }
-        Value::List(items) => {
-            let mut follows_flag = false;
-            for item in items {
-                let is_flag = item.str().starts_with('-');
-                let position = if follows_flag && !is_flag { Position::Sensitive } else { position };
-                follows_flag = is_flag && !item.str().contains('=') && is_sensitive(item.str());
-                descend(item, key, position, root, visit);
-            }
-        }
-        Value::Map(_) => {
-            let is_secret = value["kind"].str() == "Secret";
-            let names_credential = value.get("value").is_some() && is_sensitive(value["name"].str());
-            // `auth` holds user names and switches as often as passwords.
-            let inherits = root == Root::Values && position == Position::Sensitive && last_word(key) != "auth";
-            for (name, child) in value.children_mut() {
-                let name = name.unwrap_or_default();
-                if is_secret && matches!(name, "data" | "stringData") {
-                    for (entry, data) in child.children_mut() {
-                        let position = Position::SecretData {
-                            encoded: name == "data",
-                            sensitive: entry.is_some_and(is_sensitive),
-                        };
-                        descend(data, "", position, root, visit);
-                    }
-                    continue;
-                }
-                let is_credential = || {
-                    (name == "value" && names_credential)
-                        || (name == "key" && is_sensitive(&format!("{key}Key")) && !is_descriptive(key))
-                        || (inherits && !is_descriptive(name))
-                        || is_sensitive(name)
-                };
-                let inner = match name {
-                    "fieldsV1" => continue,
-                    _ if matches!(position, Position::SecretData { .. }) => position,
-                    _ if root == Root::Object && IDENTITY_KEYS.contains(&name) => Position::Identity,
-                    _ if is_credential() => Position::Sensitive,
-                    _ => Position::Ordinary,
-                };
-                descend(child, name, inner, root, visit);
-            }
-        }
+        Value::List(items) => list(items, "", place, position, visit),
+        Value::Map(_) => map(value, place, visit),
         _ => {}
+    }
+}
+
+/// `program` is what would come before these items on a command line.
+fn list(items: &mut [Value], program: &str, place: Place, position: Position, visit: Visit) {
+    let is_command = matches!(place.key, "command" | "args") || items.iter().any(|item| item.str().starts_with('-'));
+    let credentials = if is_command { arguments_with_credentials(program, items) } else { Vec::new() };
+    let place = Place { shape: place.shape.map(Shape::item), is_item: true, ..place };
+    for (at, item) in items.iter_mut().enumerate() {
+        let own = if credentials.contains(&at) { Position::Credential(Credential::Certain) } else { position };
+        descend(item, place, own, visit);
+    }
+}
+
+/// The arguments that only those before them show to be credentials.
+fn arguments_with_credentials(program: &str, items: &[Value]) -> Vec<usize> {
+    let (mut line, mut starts) = (program.to_string(), Vec::new());
+    for item in items {
+        line.push(' ');
+        starts.push(line.len());
+        // What an argument of several words holds is found within it.
+        line.extend(item.text().chars().take(200).map(|c| if c.is_whitespace() { '_' } else { c }));
+    }
+    let mut found = Vec::new();
+    // Each search ends at its first find, since that reaches to the end of the line.
+    for value in text::find(&line).into_iter().map(|found| found.value) {
+        let Some(at) = starts.partition_point(|start| *start <= value.start).checked_sub(1) else { continue };
+        if text::find(&items[at].text()).is_empty()
+            && (value.start == starts[at] || !items[at].str().contains(char::is_whitespace))
+        {
+            found.push(at);
+        }
+    }
+    found
+}
+
+fn map(value: &mut Value, mut place: Place, visit: Visit) {
+    let kind = value["kind"].str();
+    let is_secret = kind == "Secret";
+    let is_object = !kind.is_empty() && (value["metadata"].is_map() || (place.key.is_empty() && !place.in_values));
+    if is_object {
+        let shape = Shape::of(&Kind::of(value["apiVersion"].str(), kind));
+        place = Place { key: "", shape: Some(shape), inherited: Position::Ordinary, ..place };
+    }
+    if matches!(place.inherited, Position::Credential(_)) && CHART_KEYS.iter().any(|key| value.get(key).is_some()) {
+        place.inherited = Position::Ordinary;
+    }
+    let label = value["name"].filled().or(value["key"].filled()).filter(|_| value.get("value").is_some());
+    let labelled =
+        label.and_then(Credential::named).or_else(|| Credential::named(value["path"].str().rsplit('/').next()?));
+    let is_reference =
+        ["name", "secretName", "path", "operator", "value", "property"].iter().any(|key| value.get(key).is_some());
+    let program = value.get("args").map(|_| program_of(value)).unwrap_or_default();
+    for (key, child) in value.children_mut() {
+        let key = key.unwrap_or_default();
+        if is_secret && matches!(key, "data" | "stringData") {
+            secret_data(child, key == "data", None, visit);
+            continue;
+        }
+        if key == "fieldsV1" {
+            continue;
+        }
+        let mut inner = place.field(key, child);
+        let position = match (key, labelled) {
+            ("value", Some(credential)) => Position::Credential(credential),
+            ("key", _) if is_reference && inner.shape.is_none() => Position::Credential(Credential::Unlikely),
+            _ => inner.position(place),
+        };
+        if is_object && !place.in_values && matches!(key, "apiVersion" | "kind") {
+            descend(child, inner, Position::Identity, visit);
+            continue;
+        }
+        if let ("value", Position::Credential(Credential::Certain)) = (key, position) {
+            inner.inherited = position;
+        }
+        match child {
+            Value::List(items) if key == "args" => list(items, &program, inner, position, visit),
+            _ => descend(child, inner, position, visit),
+        }
+    }
+}
+
+fn secret_data(value: &mut Value, encoded: bool, credential: Option<Credential>, visit: Visit) {
+    if value.is_map() || value.is_list() {
+        for (key, child) in value.children_mut() {
+            secret_data(child, encoded, key.and_then(Credential::named).or(credential), visit);
+        }
+    } else if !value.is_null() {
+        visit(value, Position::SecretData { encoded, credential });
+    }
+}
+
+/// A container's command or, failing that, what its image is called.
+fn program_of(container: &Value) -> String {
+    let words: Vec<_> = container["command"].items().iter().map(Value::str).collect();
+    if words.is_empty() {
+        return container["image"]
+            .str()
+            .rsplit('/')
+            .next()
+            .and_then(|image| image.split(':').next())
+            .unwrap_or_default()
+            .into();
+    }
+    words.join(" ").replace('\n', " ")
+}
+
+impl<'a> Place<'a> {
+    fn field(self, key: &'a str, child: &Value) -> Self {
+        let is_fixed = |shape: &Shape| !shape.is_free_map();
+        let shape = self.shape.filter(is_fixed).map(|shape| shape.field(key)).filter(|shape| shape.is_builtin());
+        let is_collection = child.is_map() || child.is_list();
+        let inherited = match key {
+            "ownerReferences" | "managedFields" | "involvedObject" | "regarding" if !self.in_values => {
+                Position::Identity
+            }
+            "matchLabels" | "matchExpressions" | "selector" | "nodeSelector" | "openAPIV3Schema" | "inventory" => {
+                Position::Name
+            }
+            "default" | "example" if self.inherited == Position::Name => Position::Ordinary,
+            _ if matches!(self.inherited, Position::Identity | Position::Name) => self.inherited,
+            _ if shape.is_some() => Position::Ordinary,
+            _ if is_collection && keys::holds_credentials(key) => Position::Credential(Credential::Certain),
+            _ if self.inherited != Position::Ordinary && keys::is_descriptive(key) => Position::Ordinary,
+            _ => self.inherited,
+        };
+        Self {
+            key,
+            parent: self.key,
+            shape,
+            inherited,
+            in_values: self.in_values
+                || (child.is_map()
+                    && (matches!(key, "values" | "valuesObject" | "set") || (self.in_release && key == "config"))),
+            in_release: self.in_release,
+            in_status: self.in_status || (key == "status" && self.key.is_empty()),
+            is_item: false,
+        }
+    }
+
+    /// `holder` is the place of the map that has this key.
+    fn position(self, holder: Self) -> Position {
+        let key = self.key;
+        let in_metadata = holder.key == "metadata" && !self.in_values;
+        if self.inherited == Position::Identity
+            || (in_metadata && matches!(key, "name" | "generateName" | "namespace" | "uid" | "resourceVersion"))
+        {
+            return Position::Identity;
+        }
+        if self.shape.is_none() {
+            // `tls.key` and `api.key` are as good as `tlsKey` and `apiKey`.
+            let qualified = || Credential::named(&format!("{}Key", holder.key)).filter(|it| *it == Credential::Certain);
+            let named = if key == "key" { qualified().map(|_| Credential::Possible) } else { None };
+            match (named.or_else(|| Credential::named(key)), holder.inherited) {
+                (Some(Credential::Possible), Position::Credential(inherited)) => {
+                    return Position::Credential(inherited);
+                }
+                (Some(Credential::Unlikely), Position::Credential(inherited)) if key == "key" => {
+                    return Position::Credential(inherited);
+                }
+                (Some(credential), _) => return Position::Credential(credential),
+                (None, _) if matches!(self.inherited, Position::Credential(_)) => return self.inherited,
+                _ => {}
+            }
+        }
+        if self.in_release && !self.in_values {
+            match &*key.to_ascii_lowercase() {
+                "manifest" => return Position::Documents,
+                "description" => return Position::Message,
+                _ if RELEASE_NAME.is_match(key) && holder.key != "maintainers" => return Position::Name,
+                _ => {}
+            }
+        }
+        let is_message = matches!(key, "message" | "note" | "error" | "errors" | "lastError");
+        if is_message && !self.in_values && (self.in_status || self.shape.is_some() || self.inherited == Position::Name)
+        {
+            return Position::Message;
+        }
+        let is_name = match self.shape {
+            _ if self.inherited == Position::Name => !matches!(key, "description" | "title" | "pattern"),
+            Some(_) => BUILTIN_NAME.is_match(key) && !matches!(key, "hostname" | "username" | "externalName"),
+            None if matches!(holder.key, "labels" | "annotations") => BOOKKEEPING.is_match(key),
+            None if holder.shape.is_some_and(Shape::is_free_map) => false,
+            None if self.in_values => {
+                matches!(key, "image") || (holder.key == "image" && matches!(key, "repository" | "tag"))
+            }
+            None => {
+                let is_listed = holder.is_item || holder.key.ends_with("Ref") || holder.parent == "status";
+                CUSTOM_NAME.is_match(key)
+                    || (key == "name" && is_listed)
+                    || (matches!(key, "type" | "reason") && holder.key == "conditions")
+                    || (key == "paths" && holder.key == "ignore")
+            }
+        };
+        if is_name { Position::Name } else { Position::Ordinary }
+    }
+
+    /// What the text itself adds to that.
+    fn refined(self, position: Position, text: &str) -> Position {
+        match position {
+            // A list of secrets is as often one of their names.
+            Position::Credential(Credential::Certain) if self.is_item && self.key == "secrets" => {
+                Position::Credential(Credential::SecretOrItsName)
+            }
+            Position::Name
+                if text.contains('\n') || (text.contains(' ') && matches!(self.parent, "labels" | "annotations")) =>
+            {
+                Position::Ordinary
+            }
+            Position::Name if !self.may_be_dotted() && harmless::has_address(text) => Position::Ordinary,
+            Position::Ordinary if self.shape.is_some_and(|shape| shape.is_default(&text.into())) => Position::Name,
+            Position::Ordinary
+                if ENUMERATION_KEY.is_match(self.key) && harmless::is_made_of(text, harmless::is_message_word) =>
+            {
+                Position::Name
+            }
+            _ => position,
+        }
+    }
+
+    /// Whether what looks like a host here is an image, an API group or a webhook.
+    fn may_be_dotted(self) -> bool {
+        let last = keys::last_word(self.key);
+        matches!(
+            &*last,
+            "image"
+                | "id"
+                | "repository"
+                | "group"
+                | "groups"
+                | "driver"
+                | "provisioner"
+                | "finalizers"
+                | "version"
+                | "rule"
+        ) || self.parent == "webhooks"
     }
 }

@@ -2,35 +2,43 @@
 
 use super::Error;
 use super::one_release::OneRelease;
-use crate::mask::{Masker, Root, Style};
+use crate::mask::{Masker, Root, Shown, ShownValue};
 use crate::release::{Content, coalesce};
-use crate::value::Value;
+use crate::value::prose::{called, ours, prose};
 
 impl OneRelease {
-    pub fn manifest(&self, revision: Option<u32>) -> Result<String, Error> {
-        self.part(revision, "manifest", |content, masker| Some(masker.manifest(&content.manifest?) + "\n"))
+    pub fn manifest(&self, revision: Option<u32>) -> Result<Shown, Error> {
+        self.part(revision, "manifest", |content, masker| {
+            Some(masker.show(prose!("{}\n", masker.documents(&content.manifest?, Root::Object))))
+        })
     }
 
-    pub fn hooks(&self, revision: Option<u32>) -> Result<String, Error> {
+    pub fn hooks(&self, revision: Option<u32>) -> Result<Shown, Error> {
         self.part(revision, "hooks", |content, masker| {
             let hooks = content.hooks?.into_iter();
             Some(
                 hooks
-                    .map(|hook| format!("---\n# Source: {}\n{}\n", hook.path, masker.manifest(&hook.manifest)))
+                    .map(|hook| {
+                        masker.show(prose!(
+                            "---\n# Source: {}\n{}\n",
+                            called(&hook.path),
+                            masker.documents(&hook.manifest, Root::Object)
+                        ))
+                    })
                     .collect(),
             )
         })
     }
 
-    pub fn notes(&self, revision: Option<u32>) -> Result<String, Error> {
+    pub fn notes(&self, revision: Option<u32>) -> Result<Shown, Error> {
         self.part(revision, "notes", |content, masker| {
             let notes = content.notes?;
-            Some(if notes.is_empty() { notes } else { format!("NOTES:\n{}\n", masker.text(&notes)) })
+            Some(if notes.is_empty() { Shown::default() } else { masker.show(prose!("NOTES:\n{}\n", notes)) })
         })
     }
 
     /// With `computed`, the user's values are laid over the chart's.
-    pub fn values(&self, revision: Option<u32>, computed: bool) -> Result<Value, Error> {
+    pub fn values(&self, revision: Option<u32>, computed: bool) -> Result<ShownValue, Error> {
         self.part(revision, "values", |content, masker| {
             let values = match (computed, content.values) {
                 (false, values) => values?,
@@ -45,21 +53,20 @@ impl OneRelease {
     fn part<T>(
         &self,
         number: Option<u32>,
-        name: &str,
+        name: &'static str,
         show: impl FnOnce(Content, Masker) -> Option<T>,
     ) -> Result<T, Error> {
         let (view, revision) = (self.view(), self.revision(number)?);
         let content = revision.content();
         let is_past_a_limit = revision.record.is_some() && !content.unreadable.is_empty();
-        let mut secrets = view.secrets().clone();
-        content.teach(&mut secrets, true);
-        let what = format!("the {name} of revision {}", revision.number);
-        match show(content, view.cluster.masker(&secrets, self.style(Style::Mask))) {
+
+        let what = prose!("the {} of revision {}", ours(name), revision.number);
+        match show(content, view.masker()) {
             Some(shown) => Ok(shown),
             None if is_past_a_limit => {
-                Err(Error::new(format!("{what} cannot be read; if they nest deeply, raise --max-depth")))
+                Err(Error::new(prose!("{} cannot be read; if they nest deeply, raise --max-depth", what)))
             }
-            None => Err(self.lacks(&what)),
+            None => Err(self.lacks(what)),
         }
     }
 }

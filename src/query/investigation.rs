@@ -8,6 +8,7 @@ use super::analysis::Analysis;
 use super::plan::{PlanChoice, Script};
 use super::{Error, Observer, Request, model};
 use crate::dump::{Limits, Origin};
+use crate::mask::{Level, Shown};
 use crate::release::{Selection, Ticket};
 use crate::value::time;
 
@@ -44,6 +45,8 @@ pub struct Options {
     pub error: Option<String>,
     /// Leave secret values in the report. A plan never holds them.
     pub show_secrets: bool,
+    /// Show only what is known to be harmless. This overrides `show_secrets`.
+    pub strict: bool,
 }
 
 /// One dump of one cluster, read and analysed.
@@ -80,7 +83,7 @@ impl Observer for Silent {
         Box::new(|_, _| ())
     }
 
-    fn warn(&self, _: &str) {}
+    fn warn(&self, _: &Shown) {}
 }
 
 impl Investigation {
@@ -93,7 +96,7 @@ impl Investigation {
     /// the report names it.
     pub fn open(inputs: Vec<Input>, options: Options) -> Result<Self, Error> {
         let version = |text: Option<String>| {
-            text.map(|text| text.parse().map_err(|message: String| Error::new(message))).transpose()
+            text.map(|text| text.parse().map_err(|message: String| Error::quoting(message))).transpose()
         };
         let moment =
             |text: String| time::parse(&text).ok_or(Error::new("expected a time such as 2026-01-02T03:04:05Z"));
@@ -109,9 +112,16 @@ impl Investigation {
                 kube_version: version(options.kube_version)?,
                 captured_at: options.captured_at.map(moment).transpose()?,
                 error: options.error,
+                masking: if options.strict {
+                    Level::Strict
+                } else if options.show_secrets {
+                    Level::Reveal
+                } else {
+                    Level::Standard
+                },
             },
             selection: Selection { namespace: options.namespace, release: options.release, ..Selection::default() },
-            show_secrets: options.show_secrets,
+
             observer: &Silent,
         };
         let threads = super::threads(0)?;

@@ -1,18 +1,19 @@
 //! `list`: each release with its newest revision.
 
 use super::{Error, Request};
+use crate::mask::{Masker, NoDump, Shown};
 use crate::release::{Reach, Release, Revision, Status};
 use crate::value::time::Timestamp;
 
 pub struct ListRow {
-    pub name: String,
-    pub namespace: String,
+    pub name: Shown,
+    pub namespace: Shown,
     /// None where the dump does not show it.
     pub revision: Option<u32>,
     pub updated: Option<Timestamp>,
     pub status: Status,
-    pub chart: String,
-    pub app_version: String,
+    pub chart: Shown,
+    pub app_version: Shown,
 }
 
 impl Request<'_> {
@@ -20,22 +21,23 @@ impl Request<'_> {
     pub fn list(&self) -> Result<Vec<ListRow>, Error> {
         let inventory = self.inventory(Reach::AllInPassing)?;
         self.warn_of_problems(&inventory);
-        let mut rows: Vec<_> = inventory.selected().into_iter().map(row).collect();
+        let masker = inventory.cluster.masker(&NoDump);
+        let mut rows: Vec<_> = inventory.selected().into_iter().map(|release| row(release, masker)).collect();
         rows.sort_by(|a, b| (&a.name, &a.namespace).cmp(&(&b.name, &b.namespace)));
         Ok(rows)
     }
 }
 
-fn row(release: &Release) -> ListRow {
+fn row(release: &Release, masker: Masker) -> ListRow {
     let unseen = Revision::default();
     let newest = release.newest_visible().or(release.newest()).unwrap_or(&unseen);
     ListRow {
-        name: release.name.clone(),
-        namespace: release.namespace.clone(),
+        name: masker.name(&release.name),
+        namespace: masker.name(&release.namespace),
         revision: Some(newest.number).filter(|number| *number > 0),
         updated: newest.updated,
         status: newest.status,
-        chart: newest.chart.clone(),
-        app_version: newest.app_version.clone(),
+        chart: masker.name(&newest.chart),
+        app_version: masker.name(&newest.app_version),
     }
 }

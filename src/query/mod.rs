@@ -1,5 +1,7 @@
 //! The questions that can be asked of a dump. Each gives a masked result, ready to be rendered.
 
+use crate::value::prose::prose;
+
 pub mod analysis;
 pub mod collect;
 pub mod compare;
@@ -23,9 +25,9 @@ pub use request::{Error, Observer, Request};
 
 /// The plain words in which questions are put and results given, for the command line.
 pub mod terms {
-    pub use crate::dump::{Limits, Origin, Problem};
+    pub use crate::dump::{Limits, Origin};
     pub use crate::kube::{ObjectId, Version};
-    pub use crate::mask::MASK;
+    pub use crate::mask::{Level, Shown, ShownValue};
     pub use crate::release::drift::{Cause, Change};
     pub use crate::release::predict::Fate;
     pub use crate::release::{Driver, Format, Payload, Selection, Ticket};
@@ -40,5 +42,5 @@ pub const SCHEMA_VERSION: u32 = 1;
 /// Threads whose stacks are deep enough for the nesting that the limits allow. 0 is one for each core.
 pub fn threads(count: usize) -> Result<rayon::ThreadPool, Error> {
     let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(16 << 20);
-    builder.build().map_err(|error| Error::new(format!("cannot start threads ({error}); try --jobs 1")))
+    builder.build().map_err(|error| Error::new(prose!("cannot start threads ({}); try --jobs 1", error.to_string())))
 }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::dump::{GapCause, Place, Problem};
+use crate::dump::{GapCause, Place};
 use crate::kube::ObjectId;
+use crate::mask::{Shown, ShownValue};
 use crate::query::analysis::Verdict;
 use crate::release::drift::{Cause, Change};
 use crate::release::predict::Fate;
@@ -33,21 +34,29 @@ pub struct Report {
 pub struct DumpSummary {
     /// Distinct objects.
     pub objects: usize,
-    pub captured_at: Option<String>,
+    pub captured_at: Option<Shown>,
     /// False where `capturedAt` is only the newest time in any object.
     pub captured_at_exact: bool,
-    pub kubernetes: Option<String>,
+    pub kubernetes: Option<Shown>,
     pub layouts: Vec<&'static str>,
     pub inputs: Vec<InputSummary>,
     pub coverage: CoverageSummary,
     pub problems: Vec<Problem>,
 }
 
+/// Something in the input that was not read, or not as it was meant.
+#[derive(Serialize, JsonSchema)]
+pub struct Problem {
+    #[serde(flatten)]
+    pub place: Place,
+    pub message: Shown,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct InputSummary {
-    pub path: String,
+    pub path: Shown,
     /// For a folder, the digest of one `DIGEST  RELATIVE/PATH` line for each file, in name order.
-    pub sha256: String,
+    pub sha256: Shown,
     /// An older snapshot, which was set aside for a newer one.
     pub superseded: bool,
 }
@@ -56,34 +65,34 @@ pub struct InputSummary {
 #[serde(rename_all = "camelCase")]
 pub struct CoverageSummary {
     /// How many objects there are of each resource, such as `deployments.apps`.
-    pub kinds: BTreeMap<String, usize>,
-    pub namespaces: Vec<String>,
+    pub kinds: BTreeMap<Shown, usize>,
+    pub namespaces: Vec<Shown>,
     pub records: usize,
     pub managed_fields: bool,
     /// The resources listed in full, by namespace: absence there is proven. `*` stands for all.
-    pub listed: BTreeMap<String, Vec<String>>,
+    pub listed: BTreeMap<Shown, Vec<Shown>>,
     /// The resources that were forbidden or left out, by namespace.
-    pub withheld: BTreeMap<String, Vec<String>>,
-    pub lacks: Vec<String>,
+    pub withheld: BTreeMap<Shown, Vec<Shown>>,
+    pub lacks: Vec<Shown>,
     /// Read-only commands that would collect what it lacks.
-    pub commands: Vec<String>,
+    pub commands: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ReleaseReport {
-    pub name: String,
+    pub name: Shown,
     /// The target namespace, for Helm 2 too.
-    pub namespace: String,
+    pub namespace: Shown,
     pub storage: Storage,
     pub verdict: Verdict,
-    pub summary: String,
+    pub summary: Shown,
     /// What the analysis looked for and could not read.
     pub gaps: Vec<GapReport>,
     /// The controller or tool that runs Helm for it.
-    pub driven_by: Option<String>,
+    pub driven_by: Option<Shown>,
     /// The Helm that the advice is for.
-    pub helm: String,
+    pub helm: Shown,
     pub base_revision: Option<u32>,
     pub last_working_revision: Option<u32>,
     /// Ascending.
@@ -92,16 +101,16 @@ pub struct ReleaseReport {
     /// After a failed or pending revision, the revision that each object really has.
     pub running: Vec<Running>,
     pub not_collected: Vec<ObjectId>,
-    pub caveats: Vec<String>,
+    pub caveats: Vec<Shown>,
     /// The ids of its findings.
-    pub findings: Vec<String>,
+    pub findings: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GapReport {
     pub cause: GapCause,
-    pub summary: String,
+    pub summary: Shown,
     pub object: Option<ObjectId>,
     /// Where the mask or the damage is.
     pub place: Option<Place>,
@@ -125,10 +134,10 @@ pub struct RevisionReport {
     /// From the payload if that is intact.
     pub status: Status,
     pub label_status: Option<Status>,
-    pub chart: String,
-    pub app_version: String,
-    pub description: String,
-    pub updated: Option<String>,
+    pub chart: Shown,
+    pub app_version: Shown,
+    pub description: Shown,
+    pub updated: Option<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -136,17 +145,17 @@ pub struct RevisionReport {
 pub struct DriftReport {
     pub object: ObjectId,
     /// Empty for a whole object.
-    pub path: String,
+    pub path: Shown,
     pub change: Change,
     /// A masked value is `{"masked": true}`.
-    pub expected: serde_json::Value,
-    pub actual: serde_json::Value,
+    pub expected: ShownValue,
+    pub actual: ShownValue,
     pub cause: Cause,
     /// The revision that explains it, where that is the cause.
     pub revision: Option<u32>,
-    pub manager: Option<String>,
+    pub manager: Option<Shown>,
     /// The manager's last write to the object: the change was made no later.
-    pub time: Option<String>,
+    pub time: Option<Shown>,
     /// If the chart leaves this field as it is.
     pub on_upgrade: Option<Fate>,
 }
@@ -155,36 +164,36 @@ pub struct DriftReport {
 #[serde(rename_all = "camelCase")]
 pub struct FindingReport {
     /// Stable between dumps.
-    pub id: String,
-    pub caused_by: Option<String>,
+    pub id: Shown,
+    pub caused_by: Option<Shown>,
     pub rule: &'static str,
     pub severity: Severity,
     pub release: Option<ReleaseName>,
     pub objects: Vec<ObjectId>,
-    pub summary: String,
-    pub details: Vec<String>,
-    pub since: Option<String>,
+    pub summary: Shown,
+    pub details: Vec<Shown>,
+    pub since: Option<Shown>,
     /// From `since` to the dump's own clock, such as `3d 4h`.
-    pub age: Option<String>,
+    pub age: Option<Shown>,
     pub inferred: bool,
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<Evidence<Shown>>,
     /// Best first.
     pub remedies: Vec<RemedyReport>,
     /// What no command of ours can do.
-    pub advice: Vec<String>,
-    pub do_not: Vec<String>,
+    pub advice: Vec<Shown>,
+    pub do_not: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct RemedyReport {
     pub id: &'static str,
-    pub title: String,
+    pub title: Shown,
     pub risk: Risk,
     /// Whether this kind of remedy has been run against a real API server and real Helm.
     pub proven: bool,
-    pub commands: Vec<String>,
-    pub undo: Vec<String>,
-    pub afterwards: Vec<String>,
+    pub commands: Vec<Shown>,
+    pub undo: Vec<Shown>,
+    pub afterwards: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -192,6 +201,6 @@ pub struct ErrorCheck {
     /// The rules that explain such an error.
     pub rules: Vec<&'static str>,
     /// The findings of those rules.
-    pub findings: Vec<String>,
-    pub summary: String,
+    pub findings: Vec<Shown>,
+    pub summary: Shown,
 }

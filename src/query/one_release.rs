@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use super::{Error, Request};
-use crate::mask::Style;
+
 use crate::release::{Cluster, Reach, Release, Revision, View};
 use crate::repair::quote;
-use crate::value::text::listing;
+use crate::value::prose::{Prose, called, listing, prose};
 
 pub struct OneRelease {
     cluster: Cluster,
     release: Arc<Release>,
-    show_secrets: bool,
 }
 
 impl Request<'_> {
@@ -24,29 +23,30 @@ impl Request<'_> {
         self.warn_of_problems(&inventory);
         inventory.releases.retain(|release| self.selection.includes(release));
         match inventory.releases.as_slice() {
-            [only] => {
-                Ok(OneRelease { release: only.clone(), cluster: inventory.cluster, show_secrets: self.show_secrets })
-            }
+            [only] => Ok(OneRelease { release: only.clone(), cluster: inventory.cluster }),
             several => Err(Error::new(how_to_choose(several))),
         }
     }
 }
 
-fn how_to_choose(several: &[Arc<Release>]) -> String {
+fn how_to_choose(several: &[Arc<Release>]) -> Prose {
     for (first, second) in several.iter().zip(several.iter().skip(1)).filter(|(a, b)| a.namespace == b.namespace) {
         if first.storage.format != second.storage.format {
-            return format!(
-                "{first} has both Helm 2 and Helm 3 records; choose with --storage helm2 or --storage helm3"
+            return prose!(
+                "{} has both Helm 2 and Helm 3 records; choose with --storage helm2 or --storage helm3",
+                first
             );
         }
         if first.storage.namespace == second.storage.namespace {
-            return format!(
-                "{first} has records in both Secrets and ConfigMaps; choose with --storage secret or --storage configmap"
+            return prose!(
+                "{} has records in both Secrets and ConfigMaps; choose with --storage secret or --storage configmap",
+                first
             );
         }
     }
-    let places = several.iter().map(|release| format!("{}/{}", release.storage.namespace, release.name));
-    format!("that name is in several places ({}); choose with -n NAMESPACE, or write NAMESPACE/NAME", listing(places))
+    let places =
+        several.iter().map(|release| prose!("{}/{}", called(&release.storage.namespace), called(&release.name)));
+    prose!("that name is in several places ({}); choose with -n NAMESPACE, or write NAMESPACE/NAME", listing(places))
 }
 
 impl OneRelease {
@@ -54,8 +54,8 @@ impl OneRelease {
         View::new(&self.cluster, &self.release)
     }
 
-    pub(super) fn style(&self, masked: Style) -> Style {
-        if self.show_secrets { Style::Reveal } else { masked }
+    pub(super) fn propose(&mut self, manifest: &str) {
+        self.cluster.propose(manifest);
     }
 
     /// The given revision, or else the newest that Helm can see.
@@ -67,17 +67,22 @@ impl OneRelease {
             [] => self.lacks("any revision"),
             all => {
                 let numbers = listing(all.iter().rev().map(|revision| revision.number));
-                Error::new(format!("{release} has no such readable revision; it has {numbers}"))
+                Error::new(prose!("{} has no such readable revision; it has {}", release, numbers))
             }
         })
     }
 
-    pub(super) fn lacks(&self, what: &str) -> Error {
+    pub(super) fn lacks(&self, what: impl Into<Prose>) -> Error {
         let (release, storage) = (&self.release, &self.release.storage);
         let [owner, name, ..] = storage.format.labels();
-        let selector = quote(&format!("{owner}={},{name}={}", storage.format.owner(), release.name));
+        let selector = quote(&format!("{}={},{}={}", owner, storage.format.owner(), name, release.name));
         let resource = self.cluster.dump.plural(&storage.driver().kind());
-        let request = format!("kubectl -n {} get {resource} -l {selector} -o yaml", quote(&storage.namespace));
-        Error::new(format!("the dump has no readable copy of {what} of {release}; ask for `{request}`"))
+        let request = prose!(
+            "kubectl -n {} get {} -l {} -o yaml",
+            called(quote(&storage.namespace)),
+            called(resource),
+            called(selector)
+        );
+        Error::new(prose!("the dump has no readable copy of {} of {}; ask for `{}`", what.into(), release, request))
     }
 }

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::Error;
 use super::analysis::{Analysis, Linked};
-use crate::mask::Style;
+
 use crate::repair::{Plan, Planned, Risk};
 use crate::rules::{RULES, Severity, by_id};
-use crate::value::text::listing;
-use crate::value::time;
+use crate::value::prose::{called, joined, listing, ours, prose};
 
 /// Which remedies go into a plan. By default, the best of each error finding, if that is safe.
 #[derive(Clone, Debug, Default)]
@@ -42,15 +41,16 @@ impl PlanChoice {
         let ids: Vec<_> = analysis.findings.iter().map(|linked| &linked.id).collect();
         let is_remedy = |id: &String| RULES.iter().flat_map(|rule| rule.remedies).any(|kind| kind.id == id);
         if let Some(rule) = self.rules.iter().find(|rule| by_id(rule).is_none()) {
-            return Err(Error::new(format!("there is no rule {rule}; `helm-forensics explain` lists them")));
+            return Err(Error::new(prose!("there is no rule {}; `helm-forensics explain` lists them", rule)));
         }
         if let Some(id) = self.findings.iter().find(|id| !ids.contains(id)) {
             let known = if ids.is_empty() { "none".into() } else { listing(ids) };
-            return Err(Error::new(format!("there is no finding {id}; this dump has {known}")));
+            return Err(Error::new(prose!("there is no finding {}; this dump has {}", id, known)));
         }
         if let Some(id) = self.remedies.iter().find(|id| !is_remedy(id)) {
-            return Err(Error::new(format!(
-                "there is no remedy {id}; `helm-forensics explain RULE` lists a rule's remedies"
+            return Err(Error::new(prose!(
+                "there is no remedy {}; `helm-forensics explain RULE` lists a rule's remedies",
+                id
             )));
         }
         Ok(())
@@ -69,38 +69,59 @@ impl PlanChoice {
 
 impl Analysis {
     pub fn plan(&self, choice: &PlanChoice) -> Script {
+        let masker = self.masker().for_scripts();
         let (mut wanted, mut closing, mut other_rules) = (Vec::new(), Vec::new(), BTreeSet::new());
         for linked @ Linked { finding, .. } in &self.findings {
             if !choice.selects(linked) {
                 if !finding.remedies.is_empty() {
-                    other_rules.insert(format!("--rule {}", finding.rule));
+                    other_rules.insert(prose!("--rule {}", ours(finding.rule)));
                 }
                 continue;
             }
             let group = finding.release.as_ref().map(ToString::to_string).unwrap_or_default();
-            let summary = self.masker().with(Style::Mask).text(&finding.summary).into_owned();
-            let about = format!("{group}{}{summary} [{}].", if group.is_empty() { "" } else { ": " }, finding.rule);
+            let lead = finding.release.as_ref().map(|release| prose!("{}: ", release));
+            let about = masker.show(prose!("{}{} [{}].", lead, finding.summary, ours(finding.rule)));
             let chosen = finding.remedies.iter().find(|remedy| choice.remedies.iter().any(|id| id == remedy.kind.id));
             match chosen.or(finding.remedies.first()) {
-                Some(remedy) => wanted.push(Planned { group, finding: about, remedy }),
-                None => closing.push(format!("No command repairs this. {about} {}", finding.advice.join(" "))),
+                Some(remedy) => wanted.push(Planned {
+                    group,
+                    finding: about,
+                    title: masker.show(&remedy.title),
+                    afterwards: remedy.afterwards.iter().map(|text| masker.show(text)).collect(),
+                    remedy,
+                }),
+                None => closing.push(
+                    masker
+                        .show(prose!("No command repairs this. {} {}", about, joined(&finding.advice, " ")))
+                        .to_string(),
+                ),
             }
         }
         let plan = Plan::new(wanted, choice.max_risk);
         let mut notes = Vec::new();
         if !other_rules.is_empty() {
-            notes.push(format!("other findings have remedies too; select them with {}", listing(other_rules)));
+            notes.push(
+                masker
+                    .show(prose!("other findings have remedies too; select them with {}", listing(other_rules)))
+                    .to_string(),
+            );
         }
         Script { text: plan.script(&self.preface(), &closing), warnings: plan.omission().into_iter().collect(), notes }
     }
 
     fn preface(&self) -> Vec<String> {
         let cluster = self.cluster();
-        let time = cluster.clock().map_or(String::new(), |clock| format!(" of {}", time::format(clock)));
-        let title =
-            format!("Repair plan by helm-forensics {}, for the dump{time}. Run it with sh.", env!("CARGO_PKG_VERSION"));
-        let inputs =
-            cluster.dump.inputs.iter().map(|input| format!("Input: {} (SHA-256 {})", input.path, input.sha256));
-        [title].into_iter().chain(inputs).collect()
+        let time = cluster.clock().map(|clock| prose!(" of {}", clock));
+        let title = prose!(
+            "Repair plan by helm-forensics {}, for the dump{}. Run it with sh.",
+            ours(env!("CARGO_PKG_VERSION")),
+            time
+        );
+        let inputs = cluster
+            .dump
+            .inputs
+            .iter()
+            .map(|input| prose!("Input: {} (SHA-256 {})", called(&input.path), called(&input.sha256)));
+        [title].into_iter().chain(inputs).map(|line| self.masker().for_scripts().show(line).to_string()).collect()
     }
 }

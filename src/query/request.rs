@@ -5,16 +5,16 @@ use std::path::Path;
 
 use crate::drivers::Drivers;
 use crate::dump::{self, Dump, Limits, Origin};
-use crate::mask::Style;
+use crate::mask::{NoDump, Shown};
 use crate::release::{Cluster, Inventory, Reach, Selection, Ticket, View, record};
-use crate::value::text::listing;
+use crate::value::prose::{Prose, called, joined, listing, prose, said};
 
 pub struct Request<'a> {
     pub origins: Vec<Origin>,
     pub limits: Limits,
     pub ticket: Ticket,
     pub selection: Selection,
-    pub show_secrets: bool,
+
     pub observer: &'a dyn Observer,
 }
 
@@ -22,36 +22,39 @@ pub struct Request<'a> {
 pub trait Observer: Sync {
     /// Returns a function that is told the work done so far, and its total if that is known.
     fn progress(&self, doing: &'static str) -> Box<dyn Fn(u64, Option<u64>) + Sync>;
-    fn warn(&self, message: &str);
+    fn warn(&self, message: &Shown);
 }
 
 /// Why a question has no answer. The message says what to do next.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(String);
+pub struct Error(pub(crate) Shown);
 
 const MOST_WARNINGS: usize = 10;
 
 impl Error {
-    pub(crate) fn new(message: impl ToString) -> Self {
-        Self(message.to_string())
+    pub(crate) fn new(message: impl Into<Prose>) -> Self {
+        Self(Shown::without_dump(message.into()))
+    }
+
+    /// For the words of a library, or of the operating system.
+    pub(crate) fn quoting(error: impl ToString) -> Self {
+        Self::new(said(error.to_string()))
     }
 }
 
 impl Request<'_> {
-    pub(super) fn style(&self, masked: Style) -> Style {
-        if self.show_secrets { Style::Reveal } else { masked }
-    }
-
     /// We never write into a dump, by whatever path.
     pub fn refuse_as_output(&self, out: &Path) -> Result<(), Error> {
         for origin in &self.origins {
             if let Origin::Path(input) = origin
                 && dump::reaches(out, input)
             {
-                let (out, input) = (out.display(), input.display());
-                return Err(Error::new(format!(
-                    "{out} would be written into the dump {input}; choose a path outside it"
+                let (out, input) = (called(out.to_string_lossy()), called(input.to_string_lossy()));
+                return Err(Error::new(prose!(
+                    "{} would be written into the dump {}; choose a path outside it",
+                    out,
+                    input
                 )));
             }
         }
@@ -64,7 +67,8 @@ impl Request<'_> {
         reach: Reach,
         examine: &(dyn Fn(&View, &Drivers) -> T + Sync),
     ) -> Result<(Inventory, Drivers, Vec<T>), Error> {
-        let dump = Dump::read(&self.origins, self.limits, &self.observer.progress("Reading")).map_err(Error::new)?;
+        let dump =
+            Dump::read(&self.origins, self.limits, &self.observer.progress("Reading")).map_err(Error::quoting)?;
         let drivers = Drivers::read(&dump);
         let (claims, remembered) = (drivers.claims(&dump), drivers.remembered(&dump));
         let cluster = Cluster::new(dump, claims, self.ticket.clone(), self.selection.clone());
@@ -77,9 +81,10 @@ impl Request<'_> {
         let dump = &inventory.cluster.dump;
         if dump.objects.is_empty() && inventory.releases.is_empty() && dump.writes.is_empty() {
             self.warn_of_problems(&inventory);
-            let paths = listing(dump.inputs.iter().map(|input| &input.path));
-            return Err(Error::new(format!(
-                "no object or release could be read from {paths}. `helm-forensics collect` prints a script that makes a dump"
+            let paths = listing(dump.inputs.iter().map(|input| called(&input.path)));
+            return Err(Error::new(prose!(
+                "no object or release could be read from {}. `helm-forensics collect` prints a script that makes a dump",
+                paths
             )));
         }
         Ok((inventory, drivers, results))
@@ -101,21 +106,32 @@ impl Request<'_> {
         Err(Error::new(no_match(inventory)))
     }
 
+    pub(super) fn warn(&self, inventory: &Inventory, warning: Prose) {
+        self.observer.warn(&inventory.cluster.masker(&NoDump).show(warning));
+    }
+
     /// For results that have no place for them.
     pub(super) fn warn_of_problems(&self, inventory: &Inventory) {
         self.warn_of_unread(inventory);
+        self.warn_of_superseded(inventory);
+    }
+
+    pub(super) fn warn_of_superseded(&self, inventory: &Inventory) {
         for input in inventory.cluster.dump.inputs.iter().filter(|input| input.superseded) {
-            self.observer.warn(&format!("{} is an earlier snapshot or another cluster, and was set aside", input.path));
+            self.warn(
+                inventory,
+                prose!("{} is an earlier snapshot or another cluster, and was set aside", called(&input.path)),
+            );
         }
     }
 
     pub(super) fn warn_of_unread(&self, inventory: &Inventory) {
         for problem in inventory.problems.iter().take(MOST_WARNINGS) {
-            self.observer.warn(&format!("{}: {}", problem.place, problem.message));
+            self.warn(inventory, prose!("{}: {}", problem.place, said(&problem.message)));
         }
         if inventory.problems.len() > MOST_WARNINGS {
             let more = inventory.problems.len() - MOST_WARNINGS;
-            self.observer.warn(&format!("{more} more problems; `analyze -v` lists them"));
+            self.warn(inventory, prose!("{} more problems; `analyze -v` lists them", more));
         }
     }
 }
@@ -127,14 +143,14 @@ pub(super) fn is_matched(inventory: &Inventory) -> bool {
     !inventory.selected().is_empty() || (selection.release.is_none() && has_namespace())
 }
 
-fn no_match(inventory: &Inventory) -> String {
+fn no_match(inventory: &Inventory) -> Prose {
     let Cluster { selection, dump, .. } = &inventory.cluster;
     let Some(wanted) = &selection.release else {
-        return format!("the dump has no such namespace; it has {}", listing(dump.namespaces()));
+        return prose!("the dump has no such namespace; it has {}", listing(dump.namespaces().into_iter().map(called)));
     };
     let namesakes: Vec<_> = inventory.releases.iter().filter(|release| release.name == *wanted).collect();
     if !namesakes.is_empty() {
-        return format!("no release {wanted} matches that namespace or storage; the dump has {}", listing(namesakes));
+        return prose!("no release {} matches that namespace or storage; the dump has {}", wanted, listing(namesakes));
     }
     // Records that were not inflated have names too.
     let recorded = dump.objects.iter().filter_map(|object| Some(record::identify(object)?.1));
@@ -142,8 +158,10 @@ fn no_match(inventory: &Inventory) -> String {
     let is_near = |name: &&&str| strsim::jaro_winkler(name, wanted) > 0.8 || name.contains(wanted.as_str());
     let near: Vec<_> = names.iter().filter(is_near).collect();
     match (near.is_empty(), names.is_empty()) {
-        (false, _) => format!("no release is named {wanted}; did you mean {}?", listing(near).replace(" and ", " or ")),
-        (_, false) => format!("no release is named {wanted}; the dump has {}", listing(names)),
+        (false, _) => {
+            prose!("no release is named {}; did you mean {}?", wanted, joined(near.iter().take(6).map(called), " or "))
+        }
+        (_, false) => prose!("no release is named {}; the dump has {}", wanted, listing(names.iter().map(called))),
         _ => "the dump shows no release; ask for `kubectl get secrets -A -l owner=helm -o yaml`".into(),
     }
 }

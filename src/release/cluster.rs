@@ -9,9 +9,9 @@ use super::webhooks::{self, Backend, Webhook};
 use super::{Claim, Claims, Driver, Format, Release, Selection, Ticket, claim_of, record};
 use crate::dump::{Absence, Dump, Gap, Object, Scope};
 use crate::kube::{Version, removed};
-use crate::mask::{Masker, Root, Secrets, Style};
-use crate::value::Text;
+use crate::mask::{Knowledge, Masker, Root, Secrets};
 use crate::value::time::Timestamp;
+use crate::value::{Select, Text};
 
 pub struct Cluster {
     pub dump: Dump,
@@ -133,7 +133,8 @@ impl Cluster {
         })
     }
 
-    /// The values in the dump's live Secrets.
+    /// What is secret whichever release is looked at: live Secrets, the values that drivers keep in their own
+    /// objects, and the credentials in the ticket.
     pub fn secrets(&self) -> &Secrets {
         if let Some(secrets) = self.secrets.get() {
             return secrets;
@@ -141,23 +142,49 @@ impl Cluster {
         // Not inside `get_or_init`: a thread that waits there could be handed work that needs the result.
         let live: Vec<_> = self
             .dump
-            .of_kind("", "Secret")
+            .objects
             .iter()
             .chain(&self.dump.earlier)
-            .filter(|object| object.id.kind.is("Secret") && !object.is_record())
+            .filter(|object| (object.id.kind.name == "Secret" && !object.is_record()) || !object.id.kind.is_builtin())
             .collect();
         let learn = |objects: &[&Arc<Object>]| {
             let mut secrets = Secrets::default();
-            objects.iter().for_each(|object| secrets.learn(object.body(), Root::Object));
+            for object in objects {
+                static SPEC: Select = Select::pick(&[("kind", Select::All), ("spec", Select::All)]);
+                secrets.learn(
+                    if object.id.kind.name == "Secret" { object.body() } else { object.read(&SPEC) },
+                    Root::Object,
+                );
+            }
             secrets
         };
         let mut all = Secrets::default();
+        all.learn_text(self.ticket.error.as_deref().unwrap_or_default());
         live.par_chunks(64).map(learn).collect::<Vec<_>>().iter().for_each(|part| all.absorb(part));
         self.secrets.get_or_init(|| all)
     }
 
-    pub fn masker<'a>(&'a self, own: &'a Secrets, style: Style) -> Masker<'a> {
-        Masker { style, known: [self.secrets(), own], is_name: &self.is_name }
+    /// Takes in the manifest of an upgrade that is only proposed.
+    pub fn propose(&mut self, manifest: &str) {
+        self.secrets();
+        if let Some(secrets) = self.secrets.get_mut() {
+            secrets.learn_documents(manifest, Root::Object);
+        }
+    }
+
+    /// `of_releases` is what their views have learned.
+    pub fn masker<'a>(&'a self, of_releases: &'a dyn Knowledge) -> Masker<'a> {
+        Masker::new(self.ticket.masking, [self, of_releases])
+    }
+}
+
+impl Knowledge for Cluster {
+    fn secrets(&self) -> Option<&Secrets> {
+        Some(self.secrets())
+    }
+
+    fn is_identity(&self, word: &str) -> bool {
+        (self.is_name)(word)
     }
 }
 

@@ -44,13 +44,16 @@ impl Content {
         ];
         parts.into_iter().filter_map(|(part, is_missing)| is_missing.then_some(part)).collect()
     }
-    /// Without `thorough`, only the user's values and the manifests' Secrets are read.
-    pub fn teach(&self, secrets: &mut Secrets, thorough: bool) {
-        for values in self.values.iter().chain(self.chart_values.as_ref().filter(|_| thorough)) {
-            secrets.learn(values.clone(), Root::Values);
+
+    /// `earlier` is a content that has been learned already.
+    pub(super) fn teach(&self, secrets: &mut Secrets, earlier: &Self) {
+        for (values, known) in [(&self.values, &earlier.values), (&self.chart_values, &earlier.chart_values)] {
+            if let Some(values) = values.as_ref().filter(|_| values != known) {
+                secrets.learn(values.clone(), Root::Values);
+            }
         }
         for manifest in self.manifest.iter().chain(self.hooks.iter().flatten().map(|hook| &hook.manifest)) {
-            secrets.learn_manifest(manifest, thorough);
+            secrets.learn_documents(manifest, Root::Object);
         }
         if let Some(notes) = &self.notes {
             secrets.learn_text(notes);

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Format, Revision, Status, Storage};
 use crate::dump::Gap;
+use crate::value::prose::never_masked;
 
 #[derive(Clone, Debug)]
 pub struct Release {
@@ -94,6 +95,8 @@ impl Release {
         rollback.rollback_target().map(|_| failed)
     }
 }
+
+never_masked!(Release, super::Client, super::Status, super::predict::Method);
 
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

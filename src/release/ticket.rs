@@ -3,6 +3,7 @@
 use super::failure::normalise;
 use super::{Driver, Format, Release};
 use crate::kube::Version;
+use crate::mask::Level;
 use crate::value::time::Timestamp;
 
 /// What the dump lacks and the ticket says.
@@ -12,6 +13,7 @@ pub struct Ticket {
     pub kube_version: Option<Version>,
     pub captured_at: Option<Timestamp>,
     pub error: Option<String>,
+    pub masking: Level,
 }
 
 /// The releases that the user asked about.

@@ -9,13 +9,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{
-    ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Release, Revision, Source,
-    Status,
+    ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Recorded, Release, Revision,
+    Source, Status, record,
 };
 use crate::dump::{Dump, Gap, Gaps, Lookup, Object, Part, Scope};
 use crate::kube::health::{self, Rollout};
 use crate::kube::{Kind, ObjectId, Shape};
-use crate::mask::{Masker, Root, Secrets, Style};
+use crate::mask::{Masker, Root, Secrets};
 use crate::value::{self, Path, Select, Value};
 
 pub struct View<'a> {
@@ -282,18 +282,26 @@ impl<'a> View<'a> {
     /// The secrets of every revision. Reading them all is costly, so it waits until something is to be shown.
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| {
-            let newest = self.release.newest().map(|revision| revision.number);
-            let base = self.base().map(|revision| revision.number);
-            let learn = |revision: &Revision| {
-                let mut secrets = Secrets::default();
-                // An error may quote any part of its revision's manifest.
-                let thorough = [newest, base].contains(&Some(revision.number)) || revision.failure().is_some();
-                revision.content().teach(&mut secrets, thorough);
+            let learn = |run: &[Revision]| {
+                let (mut secrets, mut earlier) = (Secrets::default(), Content::default());
+                for revision in run {
+                    let content = revision.content();
+                    content.teach(&mut secrets, &earlier);
+                    secrets.learn_text(&revision.description);
+                    earlier = content;
+                }
                 secrets
             };
-            let mut all = Secrets::default();
-            self.release.revisions.par_iter().map(learn).collect::<Vec<_>>().iter().for_each(|part| all.absorb(part));
-            self.objects().iter().for_each(|object| all.learn(object.body(), Root::Object));
+            let is_own =
+                |object: &&Arc<Object>| record::identify(object).is_some_and(|(_, name)| name == self.release.name);
+            let of_earlier_snapshots = self.dump.earlier.iter().filter(is_own);
+            let mut all = learn(&Vec::from_iter(of_earlier_snapshots.map(|object| Recorded::read(object).revision)));
+            for part in self.release.revisions.par_chunks(16).map(learn).collect::<Vec<_>>() {
+                all.absorb(&part);
+            }
+            for object in self.objects() {
+                all.learn(object.body(), Root::Object);
+            }
             all
         })
     }
@@ -303,7 +311,7 @@ impl<'a> View<'a> {
         self.secrets.get().cloned().unwrap_or_default()
     }
 
-    pub fn masker(&self, style: Style) -> Masker<'_> {
-        self.cluster.masker(self.secrets(), style)
+    pub fn masker(&self) -> Masker<'_> {
+        self.cluster.masker(self.secrets())
     }
 }

@@ -3,7 +3,7 @@
 use super::helm;
 use super::shell::quote;
 use super::target::quote_json;
-use crate::mask::{Masker, Root, Style};
+use crate::mask::Root;
 use crate::release::View;
 use crate::release::{Document, Revision};
 use crate::value::Value;
@@ -18,12 +18,12 @@ pub struct Fetch {
 
 /// A copy with every secret masked, whatever `--show-secrets` says.
 pub fn masked(view: &View, object: &Value) -> Value {
-    view.masker(Style::Mask).tree(object, Root::Object)
+    Value::clone(&view.masker().for_scripts().tree(object, Root::Object))
 }
 
 /// Whether any part of a value may not appear in a command.
 pub fn holds_private(value: &Value, masked: &Value) -> bool {
-    value != masked || value.any(&Masker::is_placeholder)
+    value != masked || value.any(&|part| part.is_masked() || part.has_stand_in())
 }
 
 /// Cuts the document out of `helm get manifest` by its lines. None for an item of a List.

@@ -25,6 +25,7 @@ pub use undo::Undo;
 
 use crate::release::Format;
 use crate::release::View;
+use crate::value::prose::Prose;
 
 /// The worst that a remedy can do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
@@ -43,11 +44,11 @@ pub enum Risk {
 #[derive(Clone, Debug)]
 pub struct Remedy {
     pub kind: &'static RemedyKind,
-    pub title: String,
+    pub title: Prose,
     pub risk: Risk,
     pub proven: bool,
     /// What the user does once the commands have run.
-    pub afterwards: Vec<String>,
+    pub afterwards: Vec<Prose>,
     /// That the release's history is as the dump saw it.
     history_guards: Vec<String>,
     history_mark: Option<HistoryMark>,
@@ -84,7 +85,7 @@ pub struct Step {
 }
 
 impl Remedy {
-    pub fn new(kind: &'static RemedyKind, risk: Risk, title: impl Into<String>, steps: Vec<Step>) -> Self {
+    pub fn new(kind: &'static RemedyKind, risk: Risk, title: impl Into<Prose>, steps: Vec<Step>) -> Self {
         Self {
             kind,
             title: title.into(),
@@ -104,7 +105,7 @@ impl Remedy {
         self.proven &= view.release.storage.format == Format::Helm3;
     }
 
-    pub fn then(mut self, instruction: impl Into<String>) -> Self {
+    pub fn then(mut self, instruction: impl Into<Prose>) -> Self {
         self.afterwards.push(instruction.into());
         self
     }

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use crate::mask::Shown;
+
 use super::shell::{functions_for, quote};
 use super::{Phase, Remedy, Risk, Step, undo};
 use crate::value::text::{count, one_line, visible};
@@ -10,7 +12,10 @@ use crate::value::text::{count, one_line, visible};
 pub struct Planned<'a> {
     /// Remedies of one group are those of one release.
     pub group: String,
-    pub finding: String,
+    pub finding: Shown,
+    /// The remedy's title and closing instructions, masked.
+    pub title: Shown,
+    pub afterwards: Vec<Shown>,
     pub remedy: &'a Remedy,
 }
 
@@ -106,16 +111,13 @@ impl<'a> Plan<'a> {
     pub fn script(&self, preface: &[String], closing: &[String]) -> String {
         let mut text = String::from("#!/bin/sh\n");
         text.extend(preface.iter().map(|paragraph| comment(paragraph)));
-        for Planned { finding, remedy, .. } in &self.included {
+        for Planned { finding, remedy, title, .. } in &self.included {
             let proof = if remedy.proven { "" } else { ", unproven" };
-            text += &format!(
-                "#\n{}{}",
-                comment(finding),
-                comment(&format!("Repair ({}{proof}): {}.", remedy.risk, remedy.title))
-            );
+            text +=
+                &format!("#\n{}{}", comment(finding), comment(&format!("Repair ({}{proof}): {}.", remedy.risk, title)));
         }
         let remedies: Vec<_> = self.included.iter().map(|planned| planned.remedy).collect();
-        let say = |line: &String| format!("printf '%s\\n' {}\n", quote(line));
+        let say = |line: &str| format!("printf '%s\\n' {}\n", quote(line));
         if remedies.is_empty() {
             text += "\necho 'This plan changes nothing.'\n";
         } else {
@@ -129,14 +131,20 @@ impl<'a> Plan<'a> {
             }
             text += &format!("# shellcheck disable=SC2016\n{SETTINGS}\n{}{body}", functions_for(&body));
         }
-        let afterwards: Vec<_> =
-            remedies.iter().flat_map(|remedy| &remedy.afterwards).chain(closing).map(say).collect();
+        let afterwards: Vec<_> = self
+            .included
+            .iter()
+            .flat_map(|planned| &planned.afterwards)
+            .map(Shown::as_str)
+            .chain(closing.iter().map(String::as_str))
+            .map(say)
+            .collect();
         text += &distinct(afterwards.iter());
-        for (Planned { finding, remedy, .. }, risk) in &self.withheld {
+        for (Planned { finding, remedy, title, .. }, risk) in &self.withheld {
             text += &format!(
                 "\n{}{}",
                 comment(finding),
-                comment(&format!("Left out (needs --max-risk {risk}): {}.", remedy.title))
+                comment(&format!("Left out (needs --max-risk {risk}): {}.", title))
             );
             let commands = ordered(&[remedy]).into_iter().flat_map(|step| &step.commands);
             text.extend(commands.flat_map(|command| command.lines()).map(|line| format!("#   {line}\n")));

@@ -9,7 +9,7 @@ use crate::release::Live;
 use crate::release::failure::Cause;
 use crate::release::predict::{Conflict, Method};
 use crate::repair::{Remedy, Risk, catalogue, objects};
-use crate::value::text::listing;
+use crate::value::prose::{called, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "apply-conflict",
@@ -52,7 +52,7 @@ fn check(case: &Case) -> Vec<Finding> {
             _ => error.map(|_| {
                 Finding::new(
                     Severity::Error,
-                    format!("Server-side apply of {id} failed on a field that another manager owns"),
+                    prose!("Server-side apply of {} failed on a field that another manager owns", id),
                 )
                 .inferred_if(true)
             })?,
@@ -72,17 +72,19 @@ fn check(case: &Case) -> Vec<Finding> {
 pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has_failed: bool) -> Finding {
     let (by_hand, by_controller): (Vec<_>, Vec<_>) =
         conflicts.iter().partition(|conflict| Actor::of(&conflict.entry.manager) != Actor::Controller);
-    let owned = listing(conflicts.iter().map(|conflict| format!("{} owns {}", conflict.entry.manager, conflict.path)));
-    let summary = format!(
-        "{} on {}, because {owned}",
-        if has_failed { "The upgrade failed" } else { "The next upgrade will fail" },
-        live.object.id
+    let owned =
+        listing(conflicts.iter().map(|conflict| prose!("{} owns {}", called(&conflict.entry.manager), conflict.path)));
+    let summary = prose!(
+        "{} on {}, because {}",
+        ours(if has_failed { "The upgrade failed" } else { "The next upgrade will fail" }),
+        live.object.id,
+        owned
     );
     let mut finding =
         Finding::new(Severity::Error, summary).since(conflicts.iter().filter_map(|conflict| conflict.entry.time).min());
     finding.paths = conflicts.iter().map(|conflict| conflict.path.clone()).collect();
     for Conflict { path, entry } in conflicts.iter().take(10) {
-        finding = finding.cite(live.object.place_of(path), format!("{path}, owned by {}", entry.manager));
+        finding = finding.cite(live.object.place_of(path), prose!("{}, owned by {}", path, called(&entry.manager)));
     }
     let claims = live.managed().iter().map(|entry| {
         let is_own = |conflict: &&&Conflict| {
@@ -110,7 +112,7 @@ pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has
     if !by_controller.is_empty() {
         let managed = listing(by_controller.iter().map(|conflict| &conflict.path));
         finding = finding
-            .advise(format!("Take {managed} out of the chart: a controller manages it, and would claim it again."));
+            .advise(prose!("Take {} out of the chart: a controller manages it, and would claim it again.", managed));
     }
     finding
 }

@@ -7,7 +7,7 @@ use crate::dump::Lookup;
 use crate::kube::Kind;
 use crate::release::drift::{Cause, Drift};
 use crate::repair::{Remedy, Risk, catalogue, restore};
-use crate::value::text::{count, listing};
+use crate::value::prose::{Prose, ToProse, called, count, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "drift",
@@ -34,12 +34,13 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     let manifest = case.view.manifest(base).ok()?;
     let document = manifest.get(id)?;
     let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
-    let by = if managers.is_empty() { String::new() } else { format!(", by {}", listing(managers)) };
+    let by =
+        if managers.is_empty() { Prose::default() } else { prose!(", by {}", listing(managers.iter().map(called))) };
     let untracked = live.object.managers.is_empty();
     let may_be_scaled = untracked
         && case.dump.covers(&Kind::new("autoscaling", "HorizontalPodAutoscaler"), &id.namespace).is_err()
         && edits.iter().any(|edit| edit.path().is_under("spec.replicas"));
-    let summary = format!("{id} was edited outside Helm in {}{by}", count(edits.len(), "field"));
+    let summary = prose!("{} was edited outside Helm in {}{}", id, count(edits.len(), "field"), by);
     let mut finding =
         Finding::new(Severity::Warning, summary).about(id).since(edits.iter().filter_map(|edit| edit.time).min());
     finding.paths = edits.iter().map(|edit| edit.path().clone()).collect();
@@ -48,7 +49,7 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
             .detail("The replicas may be an autoscaler's doing: neither autoscalers nor managedFields were collected.");
     }
     for edit in edits.iter().take(10) {
-        finding = finding.cite(live.object.place_of(&edit.difference.live_path), edit.path().to_string());
+        finding = finding.cite(live.object.place_of(&edit.difference.live_path), edit.path().to_prose());
     }
     if base.number == 0 {
         return Some(finding.inferred_if(true).advise(UNNUMBERED));
@@ -59,10 +60,10 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
         ));
     }
     let restarts = id.kind.is_workload() && edits.iter().any(|edit| edit.path().is_under("spec.template"));
-    let title = format!(
+    let title = prose!(
         "Restore what revision {} states, which undoes the edits{}",
         base.number,
-        if restarts { " and restarts the pods" } else { "" }
+        ours(if restarts { " and restarts the pods" } else { "" })
     );
     let restorable = !case
         .retry_of(id)

@@ -1,8 +1,7 @@
-use super::support::case::in_brackets;
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::flux::Resource;
 use crate::kube::{Kind, ObjectId};
-use crate::value::text::listing;
+use crate::value::prose::{called, excerpt, in_brackets, listing, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "flux-not-ready",
@@ -47,8 +46,8 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
         resource.depends_on().find(|other| overview.drivers.resource(other).is_none_or(|other| !other.is_ready()));
     let mut finding = match waits_for.filter(|_| reason == "DependencyNotReady") {
         Some(other) => waiting(overview, id, other),
-        None => Finding::new(Severity::Error, format!("{} is not ready{}", id.in_full(), in_brackets(reason)))
-            .detail(overview.excerpt(view.as_ref(), message)),
+        None => Finding::new(Severity::Error, prose!("{} is not ready{}", id.in_full(), in_brackets(called(reason))))
+            .detail(excerpt(message)),
     };
     if BEFORE_HELM.contains(&reason) {
         finding = finding
@@ -63,7 +62,7 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
     let finding = finding
         .about(id)
         .since(ready["lastTransitionTime"].time())
-        .cite(resource.place_of_condition("Ready"), format!("Ready is False{}", in_brackets(reason)));
+        .cite(resource.place_of_condition("Ready"), prose!("Ready is False{}", in_brackets(called(reason))));
     Some(finding.of_viewed(view.as_ref()))
 }
 
@@ -80,16 +79,13 @@ fn waiting(overview: &Overview, id: &ObjectId, other: ObjectId) -> Finding {
         if chain.contains(&next) {
             return Finding::new(
                 Severity::Error,
-                format!("{} waits in a dependsOn cycle: {}", id.in_full(), listing(&chain)),
+                prose!("{} waits in a dependsOn cycle: {}", id.in_full(), listing(&chain)),
             )
             .advise("Remove one of the dependencies.");
         }
         chain.push(next);
     }
-    let root = chain
-        .last()
-        .filter(|root| **root != other)
-        .map_or(String::new(), |root| format!(", and through it for {root}"));
+    let root = chain.last().filter(|root| **root != other).map(|root| prose!(", and through it for {}", root));
     let rule = match controllers.resource(&other) {
         Some(resource) if resource.is_suspended() => "flux-suspended",
         _ if controllers
@@ -101,9 +97,9 @@ fn waiting(overview: &Overview, id: &ObjectId, other: ObjectId) -> Finding {
         }
         _ => ENTRY.id,
     };
-    let mut finding = Finding::new(Severity::Warning, format!("{} waits for {other}{root}", id.in_full()));
+    let mut finding = Finding::new(Severity::Warning, prose!("{} waits for {}{}", id.in_full(), other, root));
     if controllers.resource(&other).is_none() {
-        finding = finding.detail(format!("{} is not in the dump.", other.in_full()));
+        finding = finding.detail(prose!("{} is not in the dump.", other.in_full()));
     }
     finding.cause = Some((rule, other));
     finding

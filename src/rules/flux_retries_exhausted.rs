@@ -5,6 +5,7 @@ use crate::drivers::steps;
 use crate::kube::health::condition_is;
 use crate::release::predict::{Operation, predict};
 use crate::repair::{Remedy, Risk, catalogue};
+use crate::value::prose::{called, prose, said};
 
 pub const ENTRY: Rule = Rule {
     id: "flux-retries-exhausted",
@@ -37,26 +38,29 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
     let (stalled, id) = (flux.exhausted()?, &flux.resource.object.id);
     let view = overview.driven_by(id);
     let (risk, warning) = view.as_ref().map_or((Risk::Disruptive, None), |view| steps::risk_of_retry(view, flux));
-    let title = format!(
+    let title = prose!(
         "Once the cause is mended, reset Flux's counters so that it tries again{}",
-        warning.map_or(String::new(), |warning| format!("; {warning}"))
+        warning.map(|warning| prose!("; {}", warning))
     );
     let rolled_back = condition_is(&flux.resource.body, "Remediated", "True").map(|remediated| {
-        format!("Flux undid the attempt ({}), so Helm's own status hides the failure.", remediated["reason"].str())
+        prose!(
+            "Flux undid the attempt ({}), so Helm's own status hides the failure.",
+            called(remediated["reason"].str())
+        )
     });
     let lost = view.as_ref().map_or("every object of the release, claims included".into(), |view| {
         what_goes(&predict(view, Operation::Uninstall))
     });
     let mut finding = Finding::new(
         Severity::Error,
-        format!("Flux has given up on {}, and will not try again by itself", id.in_full()),
+        prose!("Flux has given up on {}, and will not try again by itself", id.in_full()),
     )
     .about(id)
     .since(stalled["lastTransitionTime"].time())
     .details(rolled_back)
     .cite(
         flux.resource.place_of_condition(stalled["type"].str()),
-        format!("{}: {}", stalled["reason"].str(), stalled["message"].str()),
+        prose!("{}: {}", called(stalled["reason"].str()), said(stalled["message"].str())),
     )
     .remedy(Remedy::new(&catalogue::FLUX_RESET, risk, title, steps::reset(overview.cluster, flux)))
     .remedy(Remedy::new(
@@ -66,9 +70,9 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
         vec![steps::set_suspended(overview.cluster, &flux.resource, true)],
     ))
     .advise("If the fix is in the chart or its values, commit it: any change there clears the counters.")
-    .do_not(format!("Do not delete the HelmRelease: Flux then uninstalls, which deletes {lost}."));
+    .do_not(prose!("Do not delete the HelmRelease: Flux then uninstalls, which deletes {}.", lost));
     if let Some(error) = flux.helm_error() {
-        finding = finding.cite(flux.resource.place_of_condition("Released"), error);
+        finding = finding.cite(flux.resource.place_of_condition("Released"), said(error));
     }
     Some(finding.of_viewed(view.as_ref()))
 }

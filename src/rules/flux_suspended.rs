@@ -3,6 +3,7 @@ use crate::drivers::flux::Resource;
 use crate::drivers::steps;
 use crate::repair::{Remedy, Risk, catalogue};
 use crate::value::Path;
+use crate::value::prose::prose;
 
 pub const ENTRY: Rule = Rule {
     id: "flux-suspended",
@@ -24,13 +25,13 @@ fn check(overview: &Overview) -> Vec<Finding> {
         let flux = overview.drivers.helm_releases.iter().find(|flux| flux.resource.object.id == *id);
         let (risk, warning) =
             view.as_ref().zip(flux).map_or((Risk::Disruptive, None), |(view, flux)| steps::risk_of_retry(view, flux));
-        let title = format!(
+        let title = prose!(
             "Resume it, which applies all that has changed in its source{}",
-            warning.map_or(String::new(), |warning| format!("; {warning}"))
+            warning.map(|warning| prose!("; {}", warning))
         );
         let finding = Finding::new(
             Severity::Info,
-            format!("{} is suspended, so Flux applies nothing and its status is stale", id.in_full()),
+            prose!("{} is suspended, so Flux applies nothing and its status is stale", id.in_full()),
         )
         .about(id)
         .since(

@@ -1,6 +1,6 @@
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::repair::{Remedy, Risk, catalogue, records};
-use crate::value::text::count;
+use crate::value::prose::{called, count, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "helm2-leftovers",
@@ -25,13 +25,13 @@ fn check(case: &Case) -> Vec<Finding> {
         .iter()
         .filter_map(|revision| Some(records::delete(case.view, revision.record.as_ref()?)))
         .collect();
-    let title = format!(
+    let title = prose!(
         "Delete Tiller's {}, which loses the Helm 2 history and touches no live object",
         count(steps.len(), "record")
     );
-    let summary = format!(
+    let summary = prose!(
         "Tiller still has this release in {}, although Helm 3 or 4 now manages it",
-        case.release.storage.namespace
+        called(&case.release.storage.namespace)
     );
     let finding = Finding::new(Severity::Warning, summary)
         .remedy(Remedy::new(&catalogue::DELETE_TILLER_RECORDS, Risk::Destructive, title, steps))

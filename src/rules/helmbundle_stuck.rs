@@ -7,6 +7,7 @@ use crate::release::failure::{Cause, causes};
 use crate::release::predict::{Operation, predict};
 use crate::repair::{Remedy, Risk, catalogue, helm, quote};
 use crate::value::Path;
+use crate::value::prose::{called, excerpt, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "helmbundle-stuck",
@@ -40,33 +41,35 @@ fn of_release(overview: &Overview, stuck: &StuckRelease) -> Finding {
     let existing = causes(&stuck.error)
         .into_iter()
         .find_map(|cause| if let Cause::Exists(named) = cause { Some(named) } else { None });
-    let reason = existing.map_or(String::new(), |named| {
+    let reason = existing.map(|named| {
         let kind =
             Kind::builtin(named.kind.split('.').next().unwrap_or_default()).map_or(named.kind, |kind| kind.name.into());
-        format!(", because {kind}/{} already exists", named.name)
+        prose!(", because {}/{} already exists", called(kind), called(named.name))
     });
-    let look = format!(
+    let look = prose!(
         "kubectl -n {} get {} -o yaml",
-        quote(&bundle.namespace),
-        quote(&format!("helmbundle/{}", bundle.name))
+        called(quote(&bundle.namespace)),
+        called(quote(&format!("helmbundle/{}", bundle.name)))
     );
-    let mut finding =
-        Finding::new(Severity::Error, format!("{bundle} has the release {name} stuck in {}{reason}", stuck.status))
-            .about(bundle)
-            .keyed(name)
-            .since(stuck.since)
-            .cite(stuck.bundle.place_of(&stuck.path), overview.excerpt(view.as_ref(), &stuck.error))
-            .advise(format!("On the management or regional cluster, watch the bundle: {look}"));
+    let mut finding = Finding::new(
+        Severity::Error,
+        prose!("{} has the release {} stuck in {}{}", bundle, called(name), called(&stuck.status), reason),
+    )
+    .about(bundle)
+    .keyed(name)
+    .since(stuck.since)
+    .cite(stuck.bundle.place_of(&stuck.path), excerpt(&stuck.error))
+    .advise(prose!("On the management or regional cluster, watch the bundle: {}", look));
     if let Some(cluster) = &stuck.unready_cluster {
         let place = cluster.place_of(&Path::dotted("status.providerStatus.helm"));
         finding = finding.involving([&cluster.id]).cite(place, "the Cluster reports that Helm is not ready");
     }
     let Some(view) = view else {
         return finding
-            .advise(format!("Collect a dump of the affected cluster, {}, to learn which Helm holds the release and what deleting it would destroy.", bundle.name))
+            .advise(prose!("Collect a dump of the affected cluster, {}, to learn which Helm holds the release and what deleting it would destroy.", bundle.name))
             .do_not("Do not run the documented helm delete before that: it removes every object of the release, claims and CRDs included.");
     };
-    let title = format!(
+    let title = prose!(
         "On the affected cluster, {}, delete the release so that the bundle deploys it again. That deletes {}",
         bundle.name,
         what_goes(&predict(&view, Operation::Uninstall))

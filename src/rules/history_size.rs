@@ -1,6 +1,7 @@
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::drivers::Operator;
 use crate::release::Revision;
+use crate::value::prose::{ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "history-size",
@@ -24,12 +25,13 @@ fn check(case: &Case) -> Vec<Finding> {
     let total = case.release.revisions.len();
     let summary = match &case.operator {
         Some(operator @ (Operator::Flux(_) | Operator::Fleet | Operator::K3s(_))) if loops(case) => {
-            format!(
-                "{} keeps upgrading with no change: the last {LOOP_LENGTH} revisions are identical",
-                operator.name()
+            prose!(
+                "{} keeps upgrading with no change: the last {} revisions are identical",
+                ours(operator.name()),
+                LOOP_LENGTH
             )
         }
-        _ if total > MOST_RECORDS => format!("The release keeps {total} records"),
+        _ if total > MOST_RECORDS => prose!("The release keeps {} records", total),
         _ => return Vec::new(),
     };
     vec![case.cite_status(Finding::new(Severity::Warning, summary), newest).advise(ENTRY.what_to_do)]

@@ -1,5 +1,5 @@
 use super::support::advice::RETRY;
-use super::support::case::in_brackets;
+
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
@@ -10,6 +10,7 @@ use crate::release::predict::{Method, leftover_blocks};
 use crate::release::{Format, Hook, Revision, Status};
 use crate::repair::objects::Dependents;
 use crate::repair::{Remedy, Risk, catalogue, objects, quote};
+use crate::value::prose::{called, in_brackets, joined, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "hook-failed",
@@ -62,12 +63,12 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
         && (hook.phase == "Failed"
             || (job_failed && (hook.phase == "Running" || case.release.storage.format == Format::Helm2)));
     let hangs = in_this_run && hook.phase == "Running" && !job_done && !failed;
-    let events = hook.events.join(",");
+    let events = joined(hook.events.iter().map(called), ",");
     let summary = match (failed, hangs, blocks) {
-        (true, _, true) => format!("The {events} hook {id} failed, and its leftover blocks the next upgrade"),
-        (true, ..) => format!("The {events} hook {id} failed"),
-        (_, true, _) => format!("The {events} hook {id} had not finished when Helm last wrote the record"),
-        (.., true) => format!("The {events} hook {id} is left from an earlier run, and blocks the next upgrade"),
+        (true, _, true) => prose!("The {} hook {} failed, and its leftover blocks the next upgrade", events, id),
+        (true, ..) => prose!("The {} hook {} failed", events, id),
+        (_, true, _) => prose!("The {} hook {} had not finished when Helm last wrote the record", events, id),
+        (.., true) => prose!("The {} hook {} is left from an earlier run, and blocks the next upgrade", events, id),
         _ => return None,
     };
     let mut finding = Finding::new(if blocks { Severity::Error } else { Severity::Warning }, summary)
@@ -75,23 +76,24 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
         .since(hook.started)
         .cite(
             last.place.clone(),
-            format!("revision {} has the hook {}{}", last.number, hook.path, in_brackets(&hook.phase)),
+            prose!("revision {} has the hook {}{}", last.number, called(&hook.path), in_brackets(called(&hook.phase))),
         );
     if blocks {
         finding = finding.advise("Add before-hook-creation to its helm.sh/hook-delete-policy, or this will recur.");
     }
     let Some(live) = live else { return Some(finding) };
-    let logs = format!(
+    let logs = prose!(
         "Read its log: kubectl -n {} logs {}",
-        quote(&id.namespace),
-        quote(&format!("{}/{}", id.kind.resource(), id.name))
+        called(quote(&id.namespace)),
+        called(quote(&format!("{}/{}", id.kind.resource(), id.name)))
     );
     if hangs {
-        finding = finding.advise(format!(
-            "{id} goes on without Helm. If the operation is given up, delete it, so that it does no more."
+        finding = finding.advise(prose!(
+            "{} goes on without Helm. If the operation is given up, delete it, so that it does no more.",
+            id
         ));
     }
-    finding = why::trace(case, &live).add_to(finding).cite(live.object.place(), format!("{id} is still there"));
+    finding = why::trace(case, &live).add_to(finding).cite(live.object.place(), prose!("{} is still there", id));
     if id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs) {
         finding = finding.advise(logs);
     }
@@ -108,7 +110,8 @@ pub(super) fn clearing(case: &Case, live: &Live) -> Remedy {
         _ => (Risk::Disruptive, Dependents::Delete, "; the next upgrade creates it again"),
     };
     let step = objects::delete(case.view.cluster, object, dependents);
-    Remedy::new(&catalogue::CLEAR_HOOK, risk, format!("Delete the leftover {id}{effect}"), vec![step]).then(RETRY)
+    Remedy::new(&catalogue::CLEAR_HOOK, risk, prose!("Delete the leftover {}{}", id, ours(effect)), vec![step])
+        .then(RETRY)
 }
 
 /// Where the hooks are not in the dump, or the failing one belongs to a chart that left no revision.
@@ -124,12 +127,15 @@ fn leftovers_by_error(case: &Case) -> Vec<Finding> {
     let finding = match leftover.as_ref().map(|id| (id, case.view.live(id))) {
         Some((id, Lookup::Found(live))) => {
             let is_hook = !live.object.mark("helm.sh/hook").is_empty();
-            Finding::new(Severity::Error, format!("The {event} hook cannot run, because {id} already exists"))
-                .about(id)
-                .remedy(is_hook.then(|| clearing(case, &live)))
+            Finding::new(
+                Severity::Error,
+                prose!("The {} hook cannot run, because {} already exists", called(event), id),
+            )
+            .about(id)
+            .remedy(is_hook.then(|| clearing(case, &live)))
         }
         Some((_, Lookup::Absent(_))) => return Vec::new(),
-        _ => Finding::new(Severity::Warning, format!("A {event} hook failed")).involving(&leftover),
+        _ => Finding::new(Severity::Warning, prose!("A {} hook failed", called(event))).involving(&leftover),
     };
     vec![case.cite_error(finding, error)]
 }

@@ -9,7 +9,7 @@ use crate::release::{Revision, Status};
 use crate::repair::objects::Dependents;
 use crate::repair::{Remedy, Risk, catalogue, objects};
 use crate::value::Path;
-use crate::value::text::listing;
+use crate::value::prose::{Prose, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "immutable-field",
@@ -63,7 +63,7 @@ fn check(case: &Case) -> Vec<Finding> {
         let what = if fields.is_empty() { "a field".into() } else { listing(&fields) };
         let mut finding = Finding::new(
             Severity::Error,
-            format!("The chart changes {what} of {id}, which the API server does not allow"),
+            prose!("The chart changes {} of {}, which the API server does not allow", what, id),
         )
         .about(&id)
         .since(case.attempt().and_then(Revision::since))
@@ -73,7 +73,7 @@ fn check(case: &Case) -> Vec<Finding> {
         }
         if let Lookup::Found(live) = lookup {
             for field in &fields {
-                finding = finding.cite(live.object.place_of(field), format!("the live {field}"));
+                finding = finding.cite(live.object.place_of(field), prose!("the live {}", field));
             }
             finding = finding.remedy(deletion(case, &live.object, &fields));
         }
@@ -90,7 +90,7 @@ pub(super) fn advice(finding: Finding, id: &ObjectId) -> Finding {
     match id.kind.holds_data() {
         true => finding
             .advise("Set the value back in the chart. If it must change, create a new object under another name and move the data.")
-            .do_not(format!("Do not delete {id} to get past this: its data goes with it.")),
+            .do_not(prose!("Do not delete {} to get past this: its data goes with it.", id)),
         false => finding.advise("If the change was not meant, set the value back in the chart instead."),
     }
 }
@@ -99,14 +99,14 @@ pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<
     let id = Some(&object.id).filter(|id| !id.kind.holds_data())?;
     let changes_selector = fields.iter().any(|field| field.is_under("spec.selector"));
     let owned = case.dump.owned_by(object);
-    let remedy = |kind, risk, title: String, dependents| {
+    let remedy = |kind, risk, title: Prose, dependents| {
         Remedy::new(kind, risk, title, vec![objects::delete(case.view.cluster, object, dependents)]).then(RETRY)
     };
     let keeping_pods = || {
         remedy(
             &catalogue::DELETE_KEEPING_PODS,
             Risk::Disruptive,
-            format!("Delete {id} but not its pods, which keep serving until the next upgrade creates it again"),
+            prose!("Delete {} but not its pods, which keep serving until the next upgrade creates it again", id),
             Dependents::Keep,
         )
     };
@@ -118,7 +118,7 @@ pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<
         "Deployment" => {
             let sets =
                 if owned.is_empty() { "the old ReplicaSets".into() } else { listing(owned.iter().map(|set| &set.id)) };
-            keeping_pods().then(format!("Once the new pods are ready, delete whichever of {sets} still has no ownerReferences; one that the new Deployment adopted must stay."))
+            keeping_pods().then(prose!("Once the new pods are ready, delete whichever of {} still has no ownerReferences; one that the new Deployment adopted must stay.", sets))
         }
         kind => {
             let policy = object.body().dig("spec.persistentVolumeClaimRetentionPolicy").clone();
@@ -139,7 +139,7 @@ pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<
             remedy(
                 &catalogue::DELETE_FOR_RECREATION,
                 risk,
-                format!("Delete {id}, so that the next upgrade creates it again; {effect}"),
+                prose!("Delete {}, so that the next upgrade creates it again; {}", id, ours(effect)),
                 Dependents::Delete,
             )
         }

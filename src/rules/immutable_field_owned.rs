@@ -3,7 +3,7 @@ use crate::drivers::steps;
 use crate::kube::managed::Entry;
 use crate::release::Live;
 use crate::repair::{Remedy, Risk, catalogue, objects};
-use crate::value::text::listing;
+use crate::value::prose::{called, listing, ours, prose};
 use crate::value::{Path, Step};
 
 pub const ENTRY: Rule = Rule {
@@ -76,23 +76,23 @@ fn of_claim(overview: &Overview, claim: &Live) -> Option<Finding> {
         .collect();
     let reconcile =
         parent.filter(|parent| !parent.is_suspended()).map(|parent| steps::reconcile(overview.cluster, parent, false));
-    let title = format!(
+    let title = prose!(
         "Release the assigned fields from that ownership{}",
-        if reconcile.is_some() { ", then reconcile the Kustomization" } else { "" }
+        ours(if reconcile.is_some() { ", then reconcile the Kustomization" } else { "" })
     );
     let steps = [objects::disown(overview.cluster, &claim.object, &claims)].into_iter().chain(reconcile).collect();
     let index = claim.managed().iter().position(|entry| entry.owns(&field)).unwrap_or(0);
-    let finding = Finding::new(severity, format!("Only {} owns spec.volumeName of {}, {state}", listing(owners.iter().map(|entry| &entry.manager)), id.in_full()))
+    let finding = Finding::new(severity, prose!("Only {} owns spec.volumeName of {}, {}", listing(owners.iter().map(|entry| called(&entry.manager))), id.in_full(), ours(state)))
         .about(id)
         .inferred_if(refusal.is_none())
         .detail("The cluster assigned that field. An apply that does not state it tries to clear it, which the API server refuses.")
-        .cite(claim.object.place_of(&Path::dotted("metadata.managedFields").join(Step::Index(index))), format!("managedFields entry {index} owns it"))
+        .cite(claim.object.place_of(&Path::dotted("metadata.managedFields").join(Step::Index(index))), prose!("managedFields entry {} owns it", index))
         .remedy(Remedy::new(&catalogue::RELEASE_FIELD, Risk::Safe, title, steps));
     Some(warnings(finding))
 }
 
 fn untracked(claim: &Live) -> Finding {
-    let finding = Finding::new(Severity::Warning, format!("{} has no managedFields, so Flux's first server-side apply will take over its volumeName", claim.object.id.in_full()))
+    let finding = Finding::new(Severity::Warning, prose!("{} has no managedFields, so Flux's first server-side apply will take over its volumeName", claim.object.id.in_full()))
         .about(&claim.object.id)
         .inferred_if(true)
         .cite(claim.object.place(), "no managedFields, although other objects have them")

@@ -1,6 +1,7 @@
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::release::{Format, Payload, Record, Revision};
 use crate::repair::{Remedy, Risk, catalogue, records};
+use crate::value::prose::{called, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "label-payload-mismatch",
@@ -39,16 +40,16 @@ fn finding(case: &Case, revision: &Revision, record: &Record) -> Finding {
     let mend = Remedy::new(
         &catalogue::MEND_LABELS,
         Risk::Safe,
-        format!("Set the labels of revision {number} to what its payload says"),
+        prose!("Set the labels of revision {} to what its payload says", number),
         vec![records::set_labels(view, record, &wrong)],
     );
     let is_last = case.release.newest_visible().is_some_and(|last| last.number == number);
-    let summary = format!("Revision {number} is labelled {}, but its payload says {}", record.label, revision.status);
+    let summary = prose!("Revision {} is labelled {}, but its payload says {}", number, record.label, revision.status);
     let finding = if record.labels_lost {
         let blocks = case.release.newest_visible().is_none_or(|last| last.number < number);
         Finding::new(
             if blocks { Severity::Error } else { Severity::Warning },
-            format!("Revision {number} has lost the labels by which Helm finds it"),
+            prose!("Revision {} has lost the labels by which Helm finds it", number),
         )
         .remedy(mend)
     } else if is_last && revision.status.is_pending() && record.format == Format::Helm3 {
@@ -64,7 +65,7 @@ fn finding(case: &Case, revision: &Revision, record: &Record) -> Finding {
     finding
         .keyed(number)
         .involving([&record.object.id])
-        .cite(revision.place_of_label(), format!("the label {status}: {}", record.object.mark(status)))
+        .cite(revision.place_of_label(), prose!("the label {}: {}", ours(status), called(record.object.mark(status))))
 }
 
 /// Whether Helm can upgrade only thanks to the patched label.

@@ -1,10 +1,10 @@
 use super::support::advice::{against_uninstalling, with_rollback};
-use super::support::case::in_brackets;
+
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::release::Status;
 use crate::release::failure::Cause;
 use crate::repair::catalogue;
-use crate::value::text::shorten;
+use crate::value::prose::{called, excerpt, in_brackets, prose, short_excerpt};
 
 pub const ENTRY: Rule = Rule {
     id: "last-revision-failed",
@@ -35,18 +35,20 @@ fn check(case: &Case) -> Vec<Finding> {
     let timed_out = case.reported(&Cause::Timeout).is_some();
     // An error that no other rule explains is the best summary there is.
     let how = match last.failure().filter(|_| case.causes().next().is_none()) {
-        Some(error) => format!(": {}", shorten(&case.excerpt(error), 120)),
+        Some(error) => prose!(": {}", short_excerpt(error, 120)),
         None => if timed_out { ": Helm gave up waiting" } else { "" }.into(),
     };
     let can_upgrade = case.view.client.upgrade_base(case.release).is_ok();
-    let mut finding =
-        Finding::new(Severity::Warning, format!("Revision {}{} failed{how}", last.number, in_brackets(&last.chart)))
-            .since(last.since())
-            .details(case.state_of_play());
+    let mut finding = Finding::new(
+        Severity::Warning,
+        prose!("Revision {}{} failed{}", last.number, in_brackets(called(&last.chart)), how),
+    )
+    .since(last.since())
+    .details(case.state_of_play());
     if can_upgrade {
         let client = case.view.client;
         finding = finding
-            .advise(format!("Once the cause is mended, upgrade again: a failed revision does not block {client}."));
+            .advise(prose!("Once the cause is mended, upgrade again: a failed revision does not block {}.", client));
     }
     finding = match case.release.last_that_worked() {
         Some(good) => with_rollback(case.view, finding, good.number),
@@ -55,7 +57,7 @@ fn check(case: &Case) -> Vec<Finding> {
     };
     finding = case.cite_status(finding, last);
     if let Some(error) = last.failure() {
-        finding = finding.cite(last.place.clone(), case.excerpt(error));
+        finding = finding.cite(last.place.clone(), excerpt(error));
     }
     vec![finding]
 }

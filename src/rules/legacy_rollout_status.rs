@@ -2,7 +2,7 @@ use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::marks;
 use crate::dump::Object;
 use crate::kube::health::{condition, condition_is, is_stale, rollout};
-use crate::value::text::listing;
+use crate::value::prose::{listing, prose};
 use crate::value::{Path, Select};
 use rayon::prelude::*;
 
@@ -60,13 +60,13 @@ fn of_deployment(overview: &Overview, object: &Object) -> Option<Finding> {
         .filter(|set| set.body().dig("spec.replicas").int() == Some(0))
         .map(|set| &set.id)
         .collect();
-    let mut finding = Finding::new(Severity::Info, format!("{} is healthy, but has no Progressing condition, so old Pulumi calls it unhealthy", object.id.in_full()))
+    let mut finding = Finding::new(Severity::Info, prose!("{} is healthy, but has no Progressing condition, so old Pulumi calls it unhealthy", object.id.in_full()))
         .about(&object.id)
         .cite(object.place_of(&Path::dotted("status.conditions")), "Available, and no Progressing")
         .detail("It has no progress deadline, as under extensions/v1beta1, so the condition that Pulumi waits for is never written. The alarm is false.")
         .advise(ENTRY.what_to_do);
     if !idle.is_empty() {
-        finding = finding.detail(format!("{} at zero replicas is rollback history, and harmless.", listing(idle)));
+        finding = finding.detail(prose!("{} at zero replicas is rollback history, and harmless.", listing(idle)));
     }
     if marks::is_from_pulumi(object) {
         finding = finding.do_not("Do not delete the Deployment or its ReplicaSets: nothing is wrong with them.");

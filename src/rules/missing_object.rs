@@ -3,6 +3,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::ObjectId;
 use crate::repair::{Remedy, Risk, catalogue, restore};
+use crate::value::prose::{called, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "missing-object",
@@ -48,17 +49,17 @@ fn of_object(case: &Case, id: &ObjectId) -> Option<Finding> {
         "Service" => "; it gets new addresses",
         _ => "",
     };
-    let title = format!("Create {id} as revision {} states it{effect}", base.number);
+    let title = prose!("Create {} as revision {} states it{}", id, base.number, ours(effect));
     let severity = if id.kind.is_one_of(ESSENTIAL) { Severity::Error } else { Severity::Warning };
-    let source = if base.number == 0 { "the saved manifest".into() } else { format!("revision {}", base.number) };
-    let mut finding = Finding::new(severity, format!("{id} is in {source} but not in the cluster"))
+    let source = if base.number == 0 { "the saved manifest".into() } else { prose!("revision {}", base.number) };
+    let mut finding = Finding::new(severity, prose!("{} is in {} but not in the cluster", id, source))
         .about(id)
         .inferred_if(absence.is_inferred())
-        .cite(base.place.clone(), format!("line {} of this revision's manifest states it", document.lines.start()));
+        .cite(base.place.clone(), prose!("line {} of this revision's manifest states it", document.lines.start()));
     if absence.is_inferred() {
         let plural = case.dump.plural(&id.kind);
         finding = finding.detail(if case.dump.facts.coverage.skipped_labels.is_empty() {
-            format!("The dump has other {plural}, so this one would be there unless the dump was filtered.")
+            prose!("The dump has other {}, so this one would be there unless the dump was filtered.", called(plural))
         } else {
             "The backup would have it, unless it was being deleted or was labelled to be left out.".into()
         });

@@ -1,7 +1,7 @@
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::release::{Format, Revision, Status};
 use crate::repair::{Remedy, Risk, catalogue, records};
-use crate::value::text::listing;
+use crate::value::prose::{listing, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "multiple-deployed",
@@ -29,10 +29,10 @@ fn check(case: &Case) -> Vec<Finding> {
     let remedy = Remedy::new(
         &catalogue::SUPERSEDE,
         Risk::Safe,
-        format!("Mark revision {} superseded", numbers(older)),
+        prose!("Mark revision {} superseded", numbers(older)),
         older.iter().filter_map(supersede).collect(),
     );
-    let mut finding = Finding::new(Severity::Warning, format!("Revisions {} are each marked deployed", numbers(&deployed)))
+    let mut finding = Finding::new(Severity::Warning, prose!("Revisions {} are each marked deployed", numbers(&deployed)))
         .detail("Helm builds on the highest and never supersedes the others, so tools that ask for the deployed revision may get the wrong one.")
         .remedy(remedy);
     for revision in deployed.iter().rev().take(10) {

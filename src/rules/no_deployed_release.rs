@@ -4,6 +4,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::release::failure::Cause;
 use crate::release::{Format, Refusal, Revision, Status};
 use crate::repair::{Remedy, Risk, catalogue, records};
+use crate::value::prose::prose;
 
 pub const ENTRY: Rule = Rule {
     id: "no-deployed-release",
@@ -48,7 +49,7 @@ fn check(case: &Case) -> Vec<Finding> {
             blocked(case, last).inferred_if(at_history_limit)
         }
         _ if refused.is_some() && case.release.labelled_deployed().is_none() => {
-            Finding::new(Severity::Info, format!("No revision is deployed, but {client} would upgrade this release as it is"))
+            Finding::new(Severity::Info, prose!("No revision is deployed, but {} would upgrade this release as it is", client))
                 .advise("The error comes from Helm 3.0 to 3.2.0, 3.2.2, or 3.5.3 to 3.8.2. Use a newer Helm, or pass that version with --helm-version.")
         }
         _ => return Vec::new(),
@@ -66,19 +67,17 @@ fn blocked(case: &Case, last: &Revision) -> Finding {
             (format == Format::Helm3).then(|| records::set_status(view, Some(last), &[last.status], Status::Deployed))
         }
     };
-    let mut title = format!("Label revision {} deployed, so that Helm can upgrade from it", last.number);
+    let mut title = prose!("Label revision {} deployed, so that Helm can upgrade from it", last.number);
     // The label makes Helm the owner of all that the revision lists, even of what it failed to create.
     let foreign =
         case.causes().find_map(|(cause, _)| if let Cause::Exists(named) = cause { case.resolve(named) } else { None });
-    title.extend(
-        foreign
-            .iter()
-            .map(|id| format!("; Helm then takes {id} for its own, and deletes it if a later chart omits it")),
-    );
+    if let Some(id) = &foreign {
+        title += prose!("; Helm then takes {} for its own, and deletes it if a later chart omits it", id);
+    }
     let risk = foreign.map_or(Risk::Safe, |_| Risk::Destructive);
     let mut finding = Finding::new(
         Severity::Error,
-        format!("No revision is deployed, so {} refuses to upgrade: \"has no deployed releases\"", view.client),
+        prose!("No revision is deployed, so {} refuses to upgrade: \"has no deployed releases\"", view.client),
     )
     .since(last.since())
     .details(assumed_client(view))
@@ -101,12 +100,13 @@ fn without_history(case: &Case) -> Finding {
     let from = if view.client.needs_deployed() { Status::Failed } else { Status::Uninstalling };
     let step = (case.release.storage.format == Format::Helm3)
         .then(|| records::set_status(view, None, &[from], Status::Deployed));
-    let title = format!("Mark the newest revision deployed, if it proves to be {from}");
+    let title = prose!("Mark the newest revision deployed, if it proves to be {}", from);
     Finding::new(
         Severity::Error,
-        format!(
-            "Helm finds no deployed revision; with {} the likeliest cause is a newest revision that is {from}",
-            view.client
+        prose!(
+            "Helm finds no deployed revision; with {} the likeliest cause is a newest revision that is {}",
+            view.client,
+            from
         ),
     )
     .inferred_if(true)

@@ -1,11 +1,12 @@
 use super::support::advice::{RETRY, against_uninstalling, with_rollback};
-use super::support::case::in_brackets;
+
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::drivers::Operator;
 use crate::release::View;
 use crate::release::failure::Cause;
 use crate::release::{Format, Payload, Revision, Status};
 use crate::repair::{Remedy, Risk, catalogue, records};
+use crate::value::prose::{called, in_brackets, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "operation-pending",
@@ -54,7 +55,13 @@ fn check(case: &Case) -> Vec<Finding> {
 fn seen(case: &Case, last: &Revision) -> Finding {
     let locks = case.view.client.upgrade_base(case.release).is_err();
     let effect = if locks { "and Helm refuses every upgrade" } else { "which this Helm ignores but later ones refuse" };
-    let summary = format!("Revision {}{} is stuck in {}, {effect}", last.number, in_brackets(&last.chart), last.status);
+    let summary = prose!(
+        "Revision {}{} is stuck in {}, {}",
+        last.number,
+        in_brackets(called(&last.chart)),
+        last.status,
+        ours(effect)
+    );
     let finding = Finding::new(if locks { Severity::Error } else { Severity::Warning }, summary)
         .since(last.since())
         .detail("Either Helm was still running when the dump was made, or it was killed before it could record the outcome.")
@@ -81,7 +88,7 @@ pub(super) fn unlock(view: &View, revision: Option<&Revision>) -> Remedy {
     Remedy::new(
         &catalogue::UNLOCK,
         Risk::Safe,
-        format!("Mark the pending revision {to}, which unlocks the release"),
+        prose!("Mark the pending revision {}, which unlocks the release", to),
         vec![step],
     )
     .then(RETRY)

@@ -5,7 +5,7 @@ use crate::drivers::marks;
 use crate::dump::Object;
 use crate::kube::managed::Actor;
 use crate::release::{POLICY_ANNOTATION, claim_of};
-use crate::value::text::{count, listing};
+use crate::value::prose::{count, listing, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "orphaned-object",
@@ -45,7 +45,7 @@ fn check(case: &Case) -> Vec<Finding> {
         return Vec::new();
     }
     let mut finding = if case.release.revisions.is_empty() && cluster.absence_of_records(case.release).is_ok() {
-        Finding::new(Severity::Warning, format!("The release's records are gone, but {} still bear its marks", count(orphans.len(), "object")))
+        Finding::new(Severity::Warning, prose!("The release's records are gone, but {} still bear its marks", count(orphans.len(), "object")))
             // No dump can rule out the SQL driver.
 .inferred_if(true)
             .detail("Helm lists no such release. Its records were deleted, or are kept in another namespace or by another driver.")
@@ -69,7 +69,7 @@ fn check(case: &Case) -> Vec<Finding> {
         });
         let finding = Finding::new(
             Severity::Warning,
-            format!(
+            prose!(
                 "The release no longer lists {}, which Helm will never update or delete",
                 listing(orphans.iter().map(|object| &object.id))
             ),
@@ -87,7 +87,7 @@ fn check(case: &Case) -> Vec<Finding> {
         return Vec::new();
     }
     for object in orphans.iter().take(5) {
-        finding = finding.cite(object.place(), format!("{} names the release", object.id));
+        finding = finding.cite(object.place(), prose!("{} names the release", object.id));
     }
     vec![finding.involving(orphans.iter().map(|object| &object.id))]
 }

@@ -6,6 +6,7 @@ use crate::kube::ObjectId;
 use crate::release::failure::Cause;
 use crate::release::{MANAGED_BY_LABEL, POLICY_ANNOTATION, claim_of};
 use crate::repair::{Remedy, Risk, catalogue, objects};
+use crate::value::prose::{called, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "ownership-conflict",
@@ -57,7 +58,7 @@ pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Opti
         return None;
     }
     let mut finding =
-        Finding::new(Severity::Error, format!("{id} already exists, and Helm will not take it into the release"))
+        Finding::new(Severity::Error, prose!("{} already exists, and Helm will not take it into the release", id))
             .about(id)
             .inferred_if(object.is_none());
     if let Some(object) = object {
@@ -69,16 +70,17 @@ pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Opti
         }
     }
     if view.listed().contains(id) {
-        finding = finding.do_not(format!("Do not take it out of the chart before annotating it {POLICY_ANNOTATION}=keep: the failed revision lists it, so the next upgrade would delete it."));
+        finding = finding.do_not(prose!("Do not take it out of the chart before annotating it {}=keep: the failed revision lists it, so the next upgrade would delete it.", ours(POLICY_ANNOTATION)));
     }
     Some(match owner.filter(|_| !is_ours) {
         Some((namespace, name)) => finding
-            .detail(format!("It belongs to the release {namespace}/{name}."))
+            .detail(prose!("It belongs to the release {}/{}.", called(namespace), called(name)))
             .advise("Take it out of one of the two charts, or give it another name.")
             .do_not("Do not adopt it: either release would then overwrite or delete it under the other."),
         None if view.client.at_least(3, 2, 0) && !is_marked => {
-            let title = format!(
-                "Adopt {id}: the next upgrade overwrites it with the chart's content, and an uninstall deletes it"
+            let title = prose!(
+                "Adopt {}: the next upgrade overwrites it with the chart's content, and an uninstall deletes it",
+                id
             );
             finding
                 .remedy(Remedy::new(&catalogue::ADOPT, Risk::Safe, title, vec![objects::adopt(view, id)]).then(RETRY))
@@ -87,7 +89,7 @@ pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Opti
             finding = finding.advise("This operation cannot adopt an object. Take it out of the chart, or use an upgrade with Helm 3.2 or later, which can.");
             if id.kind.holds_data() {
                 finding =
-                    finding.do_not(format!("Do not delete {id} to get past this: all that it holds goes with it."));
+                    finding.do_not(prose!("Do not delete {} to get past this: all that it holds goes with it.", id));
             }
             finding
         }

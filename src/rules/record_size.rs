@@ -2,6 +2,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 
 use crate::release::failure::Cause;
 use crate::release::record::SIZE_LIMIT;
+use crate::value::prose::prose;
 
 pub const ENTRY: Rule = Rule {
     id: "record-size",
@@ -26,12 +27,12 @@ fn check(case: &Case) -> Vec<Finding> {
         ),
         None if percent >= 85 => Finding::new(
             Severity::Warning,
-            format!("The newest record fills {percent}% of the 1 MiB that the API server allows"),
+            prose!("The newest record fills {}% of the 1 MiB that the API server allows", percent),
         ),
         None => return Vec::new(),
     };
     if let Some(record) = newest {
-        finding = finding.involving([&record.object.id]).cite(record.object.place(), format!("{} bytes", record.size));
+        finding = finding.involving([&record.object.id]).cite(record.object.place(), prose!("{} bytes", record.size));
     }
     vec![finding.advise(ENTRY.what_to_do)]
 }

@@ -1,6 +1,5 @@
 use super::{Case, Check, Finding, Rule, Severity};
-
-use crate::value::text::count;
+use crate::value::prose::{count, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "records-not-collected",
@@ -20,8 +19,8 @@ fn check(case: &Case) -> Vec<Finding> {
     let unseen = case.release.revisions.is_empty() && cluster.absence_of_records(case.release).is_err();
     let claimed @ [first, ..] = cluster.claimed_by(case.release) else { return Vec::new() };
     let summary =
-        format!("The release is known only from {}; its records were not collected", count(claimed.len(), "object"));
-    let finding = Finding::new(Severity::Info, summary).cite(first.place(), format!("{} names the release", first.id));
+        prose!("The release is known only from {}; its records were not collected", count(claimed.len(), "object"));
+    let finding = Finding::new(Severity::Info, summary).cite(first.place(), prose!("{} names the release", first.id));
     unseen.then_some(finding).into_iter().collect()
 }
 

@@ -5,7 +5,7 @@ use crate::release::failure::Cause;
 use crate::release::{Document, Format, Manifest, Payload, Revision};
 use crate::repair::records::LineEdit;
 use crate::repair::{Remedy, Risk, catalogue, records};
-use crate::value::text::listing;
+use crate::value::prose::{called, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "removed-api",
@@ -34,9 +34,9 @@ fn check(case: &Case) -> Vec<Finding> {
         .into_iter()
         .filter_map(|document| Some((document, removal(document.api_version(), &document.id.kind.name)?.since())))
         .collect();
-    let describe = |document: &Document| format!("{} as {}", document.id, document.api_version());
+    let describe = |document: &Document| prose!("{} as {}", document.id, called(document.api_version()));
     let finding = if !unserved.is_empty() {
-        let summary = format!(
+        let summary = prose!(
             "Revision {} has {}, which this server does not serve, so Helm cannot upgrade from it",
             base.number,
             listing(unserved.iter().map(|document| describe(document)))
@@ -55,10 +55,11 @@ fn check(case: &Case) -> Vec<Finding> {
     } else if let Some(earliest) = doomed.iter().map(|(_, since)| *since).min() {
         let mut finding = Finding::new(
             Severity::Info,
-            format!(
-                "Revision {} has {}; from Kubernetes {earliest} on, Helm cannot upgrade from it",
+            prose!(
+                "Revision {} has {}; from Kubernetes {} on, Helm cannot upgrade from it",
                 base.number,
-                listing(doomed.iter().map(|(document, _)| describe(document)))
+                listing(doomed.iter().map(|(document, _)| describe(document))),
+                earliest
             ),
         )
         .involving(doomed.iter().map(|(document, _)| &document.id))
@@ -71,7 +72,7 @@ fn check(case: &Case) -> Vec<Finding> {
     } else {
         return Vec::new();
     };
-    vec![finding.cite(base.place.clone(), format!("the manifest of revision {}", base.number))]
+    vec![finding.cite(base.place.clone(), prose!("the manifest of revision {}", base.number))]
 }
 
 const WITHOUT_PAYLOAD: &str = "Collect the release's records to get the commands that rewrite the stored manifest.";
@@ -79,8 +80,11 @@ const WITHOUT_PAYLOAD: &str = "Collect the release's records to get the commands
 fn from_error(case: &Case) -> Vec<Finding> {
     let found = case.causes().find_map(|(cause, error)| match cause {
         Cause::UnknownApi { kind, api_version } if error.text.contains("current release manifest") => {
-            let summary =
-                format!("The stored manifest has a {kind} as {api_version}, which this server does not serve");
+            let summary = prose!(
+                "The stored manifest has a {} as {}, which this server does not serve",
+                called(kind),
+                called(api_version)
+            );
             Some(
                 case.cite_error(Finding::new(Severity::Error, summary), error)
                     .inferred_if(true)
@@ -124,9 +128,9 @@ fn rewrite(case: &Case, base: &Revision, manifest: &Manifest, documents: &[&Docu
     };
     let edits = documents.iter().map(edit).collect::<Option<Vec<_>>>()?;
     let drops = edits.iter().any(|edit| matches!(edit, LineEdit::Blank { .. }));
-    let title = format!(
+    let title = prose!(
         "Rewrite the stored manifest to served APIs{}",
-        if drops { ", dropping the kinds that no longer exist" } else { "" }
+        ours(if drops { ", dropping the kinds that no longer exist" } else { "" })
     );
     let remedy = Remedy::new(
         &catalogue::REWRITE_API,

@@ -2,7 +2,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::kube::convert::as_stored;
 use crate::mask::is_sensitive;
 use crate::release::Document;
-use crate::value::text::listing;
+use crate::value::prose::{called, listing, prose};
 use crate::value::yaml::chunks;
 
 pub const ENTRY: Rule = Rule {
@@ -46,12 +46,12 @@ fn check(case: &Case) -> Vec<Finding> {
         let keys: Vec<_> = changed.map(|(key, _)| key).collect();
         let is_certificate = |key: &&str| [".crt", ".key", ".pem"].iter().any(|ending| key.ends_with(ending));
         let severity = if keys.iter().all(is_certificate) { Severity::Info } else { Severity::Warning };
-        let finding = Finding::new(severity, format!("Revision {} changed {} in {}, although no value changed", last.number, listing(&keys), document.id))
+        let finding = Finding::new(severity, prose!("Revision {} changed {} in {}, although no value changed", last.number, listing(keys.iter().map(called)), document.id))
             .about(&document.id)
             .since(last.updated)
             .detail("The chart probably draws it at random. Whatever kept the old one, such as a database, will refuse pods that restart with the new one.")
-            .cite(previous.place.clone(), format!("revision {} has the earlier value", previous.number))
-            .cite(last.place.clone(), format!("revision {} has another", last.number))
+            .cite(previous.place.clone(), prose!("revision {} has the earlier value", previous.number))
+            .cite(last.place.clone(), prose!("revision {} has another", last.number))
             .advise(ENTRY.what_to_do)
             .do_not("Do not upgrade again first: pruning could remove the only record of the original value.");
         (!keys.is_empty()).then_some(finding)

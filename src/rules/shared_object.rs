@@ -1,7 +1,7 @@
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::kube::ObjectId;
 use crate::release::{Release, claim_of};
-use crate::value::text::listing;
+use crate::value::prose::{called, listing, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "shared-object",
@@ -29,15 +29,15 @@ fn check(overview: &Overview) -> Vec<Finding> {
 fn of_release(overview: &Overview, id: &ObjectId, release: &Release, all: &[&Release]) -> Finding {
     let others = listing(all.iter().filter(|other| !std::ptr::eq(**other, release)));
     let owner = overview.dump.get(id).and_then(|object| claim_of(object));
-    let mut finding = Finding::new(Severity::Warning, format!("{id} is also listed by {others}; each upgrade overwrites the other's version"))
+    let mut finding = Finding::new(Severity::Warning, prose!("{} is also listed by {}; each upgrade overwrites the other's version", id, others))
         .of(release)
         .about(id)
-        .details(owner.map(|(namespace, name)| format!("Its marks name {namespace}/{name}, which wrote it last.")))
+        .details(owner.map(|(namespace, name)| prose!("Its marks name {}/{}, which wrote it last.", called(namespace), called(name))))
         .advise(ENTRY.what_to_do)
-        .do_not(format!("Do not uninstall either release until then: Helm deletes {id} whoever owns it, and an annotation on the live object does not stop an uninstall."));
+        .do_not(prose!("Do not uninstall either release until then: Helm deletes {} whoever owns it, and an annotation on the live object does not stop an uninstall.", id));
     for release in all {
         if let Some(newest) = release.newest_visible() {
-            finding = finding.cite(newest.place.clone(), format!("{release} lists it"));
+            finding = finding.cite(newest.place.clone(), prose!("{} lists it", release));
         }
     }
     finding

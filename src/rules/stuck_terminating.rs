@@ -1,7 +1,7 @@
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::release::Live;
 use crate::repair::{Remedy, Risk, catalogue, objects};
-use crate::value::text::listing;
+use crate::value::prose::{called, listing, ours, prose, said};
 use crate::value::{Path, Value};
 
 pub const ENTRY: Rule = Rule {
@@ -49,7 +49,12 @@ fn of_object(overview: &Overview, live: &Live) -> Option<Finding> {
         .filter(|condition| id.kind.is("Namespace") && condition["status"].str() == "True");
     let removal = || {
         let lost = if id.kind.holds_data() { ", with its data" } else { "" };
-        let title = format!("Remove {}, which skips that clean-up and lets {id} be deleted{lost}", listing(&foreign));
+        let title = prose!(
+            "Remove {}, which skips that clean-up and lets {} be deleted{}",
+            listing(foreign.iter().map(called)),
+            id,
+            ours(lost)
+        );
         Remedy::new(
             &catalogue::REMOVE_FINALIZER,
             Risk::Destructive,
@@ -57,18 +62,20 @@ fn of_object(overview: &Overview, live: &Live) -> Option<Finding> {
             vec![objects::remove_finalizers(overview.cluster, live, &foreign)],
         )
     };
-    let mut finding =
-        Finding::new(Severity::Warning, format!("{} was deleted and waits on {}", id.in_full(), listing(&finalizers)))
-            .about(id)
-            .since(live.body.dig("metadata.deletionTimestamp").time())
-            .details(waiting.map(|condition| condition["message"].str().to_string()))
-            .cite(live.object.place_of(&Path::dotted("metadata.finalizers")), "its finalizers")
-            .remedy((!foreign.is_empty()).then(removal))
-            .advise(if finalizers.contains(&"kubernetes.io/pvc-protection") {
-                "A pod still uses the claim; it goes when that pod does."
-            } else {
-                "See first whether the controller behind the finalizer can be brought back."
-            });
+    let mut finding = Finding::new(
+        Severity::Warning,
+        prose!("{} was deleted and waits on {}", id.in_full(), listing(finalizers.iter().map(called))),
+    )
+    .about(id)
+    .since(live.body.dig("metadata.deletionTimestamp").time())
+    .details(waiting.map(|condition| said(condition["message"].str())))
+    .cite(live.object.place_of(&Path::dotted("metadata.finalizers")), "its finalizers")
+    .remedy((!foreign.is_empty()).then(removal))
+    .advise(if finalizers.contains(&"kubernetes.io/pvc-protection") {
+        "A pod still uses the claim; it goes when that pod does."
+    } else {
+        "See first whether the controller behind the finalizer can be brought back."
+    });
     if id.kind.is("PersistentVolumeClaim") {
         finding = finding.do_not("Do not let it go before its volume's persistentVolumeReclaimPolicy is Retain, if the data is wanted: a deletion cannot be called off.");
     }

@@ -3,7 +3,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::release::predict::Blocker;
 use crate::release::{Format, Status};
 use crate::repair::{Remedy, Risk, catalogue, helm, records};
-use crate::value::text::listing;
+use crate::value::prose::{listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "stuck-uninstalling",
@@ -29,7 +29,7 @@ fn check(case: &Case) -> Vec<Finding> {
         if gone.is_empty() {
             "It has deleted none of the objects in the dump.".into()
         } else {
-            format!("It has already deleted {}.", listing(gone))
+            prose!("It has already deleted {}.", listing(gone))
         }
     });
     // The uninstall overwrote the revision's own status. Beside a deployed one, it cannot have been deployed.
@@ -46,12 +46,12 @@ fn check(case: &Case) -> Vec<Finding> {
         Remedy::new(
             &catalogue::KEEP_RELEASE,
             Risk::Safe,
-            format!("Keep the release: mark revision {} {to} again", last.number),
+            prose!("Keep the release: mark revision {} {} again", last.number, to),
             vec![step],
         )
         .then(RETRY)
     });
-    let finish = format!("Finish the uninstall without its hooks, which deletes {}", what_goes(case.uninstall()));
+    let finish = prose!("Finish the uninstall without its hooks, which deletes {}", what_goes(case.uninstall()));
     let finish = helm::uninstall(view, true)
         .map(|step| Remedy::new(&catalogue::FINISH_UNINSTALL, Risk::Destructive, finish, vec![step]));
     let (severity, effect) = match view.client.upgrade_base(case.release) {
@@ -63,14 +63,14 @@ fn check(case: &Case) -> Vec<Finding> {
     };
     let finding = Finding::new(
         severity,
-        format!("An uninstall stopped midway and left revision {} uninstalling{effect}", last.number),
+        prose!("An uninstall stopped midway and left revision {} uninstalling{}", last.number, ours(effect)),
     )
     .since(last.since())
     .details(state)
     .remedy(keep);
     let finding = match case.uninstall().blockers.iter().find(|blocker| matches!(blocker, Blocker::UnservedApi { .. }))
     {
-        Some(blocker) => finding.advise(format!("The uninstall cannot be finished yet, because {blocker}.")),
+        Some(blocker) => finding.advise(prose!("The uninstall cannot be finished yet, because {}.", blocker)),
         None => finding.remedy(finish),
     };
     vec![case.cite_status(finding, last)]

@@ -3,6 +3,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::release::Revision;
 use crate::repair::{Remedy, Risk, catalogue, records};
 use crate::value::Path;
+use crate::value::prose::{ours, prose, said};
 
 pub const ENTRY: Rule = Rule {
     id: "unreadable-record",
@@ -24,20 +25,20 @@ fn check(case: &Case) -> Vec<Finding> {
         let damage = record.damage.as_ref()?;
         let blocks = case.release.newest_visible().is_none_or(|newest| newest.number < number);
         let effect = if blocks { "so Helm skips it and then collides with its name" } else { "so Helm skips it" };
-        let title = format!("Save the record and delete it, which loses revision {number} from the history");
+        let title = prose!("Save the record and delete it, which loses revision {} from the history", number);
         let remedy =
             Remedy::new(&catalogue::SET_ASIDE, Risk::Destructive, title, vec![records::delete(case.view, record)])
                 .then(RETRY);
         let mut finding = Finding::new(
             if blocks { Severity::Error } else { Severity::Warning },
-            format!("{} cannot be decoded, {effect}", record.object.id),
+            prose!("{} cannot be decoded, {}", record.object.id, ours(effect)),
         )
         .about(&record.object.id)
-        .cite(record.object.place_of(&Path::dotted("data.release")), damage)
+        .cite(record.object.place_of(&Path::dotted("data.release")), said(damage))
         .remedy(remedy)
         .advise("If a backup has this record intact, restoring it loses nothing.");
         if blocks {
-            finding = finding.detail(format!("Helm will not know of objects that only revision {number} created."));
+            finding = finding.detail(prose!("Helm will not know of objects that only revision {} created.", number));
         }
         Some(finding)
     };

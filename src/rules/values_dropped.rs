@@ -1,7 +1,7 @@
 use super::support::advice::with_rollback;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::repair::{catalogue, helm};
-use crate::value::text::listing;
+use crate::value::prose::{called, listing, prose};
 use crate::value::{Path, Value};
 
 pub const ENTRY: Rule = Rule {
@@ -33,7 +33,7 @@ fn of_release(case: &Case) -> Option<Finding> {
     if lost.len() < 2 || lost.len() * 2 <= stated.len() || gained >= lost.len() {
         return None;
     }
-    let summary = format!(
+    let summary = prose!(
         "Revision {} dropped {} of the {} values that revision {} was given",
         last.number,
         lost.len(),
@@ -43,14 +43,15 @@ fn of_release(case: &Case) -> Option<Finding> {
     let get = helm::get_values(case.view, previous.number).unwrap_or_default();
     let finding = Finding::new(Severity::Warning, summary)
         .since(last.updated)
-        .detail(format!(
+        .detail(prose!(
             "Now at the chart's defaults: {}. The usual cause is a --set without --reuse-values.",
             listing(lost)
         ))
-        .cite(previous.place.clone(), format!("the values of revision {}", previous.number))
-        .cite(last.place.clone(), format!("the values of revision {}", last.number))
-        .advise(format!(
-            "To keep both, save the earlier values and upgrade with them and the new ones: {get} > values.yaml"
+        .cite(previous.place.clone(), prose!("the values of revision {}", previous.number))
+        .cite(last.place.clone(), prose!("the values of revision {}", last.number))
+        .advise(prose!(
+            "To keep both, save the earlier values and upgrade with them and the new ones: {} > values.yaml",
+            called(get)
         ));
     Some(with_rollback(case.view, finding, previous.number))
 }

@@ -5,6 +5,7 @@ use crate::release::Revision;
 use crate::release::failure::Cause;
 use crate::release::webhooks::{self, Backend, Webhook};
 use crate::repair::{Remedy, Risk, catalogue, objects};
+use crate::value::prose::{called, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "webhook-unavailable",
@@ -35,7 +36,7 @@ fn check(case: &Case) -> Vec<Finding> {
         None => Some(
             Finding::new(
                 Severity::Error,
-                format!("The webhook {name} could not be called; its configuration was not collected"),
+                prose!("The webhook {} could not be called; its configuration was not collected", called(name)),
             )
             .keyed(name)
             .inferred_if(true),
@@ -58,8 +59,8 @@ fn may_be_unread(case: &Case, all: &[Webhook]) -> bool {
 pub(super) fn of_webhook(case: &Case, webhook: &Webhook) -> Finding {
     let (name, configuration, backend) = (webhook.name(), &webhook.configuration, webhook.backend(case.dump));
     let (severity, state) = match &backend {
-        Backend::ServiceGone(service) => (Severity::Error, format!("its {} is gone", service.in_full())),
-        Backend::NoEndpoints(service) => (Severity::Error, format!("its {} has no ready pod", service.in_full())),
+        Backend::ServiceGone(service) => (Severity::Error, prose!("its {} is gone", service.in_full())),
+        Backend::NoEndpoints(service) => (Severity::Error, prose!("its {} has no ready pod", service.in_full())),
         Backend::NotKnownDead => {
             (Severity::Warning, "it could not be called; the dump does not show that it is still down".into())
         }
@@ -71,21 +72,25 @@ pub(super) fn of_webhook(case: &Case, webhook: &Webhook) -> Finding {
             &webhook.path.field("failurePolicy"),
             "Ignore".into(),
         );
-        let title = format!(
-            "Let requests pass while {name} is down; whatever it enforces is then not enforced, in the whole cluster"
+        let title = prose!(
+            "Let requests pass while {} is down; whatever it enforces is then not enforced, in the whole cluster",
+            called(name)
         );
         Remedy::new(&catalogue::BYPASS_WEBHOOK, Risk::Disruptive, title, vec![step]).then(RETRY)
     };
-    Finding::new(severity, format!("The webhook {name} of {} rejected the release: {state}", configuration.id))
-        .about(&configuration.id)
-        .keyed(name)
-        .since(case.attempt().and_then(Revision::since))
-        .cite(configuration.place_of(&webhook.path.field("clientConfig")), "where the API server calls it")
-        .remedy((backend != Backend::NotKnownDead).then(bypass))
-        .advise(format!(
-            "If the webhook is still wanted, bring its backend back instead. If it is not, remove {}.",
-            configuration.id
-        ))
+    Finding::new(
+        severity,
+        prose!("The webhook {} of {} rejected the release: {}", called(name), configuration.id, state),
+    )
+    .about(&configuration.id)
+    .keyed(name)
+    .since(case.attempt().and_then(Revision::since))
+    .cite(configuration.place_of(&webhook.path.field("clientConfig")), "where the API server calls it")
+    .remedy((backend != Backend::NotKnownDead).then(bypass))
+    .advise(prose!(
+        "If the webhook is still wanted, bring its backend back instead. If it is not, remove {}.",
+        configuration.id
+    ))
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::health::{Rollout, condition_is};
 use crate::release::Live;
+use crate::value::prose::{ours, prose};
 use crate::value::{Path, Value};
 
 pub const ENTRY: Rule = Rule {
@@ -51,27 +52,28 @@ fn of_workload(case: &Case, live: &Live) -> Option<Finding> {
     let (severity, state) = match rollout {
         Some(Rollout { complete: true, .. }) => return None,
         Some(Rollout { available: 0, wanted, .. }) => {
-            (Severity::Error, format!("is down, with 0 of {wanted} pods available"))
+            (Severity::Error, prose!("is down, with 0 of {} pods available", wanted))
         }
-        Some(Rollout { available, wanted, .. }) if available >= wanted => {
-            (Severity::Warning, format!("cannot finish its rollout, though {available} of {wanted} pods still serve"))
-        }
+        Some(Rollout { available, wanted, .. }) if available >= wanted => (
+            Severity::Warning,
+            prose!("cannot finish its rollout, though {} of {} pods still serve", available, wanted),
+        ),
         Some(Rollout { available, wanted, .. }) => {
-            (Severity::Warning, format!("has only {available} of {wanted} pods available"))
+            (Severity::Warning, prose!("has only {} of {} pods available", available, wanted))
         }
         None if live.object.mark("helm.sh/hook").is_empty() => {
             if live.body["status"].any(&Value::is_masked) {
                 case.view.note_mask(live, Path::dotted("status"));
             }
-            condition_is(&live.body, "Failed", "True").map(|_| (Severity::Warning, "has failed".to_string()))?
+            condition_is(&live.body, "Failed", "True").map(|_| (Severity::Warning, ours("has failed")))?
         }
         None => return None,
     };
     let why = why::trace(case, live);
-    let summary = format!("{id} {state}{}", why.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}")));
+    let summary = prose!("{} {}{}", id, state, why.reason.as_ref().map(|reason| prose!(": {}", reason)));
     let finding = Finding::new(severity, summary)
         .about(id)
-        .cite(live.object.place_of(&Path::dotted("status")), format!("the status of {id}"));
+        .cite(live.object.place_of(&Path::dotted("status")), prose!("the status of {}", id));
     Some(why.add_to(finding))
 }
 

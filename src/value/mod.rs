@@ -6,7 +6,9 @@ pub mod encoding;
 pub mod json;
 pub mod masks;
 mod path;
+pub mod prose;
 mod select;
+pub mod stand_in;
 pub mod text;
 pub mod time;
 pub mod yaml;
@@ -263,6 +265,15 @@ impl Map {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0.iter().map(|(key, value)| (key.as_str(), value))
+    }
+}
+
+impl IntoIterator for Map {
+    type Item = (Text, Value);
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }
 

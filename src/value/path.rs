@@ -55,6 +55,11 @@ impl Step {
         }
     }
 
+    /// Whether a path writes this key without brackets and quotes.
+    pub(super) fn is_plain(key: &str) -> bool {
+        !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+    }
+
     pub fn name(&self) -> Option<&str> {
         if let Self::Field(name) = self { Some(name) } else { None }
     }
@@ -135,10 +140,9 @@ impl Path {
 
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
         for (at, step) in self.0.iter().enumerate() {
             match step {
-                Step::Field(name) if plain(name) => write!(f, "{}{name}", if at == 0 { "" } else { "." })?,
+                Step::Field(name) if Step::is_plain(name) => write!(f, "{}{name}", if at == 0 { "" } else { "." })?,
                 Step::Field(name) => write!(f, "[{}]", Value::Str(name.clone()).to_json())?,
                 Step::Index(index) => write!(f, "[{index}]")?,
                 Step::Item(keys) => {

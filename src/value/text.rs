@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 /// What a terminal or an editor would obey rather than show: control codes, and marks that reorder text.
 pub fn is_unprintable(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// With each unprintable character written as JSON would escape it, so JSON text stays JSON.
@@ -28,6 +29,16 @@ pub fn one_line(text: &str) -> String {
 
 pub fn shorten(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| text.into(), |(at, _)| format!("{}...", &text[..at]))
+}
+
+/// Keeps more of the end, where a Go error has its cause.
+pub fn shorten_middle(text: &str, most: usize) -> String {
+    let (length, head) = (text.chars().count(), most * 2 / 5);
+    if length <= most {
+        return text.into();
+    }
+    let tail: String = text.chars().skip(length - (most - head)).collect();
+    format!("{} {tail}", shorten(text, head))
 }
 
 pub fn count(number: usize, noun: &str) -> String {

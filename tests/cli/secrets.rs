@@ -1,13 +1,21 @@
+//! Every command and format that the program's own help lists is searched for planted secrets.
+
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::builder::{Dump, base64, record};
-use crate::run;
+use crate::{command, run};
 
-/// Every secret here starts with `hush`.
+/// Every secret here starts with `hush`. What starts with `quiet` is marked by nothing, so only `--strict` hides it.
 fn objects(suffix: &str) -> [Value; 3] {
     let metadata = |name: &str| json!({"name": name, "namespace": "a", "uid": name, "resourceVersion": "1"});
     let environment = json!([
         {"name": "INNOCENT", "value": format!("hush-value{suffix}")},
+        {"name": "REGION", "value": format!("quiet-env{suffix}")},
+        {"name": "HOST", "value": format!("quiet{suffix}.example.com")},
         {"name": "API_TOKEN", "value": format!("hush-env{suffix}")},
         {"name": "URL", "value": format!("postgres://app:hush-url{suffix}@db/x")},
         {"name": "HEADER", "value": base64(format!("app:hush-value{suffix}"))},
@@ -26,9 +34,9 @@ fn objects(suffix: &str) -> [Value; 3] {
 fn revision(number: u32, status: &str, description: &str) -> Value {
     let suffix = number.to_string();
     let manifest: String = objects(&suffix).iter().map(|object| format!("---\n{object}\n")).collect();
-    let values = json!({"db": {"password": format!("hush-value{suffix}")}, "copy": format!("hush-value{suffix}")});
+    let values = json!({"db": {"password": format!("hush-value{suffix}")}, "copy": format!("hush-value{suffix}"), "motd": format!("quiet{suffix}")});
     let hooks = json!([{"name": "web", "events": ["pre-upgrade"], "manifest": objects(&suffix)[2].to_string()}]);
-    let notes = json!({"notes": format!("Log in with hush-value{suffix}.")});
+    let notes = json!({"notes": format!("Log in at quiet-notes with hush-value{suffix}.")});
     record(
         "a",
         number,
@@ -38,37 +46,168 @@ fn revision(number: u32, status: &str, description: &str) -> Value {
     )
 }
 
-#[test]
-fn no_command_shows_a_secret_unasked() {
-    let mut live = objects("1-live");
+/// Objects that hold no secret by any mark of their own, and quote those that other sources reveal.
+fn bystanders(suffix: &str) -> [Value; 4] {
+    let metadata = |name: &str| json!({"name": name, "namespace": "a", "uid": name, "resourceVersion": "1"});
+    let quotes = format!("quiet-event: hush-value1 hush-inline hush-leaf hush-ticket {suffix}");
+    let ready = json!({"type": "Ready", "status": "False", "reason": "UpgradeFailed", "message": quotes, "lastTransitionTime": "2026-01-03T00:00:00Z"});
+    let about = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "namespace": "a"});
+    [
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata("values"), "data": {"values.yaml": base64("db:\n  login: hush-leaf\n")}}),
+        json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": metadata("shop"),
+               "spec": {"values": {"credentials": {"db": "hush-inline"}}}, "status": {"conditions": [ready]}}),
+        json!({"apiVersion": "v1", "kind": "Event", "metadata": metadata("event"), "involvedObject": about, "type": "Warning",
+               "reason": "Failed", "message": quotes, "lastTimestamp": "2026-01-03T00:00:00Z"}),
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node"}, "status": {"addresses": [{"address": "10.9.8.7"}]}}),
+    ]
+}
+
+fn dump(suffix: &str) -> Dump {
+    let mut live = objects(suffix);
     live[0]["metadata"]["annotations"] =
         json!({"kubectl.kubernetes.io/last-applied-configuration": objects("-old")[0].to_string()});
     let records = [
         revision(1, "deployed", "Install complete"),
-        revision(2, "failed", "Upgrade \"shop\" failed: bad value hush-value2 or hush-data2"),
+        revision(2, "failed", "Upgrade \"shop\" failed: 10.9.8.7: bad \"quiet-error\", hush-value2 or hush-data2"),
     ];
-    let dump = Dump::of(&[&records[..], &live[..]].concat());
-    let commands = [
-        "analyze -v",
-        "analyze -o json",
-        "analyze -o markdown",
-        "analyze -o ndjson",
-        "history shop",
-        "get manifest shop",
-        "get hooks shop",
-        "get notes shop",
-        "get values shop --all",
-        "diff shop",
-        "diff shop --to 2 -o json",
-        "predict shop --rollback 1",
-        "predict shop --uninstall -o json",
-    ];
-    let output = |command: &str| run(&command.split(' ').chain([dump.path()]).collect::<Vec<_>>());
-    let leaks = |text: &str| ["hush", &base64("hush-d"), &base64("app:hush-")].iter().any(|mark| text.contains(mark));
-    for command in commands {
-        assert!(!leaks(&output(command)), "{command}:\n{}", output(command));
+    Dump::of(&[&records[..], &live[..], &bystanders(suffix)[..]].concat())
+}
+
+/// Whether the text is in the bytes, under any layers of base64 and gzip.
+pub fn reveals(bytes: &[u8], secret: &str) -> bool {
+    let mut inflated = Vec::new();
+    let _ = flate2::read::GzDecoder::new(bytes).read_to_end(&mut inflated);
+    let text = String::from_utf8_lossy(if inflated.is_empty() { bytes } else { &inflated });
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/".contains(c)).filter(|word| word.len() > 9);
+    let mut decoded = words.filter_map(|word| BASE64_STANDARD_NO_PAD.decode(word).ok());
+    text.contains(secret) || decoded.any(|inner| reveals(&inner, secret))
+}
+
+/// What a command needs, or can show more with, beyond its usage line.
+const VARIANTS: &[(&str, &[&str])] = &[
+    ("diff", &["", "--to 2"]),
+    ("get values", &["--all"]),
+    ("plan", &["--rule drift --rule last-revision-failed --max-risk destructive"]),
+    ("predict", &["--rollback 1", "--uninstall", "--manifest <MANIFEST>"]),
+];
+
+/// The words after `path` with which clap's help says that it can be run, in each of its formats.
+fn invocations(path: &str) -> Vec<String> {
+    let help = run(&[&path.split_whitespace().collect::<Vec<_>>()[..], &["--help"]].concat());
+    if let Some((_, listed)) = help.split_once("\nCommands:\n") {
+        let names = Regex::new(r"(?m)^  ([a-z-]+)").unwrap();
+        let names = names.captures_iter(listed.split("\n\n").next().unwrap()).filter(|name| &name[1] != "help");
+        return names.flat_map(|name| invocations(format!("{path} {}", &name[1]).trim())).collect();
     }
-    assert!(leaks(&output("diff shop --show-secrets")) && leaks(&output("history shop --show-secrets")));
-    let plan = output("plan --rule drift --rule last-revision-failed --max-risk destructive --show-secrets");
-    assert!(plan.contains("go-template=") && !leaks(&plan), "{plan}");
+    let values_of = |argument: &str| -> Vec<String> {
+        let entry = Regex::new(&format!(r"(?m)^ +{}.*\n((?: {{10}}.*\n|\n)*)", regex::escape(argument))).unwrap();
+        let entry = entry.captures(&help).map_or(String::new(), |entry| entry[1].to_string());
+        let values = Regex::new(r"\[possible values: ([^\]]+)\]|(?m)^ +- ([a-z]+)").unwrap();
+        let lists: Vec<_> =
+            values.captures_iter(&entry).map(|list| list.get(1).or(list.get(2)).unwrap().as_str()).collect();
+        lists.join(",").split([',', ' ', '\n']).filter(|value| !value.is_empty()).map(String::from).collect()
+    };
+    let usage = help.lines().find(|line| line.starts_with("Usage:")).unwrap();
+    let usage = Regex::new(r"<--[^ ]*(?: <[A-Z]+>[^ ]*)*|\[[A-Z| ]+\](?:\.\.\.)?").unwrap().replace_all(usage, "");
+    let mut lines = vec![String::new()];
+    for word in usage.split_whitespace().skip(2) {
+        let choices = Some(values_of(word)).filter(|values| word.starts_with('<') && !values.is_empty());
+        let choices = choices.unwrap_or(vec![word.into()]);
+        lines = lines.iter().flat_map(|line| choices.iter().map(move |choice| format!("{line} {choice}"))).collect();
+    }
+    let formats: Vec<_> = values_of("-o, --output").iter().map(|format| format!("-o {format}")).collect();
+    assert_eq!(formats.is_empty(), !help.contains("-o, --output"), "{help}");
+    let mut all = Vec::new();
+    for line in lines {
+        let variants =
+            VARIANTS.iter().find(|(start, _)| line.trim().starts_with(start)).map_or(&[""][..], |found| found.1);
+        for variant in variants {
+            all.extend(
+                formats
+                    .iter()
+                    .chain(formats.is_empty().then_some(&String::new()))
+                    .map(|format| format!("{line} {variant} {format}")),
+            );
+        }
+    }
+    all
+}
+
+/// All that a command writes, to both streams and into its folder.
+fn written(line: &str, flag: &str, [before, after]: &[Dump; 2]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let manifest = tempfile::NamedTempFile::new().unwrap();
+    let mut next = objects("-next");
+    next[0]["data"]["more"] = base64("hush-next-only").into();
+    next[1]["data"]["copy"] = "hush-next-only".into();
+    std::fs::write(&manifest, next.map(|object| format!("---\n{object}\n")).concat()).unwrap();
+    let out = folder.path().join("out");
+    let mut arguments: Vec<_> = line
+        .split_whitespace()
+        .map(|word| match word.trim_end_matches("...") {
+            "<RELEASE>" => "shop",
+            "<DUMP>" | "<BEFORE>" => before.path(),
+            "<AFTER>" => after.path(),
+            "<FILE>" | "<DIR>" => out.to_str().unwrap(),
+            "<MANIFEST>" => manifest.path().to_str().unwrap(),
+            other if other.starts_with('<') => panic!("say what to pass for {other} in `{line}`"),
+            other => other,
+        })
+        .collect();
+    arguments.extend(["-v", "--error", "UPGRADE FAILED: quiet-ticket --token hush-ticket"]);
+    arguments.extend(Some(flag).filter(|flag| !flag.is_empty()));
+    let output = command(&arguments).output().unwrap();
+    // Not every part of `get` has every format.
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() || complaint.contains("-o go with"), "{line}: {complaint}");
+    let files = walkdir::WalkDir::new(&folder).into_iter().filter_map(|file| std::fs::read(file.unwrap().path()).ok());
+    [output.stdout, output.stderr].into_iter().chain(files).collect::<Vec<_>>().join(&b'\n')
+}
+
+/// The invocations that read a dump, and so have something to give away.
+fn readers() -> Vec<String> {
+    let mut lines = invocations("");
+    lines.retain(|line| line.contains("<DUMP>") || line.contains("<BEFORE>"));
+    assert!(
+        lines.iter().any(|line| line.contains("analyze") && line.ends_with("-o html")) && lines.len() > 30,
+        "{lines:#?}"
+    );
+    lines
+}
+
+#[test]
+fn no_command_shows_a_secret_unasked() {
+    let dumps = [dump("1-live"), dump("2-live")];
+    for line in readers() {
+        let output = written(&line, "", &dumps);
+        assert!(!reveals(&output, "hush"), "{line}:\n{}", String::from_utf8_lossy(&output));
+    }
+}
+
+#[test]
+fn no_command_shows_free_text_or_an_address_when_strict() {
+    let dumps = [dump("1-live"), dump("2-live")];
+    for line in readers() {
+        let output = written(&line, "--strict", &dumps);
+        for planted in ["hush", "quiet", "10.9.8.7"] {
+            assert!(!reveals(&output, planted), "{line} shows {planted}:\n{}", String::from_utf8_lossy(&output));
+        }
+    }
+}
+
+#[test]
+fn secrets_show_when_asked_for_but_never_in_a_script() {
+    let dumps = [dump("1-live"), dump("2-live")];
+    for line in ["analyze <DUMP>", "diff shop <DUMP>", "history shop <DUMP>", "timeline <DUMP>"] {
+        assert!(
+            reveals(&written(line, "--show-secrets", &dumps), "hush") && reveals(&written(line, "", &dumps), "quiet"),
+            "{line}"
+        );
+    }
+    let plan = written(
+        "plan <DUMP> --rule drift --rule last-revision-failed --max-risk destructive",
+        "--show-secrets",
+        &dumps,
+    );
+    assert!(reveals(&plan, "kubectl") && !reveals(&plan, "hush"), "{}", String::from_utf8_lossy(&plan));
 }

@@ -7,7 +7,6 @@ use crate::query::analysis::Verdict;
 use crate::query::compare::{ComparisonReport, EditFate, Fate, FindingChange, ReleaseChange, Side};
 use crate::query::terms::text::{count, listing};
 use crate::query::terms::{Format, Severity};
-use crate::query::timeline::changes::at_most;
 
 /// Without -v, an object's longer list of fields ends in a count.
 const MOST_FIELDS: usize = 10;
@@ -122,7 +121,7 @@ fn rows(change: &ReleaseChange, most_fields: usize) -> Vec<Row> {
     });
     let (unseen, seen): (Vec<_>, Vec<_>) = change.objects.iter().partition(|one| one.change == Fate::NotCollected);
     let objects = seen.into_iter().map(|one| {
-        let fields = at_most(most_fields, one.fields.iter().map(|field| field.sentence()).collect());
+        let fields = one.sentences(most_fields).iter().map(ToString::to_string).collect();
         (
             "Object",
             format!("{} {}{}", one.object, one.change.name(), if one.inferred { " (inferred)" } else { "" }),

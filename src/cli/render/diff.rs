@@ -2,11 +2,11 @@
 
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED};
 use crate::query::diff::{DiffReport, ObjectDiff};
-use crate::query::terms::{Change, ObjectId};
+use crate::query::terms::Change;
 
 impl ObjectDiff {
     pub fn write(&self, page: &mut Page, from: &str, to: &str) {
-        let name = self.object.as_ref().map_or("user values".into(), ObjectId::in_full);
+        let name = self.object.as_ref().map_or("user values".into(), |id| id.in_full().to_string());
         let side = |label: &str, absent: Change| {
             format!("{name} ({label}{})", if self.change == absent { ": absent" } else { "" })
         };

@@ -41,7 +41,7 @@ fn write(report: &Report, _: &Context) -> String {
         text += "| Verdict | Release | Why |\n|---|---|---|\n";
         for release in &report.releases {
             let why =
-                release.unseen().map_or(release.summary.clone(), |unseen| format!("{}. {unseen}", release.summary));
+                release.unseen().map_or(release.summary.to_string(), |unseen| format!("{}. {unseen}", release.summary));
             text += &format!("| **{}** | {} | {} |\n", release.verdict, escape(&release.title()), escape(&why));
         }
         text += "\n";

@@ -5,6 +5,7 @@ use crate::query::analysis::Verdict;
 use crate::query::model::{DriftReport, DumpSummary, FindingReport, GapReport, ReleaseReport, RemedyReport};
 use crate::query::terms::Fate;
 use crate::query::terms::Format;
+use crate::query::terms::ShownValue;
 use crate::query::terms::text::{count, shorten};
 use crate::query::terms::{Cause, Change};
 
@@ -48,7 +49,7 @@ impl ReleaseReport {
         }
         let told = |gap: &&GapReport| match &gap.place {
             Some(place) => format!("{} ({place})", gap.summary),
-            None => gap.summary.clone(),
+            None => gap.summary.to_string(),
         };
         let mut parts: Vec<_> = bearing.iter().take(MOST).map(told).collect();
         if bearing.len() > MOST {
@@ -120,7 +121,7 @@ impl DriftReport {
         let by = self
             .revision
             .map(|number| format!("revision {number}"))
-            .or(self.manager.clone())
+            .or(self.manager.as_ref().map(ToString::to_string))
             .map(|who| format!(", by {who}"));
         let fate = match self.on_upgrade {
             Some(Fate::Reverted) => "; an upgrade reverts it",
@@ -133,8 +134,9 @@ impl DriftReport {
 }
 
 /// Two values on one line. Long ones start near their first difference.
-fn brief_pair(a: &serde_json::Value, b: &serde_json::Value) -> (String, String) {
-    let [a, b] = [a, b].map(|value| value.to_string().replace(r#"{"masked":true}"#, crate::query::terms::MASK));
+fn brief_pair(a: &ShownValue, b: &ShownValue) -> (String, String) {
+    let [a, b] = [a, b]
+        .map(|value| if value.is_masked() { value.text() } else { value.json() }.replace("\"<masked>\"", "<masked>"));
     let shared = a.chars().zip(b.chars()).take_while(|(x, y)| x == y).count();
     let skipped = if a.len().max(b.len()) > 80 { shared.saturating_sub(30) } else { 0 };
     let brief = |text: &str| {

@@ -64,7 +64,7 @@ impl PredictionReport {
             page.line(PLAIN, "No object changes.");
         }
         // An uninstall's diff would be the whole release.
-        let diffs = self.changes.iter().filter(|_| verbose || self.operation != "the uninstall");
+        let diffs = self.changes.iter().filter(|_| verbose || self.operation.as_str() != "the uninstall");
         diffs.for_each(|change| change.text.write(&mut page, "live", "predicted"));
         page.finish()
     }

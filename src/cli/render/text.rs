@@ -7,11 +7,11 @@ use anstyle::Style;
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::{Context, Renderer, Report};
 use crate::query::analysis::Verdict;
-use crate::query::model::{DriftReport, FindingReport, ReleaseReport, RemedyReport};
+use crate::query::model::{DriftReport, FindingReport, Problem, ReleaseReport, RemedyReport};
 use crate::query::terms::Cause;
-use crate::query::terms::Problem;
+
 use crate::query::terms::Risk;
-use crate::query::terms::{Evidence, Severity};
+use crate::query::terms::{Evidence, Severity, Shown};
 
 pub const ENTRY: Renderer = Renderer { name: "text", write };
 
@@ -96,7 +96,7 @@ struct Writer<'a> {
     report: &'a Report,
     context: &'a Context<'a>,
     /// Commands that have been printed; two findings may share a remedy.
-    shown: HashSet<&'a [String]>,
+    shown: HashSet<&'a [Shown]>,
     cited: HashSet<(usize, &'a str)>,
 }
 
@@ -142,7 +142,7 @@ impl<'a> Writer<'a> {
             self.field(
                 DIM,
                 "Cause",
-                &if near { format!("the {} finding above", cause.rule) } else { cause.summary.clone() },
+                &if near { format!("the {} finding above", cause.rule) } else { cause.summary.to_string() },
             );
         }
         finding.duration().iter().for_each(|since| self.field(DIM, "Since", since));
@@ -156,7 +156,7 @@ impl<'a> Writer<'a> {
             self.field(DIM, "", &format!("and {} more; -v lists them", entries.len() - shown));
         }
         // A long error that a cause has cited is not repeated under its effects.
-        let is_news = |evidence: &&'a Evidence| {
+        let is_news = |evidence: &&'a Evidence<Shown>| {
             self.cited.insert((evidence.place.line, &evidence.note)) || evidence.note.len() < 40
         };
         let evidence: Vec<_> = finding.evidence.iter().filter(is_news).collect();

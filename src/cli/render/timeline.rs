@@ -7,7 +7,7 @@ use super::page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
 use crate::query::model::InputSummary;
 use crate::query::terms::text::count;
 use crate::query::terms::{Format, time};
-use crate::query::timeline::{Entry, Precision, TimelineReport, Tone, Topic};
+use crate::query::timeline::{Precision, ShownEntry, TimelineReport, Tone, Topic};
 
 const BOUNDS: &str = "\"by\" and \"after\" mark a bound, where the dump has no exact time.";
 
@@ -25,11 +25,11 @@ impl TimelineReport {
         (format!("Timeline{subject}{ends}, in UTC"), releases.len() > 1)
     }
 
-    fn listed(&self, verbose: bool) -> Vec<&Entry> {
+    fn listed(&self, verbose: bool) -> Vec<&ShownEntry> {
         self.entries.iter().filter(|entry| verbose || entry.tone != Tone::Routine).collect()
     }
 
-    fn closing(&self, listed: &[&Entry]) -> Vec<String> {
+    fn closing(&self, listed: &[&ShownEntry]) -> Vec<String> {
         let routine = self.entries.len() - listed.len();
         let lines = [
             self.entries.is_empty().then(|| "The dump shows nothing in this time.".into()),
@@ -111,12 +111,12 @@ pub(super) fn provenance<'a>(version: &str, inputs: impl IntoIterator<Item = &'a
     format!("Made by helm-forensics {version} from:\n\n{}", inputs.collect::<String>())
 }
 
-fn release_of(entry: &Entry) -> Option<String> {
+fn release_of(entry: &ShownEntry) -> Option<String> {
     let is_helm2 = entry.storage.as_ref()?.format == Format::Helm2;
     Some(format!("{}{}", entry.release.as_ref()?, if is_helm2 { " (Helm 2)" } else { "" }))
 }
 
-impl Entry {
+impl ShownEntry {
     pub(super) fn day(&self) -> String {
         self.time.map_or("Undated".into(), |time| time.strftime("%Y-%m-%d").to_string())
     }

@@ -30,6 +30,8 @@ fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
         facts.served.extend(words("served").map(String::from));
         facts.captured_at = facts.captured_at.max(value["capturedAt"].time());
         facts.server_version = facts.server_version.max(value["kubernetes"].text().parse().ok());
+        // Only `redact` says whether to infer.
+        facts.stand_in_series.extend(value.get("infer").map(|_| value["standIns"].text().into()));
         facts.has_empty_answer |= value["emptyAnswer"].is_true();
     }
     collections.first()?;
@@ -63,7 +65,7 @@ fn losses_in(capture: &Capture) -> Vec<Loss> {
 
 /// All that a dump's layout and damage told, for a copy that has neither. `also_lost` are the kinds
 /// of objects that could not be copied.
-pub fn collection_document(dump: &Dump, also_lost: &[&str]) -> Value {
+pub fn collection_document(dump: &Dump, also_lost: &[&str], series: &str) -> Value {
     let (facts, coverage) = (&dump.facts, &dump.facts.coverage);
     let requests = |requests: &BTreeSet<Request>| {
         let entry = |(resource, namespace): &Request| {
@@ -97,6 +99,7 @@ pub fn collection_document(dump: &Dump, also_lost: &[&str]) -> Value {
         ("lost", lost(dump, also_lost)),
         ("plurals", Value::List(plurals.collect())),
         ("served", words(&facts.served)),
+        ("standIns", series.into()),
     ])
 }
 

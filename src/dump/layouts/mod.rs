@@ -56,6 +56,8 @@ pub struct Facts {
     pub kubelet_version: Option<Version>,
     /// `apiVersion/Kind` of all that the server's discovery lists; empty if that was not collected.
     pub served: BTreeSet<String>,
+    /// For each redacted copy among the inputs, the series of its stand-ins; "" for one made by 0.1.0.
+    pub stand_in_series: BTreeSet<String>,
     pub coverage: Coverage,
 }
 

@@ -5,18 +5,19 @@ use std::collections::BTreeSet;
 use crate::drivers::Drivers;
 use crate::dump::{Gaps, Lookup};
 use crate::kube::{ObjectId, convert};
-use crate::mask::{Root, Secrets, Style};
+use crate::mask::{Root, Secrets, ShownValue};
 use crate::release::drift::{Change, Drift};
 use crate::release::predict::{Fate, Method, update};
 use crate::release::{Client, Revision, View};
 use crate::rules::{self, Case, Finding};
-use crate::value::encoding::text_from_base64;
-use crate::value::{Path, Value};
+
+use crate::value::Path;
+use crate::value::prose::{Prose, ToProse};
 
 /// What outlives the work on a release.
 pub struct Examination {
     pub client: Client,
-    pub operator: Option<String>,
+    pub operator: Option<Prose>,
     pub base: Option<u32>,
     pub drift: Vec<Drifted>,
     /// The revision that each object really has, where an unfinished one may have left a mixture.
@@ -37,8 +38,8 @@ pub struct Examination {
 /// A drift entry with its values, masked.
 pub struct Drifted {
     pub entry: Drift,
-    pub expected: Value,
-    pub actual: Value,
+    pub expected: ShownValue,
+    pub actual: ShownValue,
     pub fate: Option<Fate>,
 }
 
@@ -46,7 +47,7 @@ pub struct Drifted {
 const STOCK_DESCRIPTIONS: &[&str] =
     &["", "Install complete", "Upgrade complete", "Uninstallation complete", "Deletion complete"];
 
-pub(super) fn examine(view: &View, drivers: &Drivers, style: Style) -> Examination {
+pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
     let mut found = Examination {
         client: view.client,
         operator: None,
@@ -66,9 +67,9 @@ pub(super) fn examine(view: &View, drivers: &Drivers, style: Style) -> Examinati
         return found;
     }
     let case = Case::new(view, drivers);
-    found.operator = case.operator.as_ref().map(ToString::to_string);
+    found.operator = case.operator.as_ref().map(ToProse::to_prose);
     found.findings = rules::check_release(&case);
-    found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries, style)).collect();
+    found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries)).collect();
     found.running = case.running();
     found.has_unready_workload = found.findings.iter().any(|finding| finding.rule == "workload-unhealthy");
     if let Some(survey) = case.survey {
@@ -92,7 +93,7 @@ pub(super) fn examine(view: &View, drivers: &Drivers, style: Style) -> Examinati
 }
 
 /// Whole objects are masked, since whether a value is secret depends on where it stands.
-fn with_values(view: &View, entries: &[Drift], style: Style) -> Vec<Drifted> {
+fn with_values(view: &View, entries: &[Drift]) -> Vec<Drifted> {
     let id = &entries[0].object;
     let manifest = view.base().and_then(|base| view.manifest(base).ok());
     let (Some(document), Lookup::Found(live)) =
@@ -100,20 +101,19 @@ fn with_values(view: &View, entries: &[Drift], style: Style) -> Vec<Drifted> {
     else {
         let absent = |entry: &Drift| Drifted {
             entry: entry.clone(),
-            expected: Value::Null,
-            actual: Value::Null,
+            expected: ShownValue::default(),
+            actual: ShownValue::default(),
             fate: Some(Fate::Reverted),
         };
         return entries.iter().map(absent).collect();
     };
     let stated =
         convert::as_stored(&id.kind, &document.body, &live.object.api_version).unwrap_or_else(|| document.body.clone());
-    let [stated, actual] = [&stated, &live.body].map(|object| view.masker(style).tree(object, Root::Object));
+    let [stated, actual] = [&stated, &live.body].map(|object| view.masker().tree(object, Root::Object));
     let next = update(view, Method::of(view, view.release.newest_visible()), &document.body, &document.body, &live);
-    let shown = |path: &Path, object: &Value, exists: bool| {
-        let value = path.find(object).filter(|_| exists).cloned().unwrap_or_default();
-        let is_encoded = id.kind.is("Secret") && path.is_under("data");
-        value.as_str().filter(|_| is_encoded).and_then(text_from_base64).map_or(value, Value::from)
+    let shown = |path: &Path, object: &ShownValue, exists: bool| {
+        let value = if exists { object.at(path) } else { ShownValue::default() };
+        if id.kind.is("Secret") && path.is_under("data") { value.decoded() } else { value }
     };
     let drifted = |entry: &Drift| Drifted {
         expected: shown(&entry.difference.stated_path, &stated, entry.difference.change != Change::Added),

@@ -11,16 +11,17 @@ use std::sync::Arc;
 
 pub use chain::Linked;
 pub use examine::{Drifted, Examination};
-pub use report::shown;
+
 use requests::Requests;
 use verdict::Standing;
 pub use verdict::Verdict;
 
 use super::{Error, Request};
 use crate::drivers::Drivers;
-use crate::mask::{Masker, Secrets, Style};
+use crate::mask::{Masker, Secrets};
 use crate::release::{Cluster, Inventory, Reach, Release};
 use crate::rules::{self, Finding, Overview, ReleaseName};
+use crate::value::prose::Prose;
 
 /// All that the rules made of one dump.
 pub struct Analysis {
@@ -30,8 +31,8 @@ pub struct Analysis {
     pub(super) releases: Vec<Examined>,
     /// In the order of their releases, each cause before its effects.
     pub(super) findings: Vec<Linked>,
-    pub(super) style: Style,
-    secrets: Secrets,
+
+    pub(super) secrets: Secrets,
 }
 
 /// A release with its verdict.
@@ -40,7 +41,7 @@ pub struct Examined {
     pub found: Examination,
     standing: Standing,
     /// A line that says why.
-    summary: String,
+    summary: Prose,
 }
 
 impl Examined {
@@ -69,9 +70,7 @@ impl Request<'_> {
     }
 
     pub(super) fn analysis(&self, reach: Reach) -> Result<Analysis, Error> {
-        let style = self.style(Style::Mask);
-        let (inventory, drivers, mut examinations) =
-            self.read(reach, &|view, drivers| examine::examine(view, drivers, style))?;
+        let (inventory, drivers, mut examinations) = self.read(reach, &examine::examine)?;
         let unattached = check_cluster(&inventory, &drivers, &mut examinations);
         let mut judged = Vec::new();
         for (release, mut found) in inventory.releases.iter().zip(examinations) {
@@ -89,7 +88,7 @@ impl Request<'_> {
         }
         let findings =
             chain::link(chain::causes_first(unattached).into_iter().chain(attached.into_iter().flatten()).collect());
-        Ok(Analysis { inventory, drivers, releases, findings, style, secrets })
+        Ok(Analysis { inventory, drivers, releases, findings, secrets })
     }
 }
 
@@ -100,7 +99,7 @@ impl Analysis {
 
     /// Knows the secrets of every release of which anything from the dump is shown.
     pub(super) fn masker(&self) -> Masker<'_> {
-        self.cluster().masker(&self.secrets, self.style)
+        self.cluster().masker(&self.secrets)
     }
 }
 

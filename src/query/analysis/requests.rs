@@ -7,7 +7,7 @@ use crate::dump::Dump;
 use crate::kube::Kind;
 use crate::release::{Cluster, Format, Payload, Release};
 use crate::repair::{Kubectl, quote};
-use crate::value::text::listing;
+use crate::value::prose::{Prose, called, listing, prose};
 
 /// The names under which we ask for more, by which an answer is known when it comes.
 const RECORDS_FILE: &str = "-records.yaml";
@@ -15,7 +15,7 @@ const OBJECTS_FILE: &str = "more-objects.yaml";
 
 #[derive(Default)]
 pub struct Requests {
-    pub lacks: Vec<String>,
+    pub lacks: Vec<Prose>,
     pub commands: Vec<String>,
     /// Namespaces for which only `collect` can settle it.
     to_collect: BTreeSet<String>,
@@ -56,7 +56,7 @@ impl Requests {
         if unseen.is_empty() {
             return;
         }
-        self.lacks.push(format!("readable release records of {}", listing(&unseen)));
+        self.lacks.push(prose!("readable release records of {}", listing(&unseen)));
         let file = format!("{}{RECORDS_FILE}", format.owner().to_lowercase());
         let namespaces: BTreeSet<_> = unseen.iter().map(|release| release.storage.namespace.as_str()).collect();
         if came_back_empty(&cluster.dump, &file) && unseen.iter().all(|release| !release.has_records()) {
@@ -79,7 +79,7 @@ impl Requests {
             }
         }
         if !wanted.is_empty() {
-            self.lacks.push(listing(wanted.iter().map(|(kind, _)| dump.plural(kind)).collect::<BTreeSet<_>>()));
+            self.lacks.push(listing(wanted.iter().map(|(kind, _)| called(dump.plural(kind))).collect::<BTreeSet<_>>()));
         }
         if came_back_empty(dump, OBJECTS_FILE) {
             self.to_collect.extend(std::mem::take(&mut wanted).into_iter().map(|(_, namespace)| namespace.into()));

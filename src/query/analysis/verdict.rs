@@ -10,7 +10,7 @@ use crate::dump::{Complete, Gap, GapCause, Need, Scope};
 use crate::release::drift::Cause;
 use crate::release::{Release, Source, Status};
 use crate::rules::{Finding, Severity};
-use crate::value::text::count;
+use crate::value::prose::{Prose, called, count, ours, prose};
 
 /// A verdict with what it rests on. Only evidence that was read can make a release healthy.
 pub(super) enum Standing {
@@ -52,12 +52,12 @@ impl Examination {
 }
 
 /// `findings` have their causes first.
-pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -> (Standing, String) {
+pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -> (Standing, Prose) {
     let faults: Vec<_> = findings.iter().filter(|finding| finding.severity > Severity::Info).collect();
     if let Some(root) = faults.first() {
         return match faults.iter().find(|finding| finding.severity == Severity::Error) {
             Some(error) if root.severity < Severity::Error => {
-                (Standing::Broken, format!("{}, which leads to {}", root.summary, error.rule))
+                (Standing::Broken, prose!("{}, which leads to {}", root.summary, ours(error.rule)))
             }
             Some(_) => (Standing::Broken, root.summary.clone()),
             None => (Standing::AtRisk, root.summary.clone()),
@@ -70,25 +70,25 @@ pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -
     let revision = if newest.number == 0 {
         "a saved manifest".into()
     } else {
-        format!("revision {} {}", newest.number, newest.status)
+        prose!("revision {} {}", newest.number, newest.status)
     };
-    let state = if newest.chart.is_empty() { revision } else { format!("{revision}, {}", newest.chart) };
+    let state = if newest.chart.is_empty() { revision } else { prose!("{}, {}", revision, called(&newest.chart)) };
     let knows_newest = found.gaps.iter().all(|gap| gap.scope != Scope::History);
     match evidence {
         _ if newest.status == Status::Uninstalled && knows_newest => {
-            (Standing::Uninstalled, format!("{state}; its history is kept"))
+            (Standing::Uninstalled, prose!("{}; its history is kept", state))
         }
-        Err(gaps) => (Standing::Unknown, format!("{state}; {}", first_of(release, &gaps))),
+        Err(gaps) => (Standing::Unknown, prose!("{}; {}", state, first_of(release, &gaps))),
         Ok(complete) if newest.status == Status::Deployed && found.compared.is_some() => {
-            (Standing::Healthy(complete), state + &remarks(release, found))
+            (Standing::Healthy(complete), prose!("{}{}", state, remarks(release, found)))
         }
-        Ok(_) => (Standing::Unknown, format!("{state}; its present state was not collected")),
+        Ok(_) => (Standing::Unknown, prose!("{}; its present state was not collected", state)),
     }
 }
 
 /// The gap that says most: damage before masks, and those before what was never asked for.
-fn first_of(release: &Release, gaps: &[Gap]) -> String {
-    let Some(gap) = gaps.iter().min_by_key(|gap| std::cmp::Reverse(gap.cause)) else { return String::new() };
+fn first_of(release: &Release, gaps: &[Gap]) -> Prose {
+    let Some(gap) = gaps.iter().min_by_key(|gap| std::cmp::Reverse(gap.cause)) else { return Prose::default() };
     match (&gap.scope, gap.cause, release.newest_visible()) {
         (Scope::History, GapCause::NotCollected, None) => "its records were not collected".into(),
         (Scope::History, GapCause::NotCollected, Some(newest)) if newest.source == Source::FluxHistory => {
@@ -98,20 +98,20 @@ fn first_of(release: &Release, gaps: &[Gap]) -> String {
     }
 }
 
-fn remarks(release: &Release, found: &Examination) -> String {
-    let mut remarks = String::new();
+fn remarks(release: &Release, found: &Examination) -> Prose {
+    let mut remarks = Prose::default();
     if let Some(failed) = release.newest_visible().and_then(|newest| release.undone_by(newest)) {
-        remarks += &format!("; it rolled back the failed {} (see timeline)", failed.number);
+        remarks += prose!("; it rolled back the failed {} (see timeline)", failed.number);
     } else if release.revisions.iter().any(|revision| revision.status == Status::Failed || revision.failure().is_some())
     {
         remarks += "; it has failed before (see timeline)";
     }
     let routine = found.drift.iter().filter(|drifted| drifted.entry.cause == Cause::Routine).count();
     if routine > 0 {
-        remarks += &format!("; {}", count(routine, "routine change"));
+        remarks += prose!("; {}", count(routine, "routine change"));
     }
     if !found.not_collected.is_empty() {
-        remarks += &format!("; {} not collected", count(found.not_collected.len(), "object"));
+        remarks += prose!("; {} not collected", count(found.not_collected.len(), "object"));
     }
     remarks
 }

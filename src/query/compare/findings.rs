@@ -8,8 +8,10 @@ use serde::Serialize;
 use super::Pairs;
 use crate::dump::{Complete, Gap, GapCause, Gaps, Lookup, Need, Scope};
 use crate::kube::ObjectId;
+use crate::mask::{Masker, Shown};
 use crate::query::analysis::{Analysis, Examined, Linked};
 use crate::rules::{self, Finding, ReleaseName, Severity};
+use crate::value::prose::{Prose, ToProse, prose};
 use crate::value::{Path, Value};
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -24,37 +26,35 @@ pub struct Findings {
 
 #[derive(Serialize, JsonSchema)]
 pub struct FindingChange {
-    pub id: String,
+    pub id: Shown,
     pub rule: &'static str,
     pub severity: Severity,
     pub release: Option<ReleaseName>,
     pub objects: Vec<ObjectId>,
-    pub summary: String,
+    pub summary: Shown,
     /// What the later dump lacks, for an unverified finding.
-    pub lacks: Option<String>,
+    pub lacks: Option<Shown>,
 }
 
 impl Findings {
-    pub(super) fn new(before: &Analysis, after: &Analysis, pairs: &Pairs) -> Self {
+    pub(super) fn new(before: &Analysis, after: &Analysis, pairs: &Pairs, masker: Masker) -> Self {
         let ids =
             |analysis: &Analysis| analysis.findings.iter().map(|linked| linked.id.clone()).collect::<HashSet<_>>();
         let (old, new) = (ids(before), ids(after));
         let change = |Linked { id, finding, .. }: &Linked, lacks| FindingChange {
-            id: id.clone(),
+            id: masker.name(id),
             rule: finding.rule,
             severity: finding.severity,
             release: finding.release.clone(),
             objects: finding.objects.clone(),
-            summary: after.masker().text(&before.masker().text(&finding.summary)).into(),
+            summary: masker.show(&finding.summary),
             lacks,
         };
         let mut findings = Self::default();
         for linked in before.findings.iter().filter(|linked| !new.contains(&linked.id)) {
             match resolution(&linked.finding, before, after, pairs) {
                 Ok(Complete { .. }) => findings.resolved.push(change(linked, None)),
-                Err(gaps) => findings
-                    .unverified
-                    .push(change(linked, gaps.first().map(|gap| after.masker().text(&lack(gap)).into()))),
+                Err(gaps) => findings.unverified.push(change(linked, gaps.first().map(|gap| masker.show(lack(gap))))),
             }
         }
         for linked in &after.findings {
@@ -70,11 +70,11 @@ impl Findings {
     }
 }
 
-fn lack(gap: &Gap) -> String {
+fn lack(gap: &Gap) -> Prose {
     match gap.cause {
-        GapCause::NotCollected => gap.scope.to_string(),
-        GapCause::Masked => format!("an unmasked copy of {}", gap.scope),
-        GapCause::Unreadable => format!("a readable copy of {}", gap.scope),
+        GapCause::NotCollected => gap.scope.to_prose(),
+        GapCause::Masked => prose!("an unmasked copy of {}", gap.scope),
+        GapCause::Unreadable => prose!("a readable copy of {}", gap.scope),
     }
 }
 

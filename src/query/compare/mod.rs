@@ -19,14 +19,16 @@ use super::analysis::{Analysis, Examined};
 use super::{Error, Request, request};
 use crate::dump::Dump;
 use crate::kube::Kind;
+use crate::mask::Shown;
 use crate::release::{Driver, Format, Reach, Storage};
 use crate::rules::ReleaseName;
+use crate::value::stand_in;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
-    /// Reasons to doubt that these are an earlier and a later dump of one cluster.
-    pub caveats: Vec<String>,
+    /// Reasons to doubt that these are an earlier and a later dump of one cluster, or that all could be compared.
+    pub caveats: Vec<Shown>,
     pub findings: Findings,
     /// Those in which anything changed or an edit remains.
     pub releases: Vec<ReleaseChange>,
@@ -83,7 +85,8 @@ impl Comparison {
         let pairs = Pairs::new([before, after]);
         let (old, new) = (before.cluster(), after.cluster());
         let mut secrets = old.secrets().clone();
-        secrets.absorb(new.secrets());
+        secrets.absorb(&before.secrets);
+        secrets.absorb(&after.secrets);
         let changes = pairs.0.par_iter().filter_map(|(_, pair)| ReleaseChange::new([before, after], *pair, &secrets));
         let releases: Vec<_> = changes.collect();
         let mut caveats = Vec::new();
@@ -94,8 +97,20 @@ impl Comparison {
         if are_strangers(&old.dump, &new.dump) {
             caveats.push("the dumps come from different clusters: kube-system has another uid".into());
         }
+        let series = [old, new].map(|cluster| &cluster.dump.facts.stand_in_series);
+        if series[0] != series[1] || series[0].iter().any(|series| !series.starts_with(stand_in::KEYED)) {
+            caveats.push(
+                "redacted values were not compared; for that, make both copies with the same `redact --key FILE`"
+                    .into(),
+            );
+        }
         let unchanged_releases = pairs.0.len() - releases.len();
-        Self { caveats, findings: Findings::new(before, after, &pairs), unchanged_releases, releases }
+        Self {
+            caveats,
+            findings: Findings::new(before, after, &pairs, new.masker(&secrets)),
+            unchanged_releases,
+            releases,
+        }
     }
 }
 

@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use crate::dump::{Dump, Lookup, Object, Place};
 use crate::kube::{ObjectId, bookkeeping};
-use crate::mask::{Masker, Root};
+use crate::mask::{Masker, Root, Shown};
 use crate::query::timeline::changes::{self, FieldChange};
-use crate::value::{Path, Value};
+use crate::value::{Path, Value, diff};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -43,7 +43,12 @@ pub fn between(id: &ObjectId, before: &Dump, after: &Dump, masker: Masker) -> Op
         (None, Some(_)) => (if_absent(before, Fate::Created), Vec::new()),
         (Some(_), None) => (if_absent(after, Fate::Deleted), Vec::new()),
         (Some(old), Some(new)) => {
-            let fields = changes::between(&intent(old), &intent(new), Root::Object, masker);
+            let [was, now] = [old, new].map(|object| intent(object));
+            let mut found = diff::between(&was, &now, &diff::by_name).changes;
+            found.retain(|(path, _)| {
+                path.find(&was).zip(path.find(&now)).is_none_or(|(a, b)| a.is_comparable_across_dumps(b))
+            });
+            let fields = changes::described(found, &was, &now, Root::Object, masker);
             match old.uid != new.uid && !old.uid.is_empty() && !new.uid.is_empty() {
                 true => (Fate::Recreated, fields),
                 false if fields.is_empty() => return None,
@@ -79,6 +84,16 @@ fn intent(object: &Object) -> Value {
         *body.slot("metadata").slot("finalizers") = metadata["finalizers"].clone();
     }
     body
+}
+
+impl ObjectChange {
+    /// The first changed fields, and how many more there are.
+    pub fn sentences(&self, most: usize) -> Vec<Shown> {
+        changes::at_most(most, self.fields.iter().map(FieldChange::sentence).collect())
+            .into_iter()
+            .map(Shown::without_dump)
+            .collect()
+    }
 }
 
 impl Fate {

@@ -8,13 +8,13 @@ use serde::Serialize;
 use super::objects::{self, ObjectChange};
 use crate::dump::Need;
 use crate::kube::ObjectId;
-use crate::mask::{Masker, Root, Secrets};
+use crate::mask::{Masker, Secrets, Shown};
 use crate::query::analysis::{Analysis, Examined, Verdict};
 use crate::release::drift::{Cause, Drift};
 use crate::release::{Cluster, View};
 use crate::release::{Revision, Status, Storage};
 use crate::rules::ReleaseName;
-use crate::value::time;
+use crate::value::Value;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -39,9 +39,9 @@ pub struct RevisionChange {
     pub status_before: Option<Status>,
     /// Null for one that the later dump does not have.
     pub status_after: Option<Status>,
-    pub chart: String,
-    pub description: String,
-    pub updated: Option<String>,
+    pub chart: Shown,
+    pub description: Shown,
+    pub updated: Option<Shown>,
 }
 
 /// A change made outside Helm.
@@ -49,7 +49,7 @@ pub struct RevisionChange {
 pub struct EditChange {
     pub object: ObjectId,
     /// Empty for a missing object.
-    pub path: String,
+    pub path: Shown,
     pub fate: EditFate,
 }
 
@@ -67,9 +67,9 @@ pub enum EditFate {
 }
 
 impl ReleaseChange {
-    /// None if there is nothing to tell. `live_secrets` are those of both dumps.
-    pub(super) fn new(analyses: [&Analysis; 2], pair: [Option<&Examined>; 2], live_secrets: &Secrets) -> Option<Self> {
-        let ([before, after], clusters, style) = (pair, analyses.map(Analysis::cluster), analyses[1].style);
+    /// None if there is nothing to tell. `of_analyses` is what the two analyses have learned.
+    pub(super) fn new(analyses: [&Analysis; 2], pair: [Option<&Examined>; 2], of_analyses: &Secrets) -> Option<Self> {
+        let ([before, after], clusters) = (pair, analyses.map(Analysis::cluster));
         let release = &*after.or(before)?.release;
         let (mut views, mut ids) = (Vec::new(), BTreeSet::new());
         for (analysis, examined) in analyses.into_iter().zip(pair) {
@@ -98,10 +98,7 @@ impl ReleaseChange {
         for view in &views {
             secrets.absorb(view.secrets());
         }
-        for object in ids.iter().flat_map(versions).flatten() {
-            secrets.learn(object.body(), Root::Object);
-        }
-        let masker = Masker { known: [live_secrets, &secrets], ..clusters[1].masker(&secrets, style) };
+        let masker = clusters[1].masker(&secrets).knowing(of_analyses);
         let change = Self {
             release: release.into(),
             storage: release.storage.clone(),
@@ -112,7 +109,7 @@ impl ReleaseChange {
                 .iter()
                 .filter_map(|id| objects::between(id, &clusters[0].dump, &clusters[1].dump, masker))
                 .collect(),
-            edits: edits(clusters, before, after),
+            edits: edits(clusters, before, after, masker),
         };
         (change.revisions.len() + change.objects.len() + change.edits.len() > 0 || verdicts[0] != verdicts[1])
             .then_some(change)
@@ -126,9 +123,19 @@ fn edits_of(side: Option<&Examined>) -> impl Iterator<Item = &Drift> {
         .filter(|drift| drift.cause == Cause::Edit)
 }
 
-fn edits(clusters: [&Cluster; 2], before: Option<&Examined>, after: Option<&Examined>) -> Vec<EditChange> {
+fn edits(
+    clusters: [&Cluster; 2],
+    before: Option<&Examined>,
+    after: Option<&Examined>,
+    masker: Masker,
+) -> Vec<EditChange> {
     let key = |drift: &Drift| (drift.object.clone(), drift.path().to_string());
     let [old, new] = [before, after].map(|side| edits_of(side).map(key).collect::<HashSet<_>>());
+    let base = |side: Option<&Examined>| {
+        let revision = side?.release.revision(side?.found.base?)?;
+        Some((revision.number, revision.updated))
+    };
+    let has_same_base = base(before) == base(after);
     let fate = |drift: &Drift| {
         let need =
             Need::Resolved { objects: std::slice::from_ref(&drift.object), paths: std::slice::from_ref(drift.path()) };
@@ -145,6 +152,14 @@ fn edits(clusters: [&Cluster; 2], before: Option<&Examined>, after: Option<&Exam
         match clusters.map(value) {
             _ if new.contains(&key(drift)) => EditFate::Kept,
             _ if !was_compared => EditFate::Unverified,
+            // Against an unchanged manifest, only the field itself can have ended the drift.
+            [Some(Some(was)), Some(Some(now))] if !is_comparable(&was, &now) => {
+                if has_same_base {
+                    EditFate::Reverted
+                } else {
+                    EditFate::Unverified
+                }
+            }
 
             [was, now] if was == now => EditFate::Adopted,
             _ => EditFate::Reverted,
@@ -152,7 +167,13 @@ fn edits(clusters: [&Cluster; 2], before: Option<&Examined>, after: Option<&Exam
     };
     let fresh = edits_of(after).filter(|drift| !old.contains(&key(drift))).map(|drift| (drift, EditFate::New));
     let all = edits_of(before).map(|drift| (drift, fate(drift))).chain(fresh);
-    all.map(|(drift, fate)| EditChange { object: drift.object.clone(), path: drift.path().to_string(), fate }).collect()
+    all.map(|(drift, fate)| EditChange { object: drift.object.clone(), path: masker.show(drift.path()), fate })
+        .collect()
+}
+
+fn is_comparable(was: &Value, now: &Value) -> bool {
+    let [was, now] = [was, now].map(|value| Value::from(value.to_json()));
+    was.is_comparable_across_dumps(&now)
 }
 
 fn revision_pairs<'a>(before: Option<&'a Examined>, after: Option<&'a Examined>) -> Vec<[Option<&'a Revision>; 2]> {
@@ -181,9 +202,9 @@ impl RevisionChange {
             revision: revision.number,
             status_before: before.map(|revision| revision.status),
             status_after: after.map(|revision| revision.status),
-            chart: revision.chart.clone(),
-            description: masker.text(&revision.description).into(),
-            updated: revision.updated.map(time::format),
+            chart: masker.name(&revision.chart),
+            description: masker.message(&revision.description),
+            updated: revision.updated.map(|time| masker.show(time)),
         })
     }
 }

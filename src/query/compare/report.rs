@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Comparison, FindingChange};
+use crate::mask::Shown;
 use crate::query::SCHEMA_VERSION;
 use crate::query::model::InputSummary;
 use crate::release::Cluster;
 use crate::rules::Severity;
-use crate::value::text::count;
-use crate::value::time;
+use crate::value::prose::{Prose, count, ours, prose};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -19,7 +19,7 @@ pub struct ComparisonReport {
     pub before: Side,
     pub after: Side,
     /// The answer to "did the fix work?", in which info findings do not count.
-    pub summary: String,
+    pub summary: Shown,
     #[serde(flatten)]
     pub comparison: Comparison,
 }
@@ -28,16 +28,16 @@ pub struct ComparisonReport {
 #[serde(rename_all = "camelCase")]
 pub struct Side {
     pub inputs: Vec<InputSummary>,
-    pub captured_at: Option<String>,
+    pub captured_at: Option<Shown>,
 }
 
 impl ComparisonReport {
     pub fn new(before: &Cluster, after: &Cluster, comparison: Comparison) -> Self {
         let side = |cluster: &Cluster| Side {
             inputs: InputSummary::all(cluster),
-            captured_at: cluster.clock().map(time::format),
+            captured_at: cluster.clock().map(Shown::without_dump),
         };
-        let (before, after, summary) = (side(before), side(after), summary(&comparison));
+        let (before, after, summary) = (side(before), side(after), Shown::without_dump(summary(&comparison)));
         Self {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
@@ -49,7 +49,7 @@ impl ComparisonReport {
     }
 }
 
-fn summary(comparison: &Comparison) -> String {
+fn summary(comparison: &Comparison) -> Prose {
     let all = &comparison.findings;
     let faults =
         |findings: &Vec<FindingChange>| findings.iter().filter(|finding| finding.severity > Severity::Info).count();
@@ -64,6 +64,13 @@ fn summary(comparison: &Comparison) -> String {
         [_, _, 0, _] => "Partly fixed",
         _ => "Changed, but not fixed",
     };
-    let unverified = if unverified > 0 { format!(", {unverified} unverified") } else { String::new() };
-    format!("{answer}: {} resolved, {remaining} remaining, {new} new{unverified}.", count(resolved, "fault"))
+    let unverified = if unverified > 0 { prose!(", {} unverified", unverified) } else { Prose::default() };
+    prose!(
+        "{}: {} resolved, {} remaining, {} new{}.",
+        ours(answer),
+        count(resolved, "fault"),
+        remaining,
+        new,
+        unverified
+    )
 }

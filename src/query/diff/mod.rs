@@ -11,11 +11,11 @@ use super::model::InputSummary;
 use super::one_release::OneRelease;
 use super::{Error, SCHEMA_VERSION};
 use crate::kube::ObjectId;
-use crate::mask::Style;
+use crate::mask::{Numbering, Shown};
 use crate::release::drift::{Cause, Survey};
 use crate::rules::ReleaseName;
 use crate::value::diff::Change;
-use crate::value::text::{count, listing};
+use crate::value::prose::{ToProse, count, listing, prose};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -31,7 +31,7 @@ pub struct DiffReport {
     /// False where a gap in the dump may hide further changes.
     pub is_complete: bool,
     /// What was left out or could not be compared.
-    pub notes: Vec<String>,
+    pub notes: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -39,9 +39,9 @@ pub struct ObjectDiff {
     /// Null for the user's values.
     pub object: Option<ObjectId>,
     pub change: Change,
-    pub notes: Vec<String>,
+    pub notes: Vec<Shown>,
     /// Unified hunks of masked YAML.
-    pub diff: String,
+    pub diff: Shown,
 }
 
 impl From<Pair> for ObjectDiff {
@@ -57,7 +57,9 @@ impl From<Pair> for ObjectDiff {
             object,
             change,
             notes,
-            diff: TextDiff::from_lines(&before, &after).unified_diff().context_radius(3).to_string(),
+            diff: Shown::derive([&before, &after], |[before, after]| {
+                TextDiff::from_lines(before, after).unified_diff().context_radius(3).to_string()
+            }),
         }
     }
 }
@@ -69,26 +71,24 @@ impl OneRelease {
         let to = to.map(|number| self.revision(Some(number))).transpose()?;
         let by_default = to.map_or(view.base(), |to| view.release.before(to.number).last().or(Some(to)));
         let from = self.revision(from.or(by_default.map(|revision| revision.number)))?;
-        let mut secrets = view.secrets().clone();
-        for revision in [from].into_iter().chain(to) {
-            revision.content().teach(&mut secrets, true);
-        }
-        let masker = view.cluster.masker(&secrets, self.style(Style::Numbered));
+        let numbering = Numbering::default();
+
+        let masker = view.masker().numbered(&numbering);
         let mut notes = Vec::new();
         let pairs = match to {
             Some(to) => between_revisions(&view, masker, from, to),
             None => Survey::of(&view, from).map(|survey| {
                 let routine = survey.entries.iter().filter(|entry| entry.cause == Cause::Routine).count();
                 if routine > 0 && !with_routine {
-                    notes.push(format!("Left out: {}, which -v shows.", count(routine, "routine change")));
+                    notes.push(prose!("Left out: {}, which -v shows.", count(routine, "routine change")));
                 }
                 against_live(&view, masker, from, &survey, with_routine)
             }),
         };
-        let pairs = pairs.map_err(|gap| self.lacks(&gap.scope.to_string()))?;
+        let pairs = pairs.map_err(|gap| self.lacks(gap.scope.to_prose()))?;
         let gaps = view.gaps();
         if gaps.iter().next().is_some() {
-            notes.push(format!("Not compared: {}.", listing(gaps.iter().map(|gap| gap.sentence()))));
+            notes.push(prose!("Not compared: {}.", listing(gaps.iter().map(|gap| gap.sentence()))));
         }
         Ok(DiffReport {
             schema_version: SCHEMA_VERSION,
@@ -99,7 +99,7 @@ impl OneRelease {
             to: to.map(|to| to.number),
             changes: pairs.into_iter().map(Into::into).collect(),
             is_complete: gaps.iter().next().is_none(),
-            notes,
+            notes: masker.each(notes),
         })
     }
 }

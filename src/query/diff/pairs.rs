@@ -2,27 +2,28 @@
 
 use crate::dump::{Gap, Lookup};
 use crate::kube::{ObjectId, convert};
-use crate::mask::{Masker, Root};
+use crate::mask::{Masker, Root, Shown};
 use crate::release::Revision;
 use crate::release::View;
 use crate::release::drift::{Cause, Change, Drift, Survey};
-use crate::value::{Step, Value, yaml};
+use crate::value::prose::{Prose, called, ours, prose};
+use crate::value::{Step, Value};
 
 pub struct Pair {
     /// None for the user's values.
     pub object: Option<ObjectId>,
     /// Either is empty where the object does not exist.
-    pub before: String,
-    pub after: String,
-    pub notes: Vec<String>,
+    pub before: Shown,
+    pub after: Shown,
+    pub notes: Vec<Shown>,
 }
 
 impl Pair {
     pub fn new(masker: Masker, object: Option<&ObjectId>, before: &Value, after: &Value) -> Self {
         let root = if object.is_some() { Root::Object } else { Root::Values };
-        let text = |value: &Value| if value.is_null() { String::new() } else { yaml::write(&masker.tree(value, root)) };
+        let text = |value: &Value| if value.is_null() { Shown::default() } else { masker.tree(value, root).yaml() };
         let (old, new) = (text(before), text(after));
-        let notes = (old == new).then(|| "a masked value changed".to_string()).into_iter().collect();
+        let notes = (old == new).then(|| "a masked value changed".into()).into_iter().collect();
         Self { object: object.cloned(), before: old, after: new, notes }
     }
 }
@@ -70,26 +71,33 @@ pub fn against_live(
             copy(&entry.difference.unit().0, &live.body, &mut drifted);
         }
         Some(Pair {
-            notes: entries.iter().map(|entry| note(entry)).collect(),
+            notes: entries.iter().map(|entry| masker.show(note(entry))).collect(),
             ..Pair::new(masker, Some(id), &stated, &drifted)
         })
     });
     pairs.collect()
 }
 
-fn note(entry: &Drift) -> String {
+fn note(entry: &Drift) -> Prose {
     let verb = match entry.difference.change {
         Change::Changed => "changed",
         Change::Added => "added",
         Change::Removed => "removed",
     };
     let by = match (entry.revision, &entry.manager) {
-        (Some(number), _) => format!(" by revision {number}"),
-        (_, Some(manager)) => format!(" by {manager}"),
-        _ => String::new(),
+        (Some(number), _) => prose!(" by revision {}", number),
+        (_, Some(manager)) => prose!(" by {}", called(manager)),
+        _ => Prose::default(),
     };
-    let when = entry.time.map_or(String::new(), |time| format!(", no later than {}", crate::value::time::format(time)));
-    format!("{} {verb}{by}{when}{}", entry.path(), if entry.cause == Cause::Routine { " (routine)" } else { "" })
+    let when = entry.time.map(|time| prose!(", no later than {}", time));
+    prose!(
+        "{} {}{}{}{}",
+        entry.path(),
+        ours(verb),
+        by,
+        when,
+        ours(if entry.cause == Cause::Routine { " (routine)" } else { "" })
+    )
 }
 
 /// Makes `to` the same as `from` at a path.

@@ -6,9 +6,10 @@ use crate::release::View;
 use crate::release::predict::{Operation, Prediction, predict};
 use crate::rules::{Case, Finding, for_blocker};
 use crate::value::Path;
+use crate::value::prose::{Prose, prose};
 
 pub struct Forecast {
-    pub operation: String,
+    pub operation: Prose,
     pub prediction: Prediction,
     pub blockers: Vec<Finding>,
     /// Hand edits that the operation overwrites.
@@ -29,7 +30,7 @@ impl Forecast {
         Self {
             operation: match operation {
                 Operation::Upgrade(_) => "the upgrade".into(),
-                Operation::Rollback(number) => format!("the rollback to revision {number}"),
+                Operation::Rollback(number) => prose!("the rollback to revision {}", number),
                 Operation::Uninstall => "the uninstall".into(),
             },
             lost_edits: edits.map(|edit| (edit.object.clone(), edit.path().clone())).collect(),

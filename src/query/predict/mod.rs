@@ -11,10 +11,11 @@ pub use report::{Outcome, PredictionReport};
 
 use super::Error;
 use super::one_release::OneRelease;
-use crate::mask::{Root, Style};
+
 use crate::release::predict::Operation;
 use crate::release::{Manifest, Masks, View};
 use crate::value::decode;
+use crate::value::prose::{Prose, called, prose, said};
 
 /// The operation that the user has in mind.
 pub enum Intent {
@@ -25,25 +26,29 @@ pub enum Intent {
 }
 
 impl OneRelease {
-    pub fn predict(&self, intent: &Intent) -> Result<PredictionReport, Error> {
+    pub fn predict(&mut self, intent: &Intent) -> Result<PredictionReport, Error> {
+        let proposed =
+            if let Intent::Upgrade(path) = intent { read_manifest(&self.view(), path)? } else { Manifest::default() };
+        self.propose(&proposed.text);
         let view = self.view();
         let forecast = match intent {
-            Intent::Upgrade(path) => Forecast::new(&view, Operation::Upgrade(&read_manifest(&view, path)?)),
+            Intent::Upgrade(_) => Forecast::new(&view, Operation::Upgrade(&proposed)),
             Intent::Rollback(number) => Forecast::new(&view, Operation::Rollback(*number)),
             Intent::Uninstall => Forecast::new(&view, Operation::Uninstall),
         };
-        let mut secrets = view.secrets().clone();
-        for object in forecast.prediction.effects.iter().flat_map(|effect| [&effect.before, &effect.after]) {
-            secrets.learn(object.clone(), Root::Object);
-        }
-        Ok(PredictionReport::new(&view, forecast, view.cluster.masker(&secrets, self.style(Style::Mask))))
+
+        Ok(PredictionReport::new(&view, forecast, view.masker()))
     }
 }
 
 /// A document that cannot be read would look like a deleted object, so it is an error.
 fn read_manifest(view: &View, path: &Path) -> Result<Manifest, Error> {
-    let problem = |cause: String| {
-        Error::new(format!("{}: {cause}; --manifest takes the output of `helm template`", path.display()))
+    let problem = |cause: Prose| {
+        Error::new(prose!(
+            "{}: {}; --manifest takes the output of `helm template`",
+            called(path.to_string_lossy()),
+            cause
+        ))
     };
     let mut bytes = Vec::new();
     let read = if path == Path::new("-") {
@@ -51,7 +56,7 @@ fn read_manifest(view: &View, path: &Path) -> Result<Manifest, Error> {
     } else {
         std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
     };
-    read.map_err(|error| problem(error.to_string()))?;
+    read.map_err(|error| problem(said(error.to_string())))?;
     let text = decode::file(&bytes);
     // What comes before the first separator is Helm's own, such as the name and digest of a chart that it pulled.
     let has_preamble =
@@ -59,7 +64,7 @@ fn read_manifest(view: &View, path: &Path) -> Result<Manifest, Error> {
     let mut manifest = view.parse_manifest(decode::with_lf(&text).into(), Masks::AreText);
     manifest.unreadable.retain(|(line, _)| !has_preamble || *line > 1);
     match manifest.unreadable.first() {
-        Some((line, cause)) => Err(problem(format!("line {line}: {cause}"))),
+        Some((line, cause)) => Err(problem(prose!("line {}: {}", line, said(cause)))),
         None if manifest.documents.is_empty() && manifest.hooks.is_empty() => Err(problem("it holds no object".into())),
         None => Ok(manifest),
     }

@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::forecast::Forecast;
 use crate::kube::{ObjectId, Shape};
-use crate::mask::{Masker, Root, Style};
+use crate::mask::{Masker, Numbering, Root, Shown, ShownValue};
 use crate::query::SCHEMA_VERSION;
-use crate::query::analysis::shown;
+
 use crate::query::diff::{ObjectDiff, Pair};
 use crate::query::model::{InputSummary, RemedyReport};
 use crate::release::View;
@@ -40,15 +40,15 @@ pub struct PredictionReport {
     pub tool_version: &'static str,
     pub inputs: Vec<InputSummary>,
     pub release: ReleaseName,
-    pub operation: String,
-    pub helm: String,
-    pub method: String,
+    pub operation: Shown,
+    pub helm: Shown,
+    pub method: Shown,
     pub base_revision: Option<u32>,
     /// That of Helm's checks and the API server's, not whether new pods get ready.
     pub outcome: Outcome,
     pub blockers: Vec<BlockerReport>,
     /// What the dump lacks for the outcome to be certain.
-    pub missing: Vec<String>,
+    pub missing: Vec<Shown>,
     /// This and the following fields say what happens once nothing blocks.
     pub creates: Vec<ObjectId>,
     pub updates: Vec<ObjectId>,
@@ -67,21 +67,21 @@ pub struct PredictionReport {
 pub struct BlockerReport {
     pub rule: &'static str,
     pub objects: Vec<ObjectId>,
-    pub summary: String,
+    pub summary: Shown,
     pub remedies: Vec<RemedyReport>,
-    pub advice: Vec<String>,
+    pub advice: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct HookRun {
-    pub event: String,
+    pub event: Shown,
     pub object: ObjectId,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct LostEdit {
     pub object: ObjectId,
-    pub path: String,
+    pub path: Shown,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -93,20 +93,20 @@ pub struct ObjectChange {
     /// Of an update. Null stands for an absent field.
     pub fields: Vec<FieldChange>,
     /// Unified hunks of masked YAML.
-    pub diff: String,
+    pub diff: Shown,
     #[serde(skip)]
     pub text: ObjectDiff,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct FieldChange {
-    pub path: String,
-    pub before: serde_json::Value,
-    pub after: serde_json::Value,
+    pub path: Shown,
+    pub before: ShownValue,
+    pub after: ShownValue,
 }
 
 impl ObjectChange {
-    fn new(effect: &Effect, masker: Masker) -> Self {
+    fn new(effect: &Effect, masker: Masker, numbering: &Numbering) -> Self {
         let Effect { object, before, after } = effect;
         let action = if before.is_null() {
             "create"
@@ -116,16 +116,18 @@ impl ObjectChange {
             "update"
         };
         let [old, new] = [before, after].map(|value| masker.tree(value, Root::Object));
-        let at = |path: &Path, tree: &Value| shown(path.find(tree).unwrap_or(&Value::Null), masker);
+        let at = |path: &Path, original: &Value, tree: &ShownValue| {
+            path.find(original).map(|_| tree.at(path)).unwrap_or_default()
+        };
         let paths = if action == "update" { changed_paths(effect) } else { Vec::new() };
         let fields = paths.iter().map(|path| FieldChange {
-            path: path.to_string(),
-            before: at(path, &old),
-            after: at(path, &new),
+            path: masker.show(path),
+            before: at(path, before, &old),
+            after: at(path, after, &new),
         });
-        let numbered = if masker.style == Style::Reveal { masker } else { masker.with(Style::Numbered) };
+
         let [old, new] = [before, after].map(without_server_fields);
-        let text = ObjectDiff::from(Pair::new(numbered, Some(object), &old, &new));
+        let text = ObjectDiff::from(Pair::new(masker.numbered(numbering), Some(object), &old, &new));
         Self {
             object: object.clone(),
             action,
@@ -163,25 +165,27 @@ impl PredictionReport {
         Forecast { operation, prediction, blockers, lost_edits }: Forecast,
         masker: Masker,
     ) -> Self {
-        let changes: Vec<_> = prediction.effects.iter().map(|effect| ObjectChange::new(effect, masker)).collect();
+        let numbering = Numbering::default();
+        let changes: Vec<_> =
+            prediction.effects.iter().map(|effect| ObjectChange::new(effect, masker, &numbering)).collect();
         let having = |test: fn(&ObjectChange) -> bool| {
             changes.iter().filter(|change| test(change)).map(|change| change.object.clone()).collect()
         };
         let blockers = blockers.into_iter().map(|finding| BlockerReport {
             rule: finding.rule,
-            remedies: finding.remedies.iter().map(RemedyReport::new).collect(),
+            remedies: finding.remedies.iter().map(|remedy| RemedyReport::new(remedy, masker)).collect(),
             objects: finding.objects,
-            summary: finding.summary,
-            advice: finding.advice.into_iter().chain(finding.do_not).collect(),
+            summary: masker.show(finding.summary),
+            advice: masker.each(finding.advice.iter().chain(&finding.do_not)),
         });
         Self {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
             inputs: InputSummary::all(view.cluster),
             release: view.release.into(),
-            operation,
-            helm: view.client.to_string(),
-            method: prediction.method.to_string(),
+            operation: masker.show(operation),
+            helm: masker.show(view.client),
+            method: masker.show(prediction.method),
             base_revision: prediction.base,
             outcome: prediction.outcome().into(),
             blockers: blockers.collect(),
@@ -189,13 +193,17 @@ impl PredictionReport {
             updates: having(|change| change.action == "update"),
             deletes: having(|change| change.action == "delete"),
             restarts: having(|change| change.restarts),
-            missing: prediction.missing(view.dump),
+            missing: masker.each(prediction.missing(view.dump)),
             kept: prediction.kept,
             data_lost: prediction.data_lost,
-            hooks: prediction.hooks.into_iter().map(|(event, object)| HookRun { event, object }).collect(),
+            hooks: prediction
+                .hooks
+                .into_iter()
+                .map(|(event, object)| HookRun { event: masker.name(&event), object })
+                .collect(),
             lost_edits: lost_edits
                 .into_iter()
-                .map(|(object, path)| LostEdit { object, path: path.to_string() })
+                .map(|(object, path)| LostEdit { object, path: masker.show(path) })
                 .collect(),
             changes,
         }

@@ -1,8 +1,8 @@
 //! Each thing in a dump, as one document of the copy.
 
 use super::pass::{Pass, UNKNOWN};
-use super::record;
-use crate::dump::{ATTACHMENT_KIND, Form, HelmOutput, OWN_API_VERSION, Object, Write};
+use super::{helm_text, record};
+use crate::dump::{ATTACHMENT_KIND, Form, HelmOutput, OWN_API_VERSION, Object, Place, Write};
 use crate::mask::Root;
 use crate::value::Value;
 
@@ -22,32 +22,42 @@ impl Item<'_> {
             Self::Object(object) => {
                 let mut whole = Some(object.whole()).filter(Value::is_map)?;
                 if object.is_record() {
-                    record::redact(object, &mut whole, pass);
-                } else {
-                    hide_packed_annotations(&mut whole);
-                    pass.tree(&mut whole, Root::Object);
+                    return Some(record::redact(object, whole, pass));
                 }
-                Some(whole)
+                hide_packed_annotations(&mut whole);
+                Some(pass.tree(whole, Root::Object))
             }
             Self::Write(write) => {
                 let mut event = write.to_event();
-                pass.tree(&mut event, Root::Object);
-                Some(wrapped(&write.source.name, String::new(), event))
+                name_leaves(&mut event, pass);
+                Some(wrapped(pass.name(&write.source.name), String::new(), event))
             }
             Self::HelmOutput(output) => {
-                let mut prompt = output.prompt.clone();
-                pass.text(&mut prompt);
                 let attachment = match &output.form {
-                    Form::Text(text) => helm_output(text, pass).into(),
-                    Form::Data(value) => {
-                        let mut value = value.clone();
-                        pass.release(&mut value);
-                        value
-                    }
+                    Form::Text(text) => helm_text::redact(text, pass).into(),
+                    Form::Data(value) => pass.release(value.clone()),
                 };
-                Some(wrapped(&output.source.name, prompt, attachment))
+                Some(wrapped(pass.name(&output.source.name), helm_text::prompt(&output.prompt, pass), attachment))
             }
         }
+    }
+
+    pub fn place(&self) -> Place {
+        match self {
+            Self::Object(object) => object.place(),
+            Self::Write(write) => write.place(),
+            Self::HelmOutput(output) => output.source.at(output.line),
+        }
+    }
+}
+
+/// What is kept of an audit event says only who did what to which object.
+fn name_leaves(value: &mut Value, pass: &mut Pass) {
+    if let Some(name) = value.as_str() {
+        *value = pass.name(name).into();
+    }
+    for (_, child) in value.children_mut() {
+        name_leaves(child, pass);
     }
 }
 
@@ -56,12 +66,12 @@ fn hide_packed_annotations(object: &mut Value) {
     let annotations = object.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
     for (_, value) in annotations.map(Value::children_mut).unwrap_or_default() {
         if value.str().starts_with(PACKED) {
-            *value = UNKNOWN.into();
+            *value = Value::Masked(UNKNOWN.into());
         }
     }
 }
 
-fn wrapped(path: &str, prompt: String, attachment: Value) -> Value {
+fn wrapped(path: String, prompt: String, attachment: Value) -> Value {
     Value::map([
         ("apiVersion", OWN_API_VERSION.into()),
         ("kind", ATTACHMENT_KIND.into()),
@@ -69,26 +79,4 @@ fn wrapped(path: &str, prompt: String, attachment: Value) -> Value {
         ("prompt", prompt.into()),
         ("attachment", attachment),
     ])
-}
-
-/// The text of `helm get` or `helm status`, in which a title says what follows.
-fn helm_output(text: &str, pass: &mut Pass) -> String {
-    const TITLES: [&str; 5] = ["USER-SUPPLIED VALUES:", "COMPUTED VALUES:", "HOOKS:", "MANIFEST:", "NOTES:"];
-    let mut sections = vec![("", String::new())];
-    for line in text.split_inclusive('\n') {
-        match sections.last_mut() {
-            Some((_, body)) if !TITLES.contains(&line.trim_end()) => body.push_str(line),
-            _ => sections.push((line, String::new())),
-        }
-    }
-    let redact = |(title, mut body): (&str, String)| {
-        match title.trim_end() {
-            "HOOKS:" | "MANIFEST:" => pass.manifest(&mut body),
-            "" if body.starts_with("# Source:") => pass.manifest(&mut body),
-            "" | "NOTES:" => pass.text(&mut body),
-            _ => pass.values_text(&mut body),
-        }
-        format!("{title}{body}")
-    };
-    sections.into_iter().map(redact).collect()
 }

@@ -1,101 +1,97 @@
 //! Redaction goes over everything twice by the same route: to learn the secrets, then to replace them.
 
 use crate::mask::{Masker, Root, Secrets};
-use crate::value::{Select, TreeLimits, Value, masks, yaml};
+use crate::value::Value;
 
 /// Reads back as an unknown value, which is never drift.
 pub const UNKNOWN: &str = "***HIDDEN***";
 
+/// While learning, each method gives nothing back.
 pub enum Pass<'a> {
     Learn(&'a mut Secrets),
     Mask(Masker<'a>),
 }
 
 impl Pass<'_> {
-    pub fn tree(&mut self, tree: &mut Value, root: Root) {
+    pub fn tree(&mut self, tree: Value, root: Root) -> Value {
         match self {
             Self::Learn(secrets) => {
-                learn_nested_values(secrets, tree);
-                secrets.learn(tree.clone(), root);
+                secrets.learn(tree, root);
+                Value::Null
             }
             Self::Mask(masker) => {
-                *tree = masker.tree(tree, root);
-                blank_masked(tree);
+                let mut masked = Value::clone(&masker.tree(&tree, root));
+                blank_masked(&mut masked);
+                masked
             }
         }
     }
 
-    pub fn text(&mut self, text: &mut String) {
+    /// A release as Helm writes it in JSON, or a tool's summary of some. The chart's own files are left out.
+    pub fn release(&mut self, mut release: Value) -> Value {
+        drop_chart_files(&mut release);
+        self.tree(release, Root::Release)
+    }
+
+    pub fn documents(&mut self, text: &str, root: Root) -> String {
+        match self {
+            Self::Learn(secrets) => secrets.learn_documents(text, root),
+            Self::Mask(masker) => return masker.documents(text, root).to_string(),
+        }
+        String::new()
+    }
+
+    pub fn text(&mut self, text: &str) -> String {
         match self {
             Self::Learn(secrets) => secrets.learn_text(text),
-            Self::Mask(masker) => *text = masker.text(text).into_owned(),
+            Self::Mask(masker) => return masker.text(text).to_string(),
         }
+        String::new()
     }
 
-    pub fn manifest(&mut self, text: &mut String) {
+    pub fn message(&mut self, text: &str) -> String {
         match self {
-            Self::Learn(secrets) => secrets.learn_manifest(text, true),
-            Self::Mask(masker) => *text = masker.manifest(text),
+            Self::Learn(secrets) => secrets.learn_text(text),
+            Self::Mask(masker) => return masker.message(text).to_string(),
         }
+        String::new()
     }
 
-    /// Chart values as YAML text. Its comments go, and so does all of it if it cannot be read.
-    pub fn values_text(&mut self, text: &mut String) {
-        let mut values = parse(text);
-        self.tree(&mut values, Root::Values);
-        *text = if values.is_null() { String::new() } else { yaml::write(&values) };
+    pub fn name(&mut self, name: &str) -> String {
+        match self {
+            Self::Learn(secrets) => secrets.learn_name(name),
+            Self::Mask(masker) => return masker.name(name).to_string(),
+        }
+        String::new()
     }
 
-    /// A release as Helm writes it in JSON, or a tool's summary of some.
-    pub fn release(&mut self, release: &mut Value) {
-        if let Some(chart) = release.get_mut("chart") {
-            ["templates", "files", "schema"].iter().for_each(|part| drop(chart.remove(part)));
-        }
-        release.get_mut("info").and_then(|info| info.remove("resources"));
-        let is_part = |key: &str| matches!(key, "config" | "values" | "manifest" | "notes");
-        for (key, child) in release.children_mut() {
-            match key.unwrap_or_default() {
-                "config" | "values" => self.tree(child, Root::Values),
-                key @ ("manifest" | "notes") if !child.is_null() => {
-                    let mut text = child.text().into_owned();
-                    if key == "notes" {
-                        self.text(&mut text)
-                    } else {
-                        self.manifest(&mut text)
-                    }
-                    *child = text.into();
-                }
-                _ if child.any(&|inner| inner.entries().any(|(key, _)| is_part(key))) => self.release(child),
-                key => {
-                    let mut field = Value::map([(key, std::mem::take(child))]);
-                    self.tree(&mut field, Root::Object);
-                    *child = field.remove(key).unwrap_or_default();
-                }
-            }
+    /// Notes that something is not copied, since it could not be read.
+    pub fn leave_out(&self, what: &str) {
+        if let Self::Mask(masker) = self {
+            masker.leave_out(what);
         }
     }
 }
 
-fn parse(text: &str) -> Value {
-    masks::parse(text, &Select::All, TreeLimits::default()).unwrap_or_default()
-}
-
-/// Flux, Argo CD, k3s and Rancher keep chart values inside their own objects.
-fn learn_nested_values(secrets: &mut Secrets, tree: &Value) {
-    for (key, child) in tree.entries() {
-        match (key, child) {
-            ("values" | "valuesObject", Value::Map(_)) => secrets.learn(child.clone(), Root::Values),
-            ("values" | "valuesContent" | "values.yaml", Value::Str(text)) => secrets.learn(parse(text), Root::Values),
-            _ => learn_nested_values(secrets, child),
+fn drop_chart_files(release: &mut Value) {
+    for (part, fields) in [("chart", &["templates", "files", "schema"][..]), ("info", &["resources"])] {
+        for field in fields {
+            release.get_mut(part).and_then(|part| part.remove(field));
         }
     }
-    tree.items().iter().for_each(|item| learn_nested_values(secrets, item));
+    for (key, child) in release.children_mut() {
+        if !matches!(key, Some("config" | "values")) {
+            drop_chart_files(child);
+        }
+    }
 }
 
 /// Another tool may have masked only part of a string.
 fn blank_masked(value: &mut Value) {
-    match value {
-        Value::Masked(_) => *value = UNKNOWN.into(),
-        _ => value.children_mut().into_iter().for_each(|(_, child)| blank_masked(child)),
+    if value.is_masked() {
+        *value = UNKNOWN.into();
+    }
+    for (_, child) in value.children_mut() {
+        blank_masked(child);
     }
 }

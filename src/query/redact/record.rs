@@ -9,36 +9,46 @@ use crate::release::payload_proto::ReleaseMessage;
 use crate::release::record::{self, Unreadable};
 use crate::release::{Format, payload_json, payload_proto};
 use crate::value::encoding::{GZIP_MAGIC, to_base64};
-use crate::value::{Select, Value, json};
+use crate::value::{Select, Value, decode, json};
 
-/// Keeps the labels, which Helm selects by, and only the payload of the data.
-pub fn redact(object: &Object, whole: &mut Value, pass: &mut Pass) {
-    ["data", "stringData", "binaryData"].iter().for_each(|field| drop(whole.remove(field)));
-    let metadata = whole.slot("metadata");
-    let labels = metadata.remove("labels");
+/// Keeps the labels that Helm selects by, and only the payload of the data.
+pub fn redact(object: &Object, mut whole: Value, pass: &mut Pass) -> Value {
+    for field in ["data", "stringData", "binaryData"] {
+        whole.remove(field);
+    }
     // They may hold a copy of the payload, as `kubectl apply` leaves one.
-    metadata.remove("annotations");
-    pass.tree(whole, Root::Object);
-    if let Some(labels) = labels {
-        *whole.slot("metadata").slot("labels") = labels;
+    whole.slot("metadata").remove("annotations");
+    let labels = whole.dig("metadata.labels").clone();
+    let mut copy = pass.tree(whole, Root::Object);
+    for key in record::format_of(object).labels() {
+        if let Some(label) = labels[key].as_str() {
+            *copy.slot("metadata").slot("labels").slot(key) = pass.name(label).into();
+        }
     }
     let stored = record::stored_text(object);
     if let Ok(stored) = &stored {
         let size = object.mark(PAYLOAD_SIZE_MARK).parse().unwrap_or(stored.len());
-        *whole.slot("metadata").slot("annotations").slot(PAYLOAD_SIZE_MARK) = size.to_string().into();
+        *copy.slot("metadata").slot("annotations").slot(PAYLOAD_SIZE_MARK) = size.to_string().into();
     }
     let payload = stored.and_then(|stored| record::unpack(&stored, object.limits().object_bytes));
     let redacted = payload.and_then(|payload| match record::format_of(object) {
         Format::Helm2 => protobuf(&payload, pass),
         Format::Helm3 => json(&payload, object, pass),
     });
-    *whole.slot("data").slot("release") = match redacted {
-        Ok(_) if matches!(pass, Pass::Learn(_)) => return,
+    if let Err(Unreadable::Damaged(_) | Unreadable::TooLarge) = redacted {
+        pass.leave_out(&object.id.name);
+    }
+    *copy.slot("data").slot("release") = match redacted {
+        Ok(_) if matches!(pass, Pass::Learn(_)) => return copy,
         Ok(payload) => record::encode(&payload, object).into(),
-        Err(Unreadable::Absent) => return drop(whole.remove("data")),
+        Err(Unreadable::Absent) => {
+            copy.remove("data");
+            return copy;
+        }
         Err(Unreadable::Masked | Unreadable::TooLarge) => UNKNOWN.into(),
         Err(Unreadable::Damaged(cause)) => record::wrap(damaged_alike(&cause), object).into(),
     };
+    copy
 }
 
 /// Text that fails to decode in the same layer.
@@ -52,10 +62,8 @@ fn damaged_alike(cause: &str) -> String {
 
 fn json(payload: &[u8], object: &Object, pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
     payload_json::read(payload).map_err(Unreadable::Damaged)?;
-    let parsed = json::parse(&crate::value::decode::text(payload), &Select::All, object.limits().tree);
-    let mut release = parsed.map_err(|_| Unreadable::TooLarge)?;
-    pass.release(&mut release);
-    Ok(release.to_json().into_bytes())
+    let parsed = json::parse(&decode::text(payload), &Select::All, object.limits().tree);
+    Ok(pass.release(parsed.map_err(|_| Unreadable::TooLarge)?).to_json().into_bytes())
 }
 
 /// The message declares no templates or files, so writing it again drops them.
@@ -63,12 +71,18 @@ fn protobuf(payload: &[u8], pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
     payload_proto::read(payload).map_err(Unreadable::Damaged)?;
     let mut release = ReleaseMessage::decode(payload).map_err(|error| Unreadable::Damaged(error.to_string()))?;
     let chart_values = release.chart.as_mut().and_then(|chart| chart.values.as_mut());
-    release.config.iter_mut().chain(chart_values).for_each(|values| pass.values_text(&mut values.raw));
-    pass.manifest(&mut release.manifest);
-    release.hooks.iter_mut().for_each(|hook| pass.manifest(&mut hook.manifest));
+    for values in release.config.iter_mut().chain(chart_values) {
+        values.raw = pass.documents(&values.raw, Root::Values);
+    }
+    release.manifest = pass.documents(&release.manifest, Root::Object);
+    for hook in &mut release.hooks {
+        hook.manifest = pass.documents(&hook.manifest, Root::Object);
+    }
     if let Some(info) = &mut release.info {
-        pass.text(&mut info.description);
-        info.status.iter_mut().for_each(|status| pass.text(&mut status.notes));
+        info.description = pass.message(&info.description);
+        if let Some(status) = &mut info.status {
+            status.notes = pass.text(&status.notes);
+        }
     }
     Ok(release.encode_to_vec())
 }

@@ -8,6 +8,7 @@ use crate::kube::managed::Actor;
 use crate::kube::{Kind, ObjectId};
 use crate::release::record::split_name;
 use crate::release::{Inventory, Release};
+use crate::value::prose::{Prose, called, ours, prose};
 
 const RECORD_PREFIX: &str = "sh.helm.release.v1.";
 const KUBERNETES_ITSELF: &[&str] =
@@ -80,10 +81,17 @@ impl<'a> Log<'a> {
                     "delete" => ("deleted a record", Tone::Warning),
                     _ => continue,
                 };
-                let summary =
-                    format!("{} {did} of {namespace}/{name}, whose history is not in the dump", write.actor());
+                let summary = prose!(
+                    "{} {} of {}/{}, whose history is not in the dump",
+                    write.actor(),
+                    ours(did),
+                    called(namespace),
+                    called(name)
+                );
                 entries.push(
-                    write.sign(Entry::new(Topic::Audit, Some(write.time), &summary).toned(tone).repeats_as(summary)),
+                    write.sign(
+                        Entry::new(Topic::Audit, Some(write.time), summary.clone()).toned(tone).repeats_as(summary),
+                    ),
                 );
             }
         }
@@ -106,11 +114,11 @@ impl Write {
         self.subresource == "status" || (is_kubernetes && Actor::of(&self.program) == Actor::Controller)
     }
 
-    pub(super) fn actor(&self) -> String {
+    pub(super) fn actor(&self) -> Prose {
         match (&*self.user, &*self.impersonated) {
             ("", "") => "an unnamed user".into(),
-            (user, "") => user.into(),
-            (user, other) => format!("{user} (as {other})"),
+            (user, "") => called(user),
+            (user, other) => prose!("{} (as {})", called(user), called(other)),
         }
     }
 
@@ -121,7 +129,7 @@ impl Write {
 
     /// Names this write's user as the one behind an entry.
     pub(super) fn sign(&self, entry: Entry) -> Entry {
-        Entry { actor: Some(self.actor()), ..entry }.cite(self.place(), format!("audit event {}", self.id))
+        Entry { actor: Some(self.actor()), ..entry }.cite(self.place(), prose!("audit event {}", called(&self.id)))
     }
 
     fn entry(&self, id: &ObjectId) -> Entry {
@@ -134,9 +142,9 @@ impl Write {
             ("patch", _) => "patched",
             _ => "updated",
         };
-        let with = if self.program.is_empty() { String::new() } else { format!(" with {}", self.program) };
-        let summary = format!("{} {did} {id}{with}", self.actor());
+        let with = if self.program.is_empty() { Prose::default() } else { prose!(" with {}", called(&self.program)) };
+        let summary = prose!("{} {} {}{}", self.actor(), ours(did), id, with);
         let tone = if Actor::of(&self.program) == Actor::Person { Tone::Warning } else { Tone::Normal };
-        self.sign(Entry::new(Topic::Audit, Some(self.time), &summary).about(id).toned(tone).repeats_as(summary))
+        self.sign(Entry::new(Topic::Audit, Some(self.time), summary.clone()).about(id).toned(tone).repeats_as(summary))
     }
 }

@@ -3,26 +3,36 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::mask::{MASK, Masker, Root};
+use crate::mask::{Masker, Root, Shown, ShownValue};
 use crate::release::drift::Change;
-use crate::value::text::{one_line, shorten};
+
+use crate::value::prose::{Prose, prose};
 use crate::value::{Path, Value, diff};
 
 const LONGEST_VALUE: usize = 80;
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct FieldChange {
-    pub path: String,
+    pub path: Shown,
     pub change: Change,
     /// Masked, then shortened to one line. Null for an added field.
-    pub before: Option<String>,
+    pub before: Option<Shown>,
     /// Null for a removed field.
-    pub after: Option<String>,
+    pub after: Option<Shown>,
 }
 
 /// The real values are compared and the masked ones shown, so a changed secret is still seen to change.
 pub fn between(before: &Value, after: &Value, root: Root, masker: Masker) -> Vec<FieldChange> {
-    let found = diff::between(before, after, &diff::by_name).changes;
+    described(diff::between(before, after, &diff::by_name).changes, before, after, root, masker)
+}
+
+pub fn described(
+    found: Vec<(Path, Change)>,
+    before: &Value,
+    after: &Value,
+    root: Root,
+    masker: Masker,
+) -> Vec<FieldChange> {
     if found.is_empty() {
         return Vec::new();
     }
@@ -33,44 +43,42 @@ pub fn between(before: &Value, after: &Value, root: Root, masker: Masker) -> Vec
 
 impl FieldChange {
     /// Each side is a path and the masked tree in which it lies.
-    pub(super) fn new(change: Change, before: (&Path, &Value), after: (&Path, &Value), masker: Masker) -> Self {
-        let path = masker.text(&if change == Change::Removed { before.0 } else { after.0 }.to_string()).into_owned();
-        let show = |(path, tree): (&Path, &Value)| match path.find(tree) {
-            Some(value @ (Value::Map(_) | Value::List(_) | Value::Null)) => value.to_json(),
-            Some(Value::Masked(_)) | None => MASK.into(),
-            Some(value) => Some(one_line(&value.text())).filter(|text| !text.is_empty()).unwrap_or("\"\"".into()),
-        };
+    pub(super) fn new(
+        change: Change,
+        before: (&Path, &ShownValue),
+        after: (&Path, &ShownValue),
+        masker: Masker,
+    ) -> Self {
+        let path = masker.show(if change == Change::Removed { before.0 } else { after.0 });
+        let show = |(path, tree): (&Path, &ShownValue)| tree.at(path).text().brief(usize::MAX);
         let (before, after) =
             ((change != Change::Added).then(|| show(before)), (change != Change::Removed).then(|| show(after)));
         let common =
             before.iter().zip(&after).map(|(a, b)| a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count()).sum();
-        let [before, after] = [before, after].map(|text| text.map(|text| excerpt(&text, common)));
+        let [before, after] = [before, after].map(|text| text.map(|text| near_difference(&text, common)));
         Self { path, change, before, after }
     }
 
-    pub fn sentence(&self) -> String {
+    pub fn sentence(&self) -> Prose {
         match (&self.before, &self.after) {
-            (Some(before), Some(after)) if before == after => format!("{} changed ({after})", self.path),
-            (Some(before), Some(after)) => format!("{}: {before} -> {after}", self.path),
-            (None, Some(after)) => format!("{} added: {after}", self.path),
-            _ => format!("{} removed", self.path),
+            (Some(before), Some(after)) if before == after => prose!("{} changed ({})", self.path, after),
+            (Some(before), Some(after)) => prose!("{}: {} -> {}", self.path, before, after),
+            (None, Some(after)) => prose!("{} added: {}", self.path, after),
+            _ => prose!("{} removed", self.path),
         }
     }
 }
 
 /// Two long texts are shown from near where they part, after their `common` characters.
-fn excerpt(text: &str, common: usize) -> String {
-    match text.char_indices().nth(common.saturating_sub(LONGEST_VALUE / 4)).filter(|_| common > LONGEST_VALUE * 3 / 4) {
-        Some((at, _)) => format!("...{}", shorten(&text[at..], LONGEST_VALUE)),
-        None => shorten(text, LONGEST_VALUE),
-    }
+fn near_difference(text: &Shown, common: usize) -> Shown {
+    text.brief_from(if common > LONGEST_VALUE * 3 / 4 { common - LONGEST_VALUE / 4 } else { 0 }, LONGEST_VALUE)
 }
 
 /// The first lines, and how many more there are.
-pub fn at_most(most: usize, mut lines: Vec<String>) -> Vec<String> {
+pub fn at_most(most: usize, mut lines: Vec<Prose>) -> Vec<Prose> {
     if lines.len() > most + 1 {
         let more = lines.split_off(most).len();
-        lines.push(format!("and {more} more changes"));
+        lines.push(prose!("and {} more changes", more));
     }
     lines
 }

@@ -13,6 +13,7 @@ use crate::release::Revision;
 use crate::release::View;
 use crate::release::drift::{Drift, Survey};
 use crate::value::Path;
+use crate::value::prose::{Prose, ToProse, called, ours, prose};
 use crate::value::time::Timestamp;
 
 /// How far apart the audit log and managedFields may date one write.
@@ -56,7 +57,8 @@ fn is_editor(manager: &str) -> bool {
 
 /// A write that left no drift, such as a restart or a patched record.
 fn other_write(object: &Object, manager: &str, time: Option<Timestamp>) -> Entry {
-    let entry = Entry::new(Topic::Edit, time, format!("{} was last written by hand with {manager}", object.id));
+    let entry =
+        Entry::new(Topic::Edit, time, prose!("{} was last written by hand with {}", object.id, called(manager)));
     entry
         .toned(Tone::Warning)
         .about(&object.id)
@@ -67,7 +69,7 @@ fn other_write(object: &Object, manager: &str, time: Option<Timestamp>) -> Entry
 fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, masker: Masker) -> Option<Entry> {
     let first = drifts.first()?;
     let id = &first.object;
-    let edit = |time: Option<Timestamp>, summary: String| {
+    let edit = |time: Option<Timestamp>, summary: Prose| {
         Entry::new(Topic::Edit, time.or(view.cluster.clock()), summary)
             .bound(Precision::NoLaterThan)
             .toned(Tone::Warning)
@@ -80,7 +82,7 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, 
         let deletion = index.audit.writes_to(id).last().filter(|write| write.verb == "delete");
         let entry = edit(
             deletion.map(|write| write.time),
-            format!("{id} went missing, though revision {} lists it{inferred}", base.number),
+            prose!("{} went missing, though revision {} lists it{}", id, base.number, ours(inferred)),
         );
         let entry = entry.cite(base.place.clone(), "its manifest lists the object");
         return Some(deletion.map(|write| write.sign(entry.clone().bound(Precision::Exact))).unwrap_or(entry));
@@ -93,10 +95,13 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, 
     let changes = drifts.iter().map(|drift| &drift.difference).map(|found| {
         FieldChange::new(found.change, (&found.stated_path, &before), (&found.live_path, &after), masker).sentence()
     });
-    let how = first.manager.as_ref().map_or("; nothing records with what".into(), |manager| format!(" with {manager}"));
-    let entry = edit(first.time, format!("{id} was edited outside Helm{how}"))
+    let how = first
+        .manager
+        .as_ref()
+        .map_or("; nothing records with what".into(), |manager| prose!(" with {}", called(manager)));
+    let entry = edit(first.time, prose!("{} was edited outside Helm{}", id, how))
         .details(at_most(MOST_CHANGES, changes.collect()));
-    let entry = entry.cite(live.object.place_of(&first.difference.live_path), first.path().to_string());
+    let entry = entry.cite(live.object.place_of(&first.difference.live_path), first.path().to_prose());
     Some(match first.manager.as_ref().filter(|_| first.time.is_some()) {
         Some(manager) => signed(entry, id, manager, index),
         None => entry,

@@ -5,9 +5,13 @@ use serde::{Serialize, Serializer};
 
 use crate::dump::Place;
 use crate::kube::ObjectId;
+use crate::mask::{Masker, Shown};
 use crate::release::Storage;
 use crate::rules::{Evidence, ReleaseName};
+use crate::value::prose::Prose;
 use crate::value::time::{self, Timestamp};
+
+const LONGEST_LINE: usize = 500;
 
 /// How an entry's time relates to the moment at which it happened.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -56,7 +60,7 @@ pub enum Tone {
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "TimelineEntry")]
-pub struct Entry {
+pub struct Entry<Text> {
     /// Null where the dump gives no time at all.
     #[serde(serialize_with = "in_utc")]
     #[schemars(with = "Option<String>")]
@@ -75,21 +79,50 @@ pub struct Entry {
     pub revision: Option<u32>,
     pub object: Option<ObjectId>,
     /// The user that the audit log names.
-    pub actor: Option<String>,
-    pub summary: String,
-    pub details: Vec<String>,
-    pub evidence: Vec<Evidence>,
+    pub actor: Option<Text>,
+    pub summary: Text,
+    pub details: Vec<Text>,
+    pub evidence: Vec<Evidence<Text>>,
     /// Entries that share this, within one revision, are repeats of each other.
     #[serde(skip)]
-    pub(super) repeat_key: Option<String>,
+    pub(super) repeat_key: Option<Prose>,
 }
 
 fn in_utc<S: Serializer>(time: &Option<Timestamp>, serializer: S) -> Result<S::Ok, S::Error> {
     time.map(time::format).serialize(serializer)
 }
 
-impl Entry {
-    pub(super) fn new(topic: Topic, time: Option<Timestamp>, summary: impl Into<String>) -> Self {
+impl<Text> Entry<Text> {
+    pub fn end(&self) -> Option<Timestamp> {
+        self.last_time.or(self.time)
+    }
+}
+
+impl Entry<Prose> {
+    /// Each text is on one line, and shortened once it is masked.
+    pub(super) fn shown(self, masker: Masker) -> Entry<Shown> {
+        let line = |text: &Prose| masker.show(text).brief(LONGEST_LINE);
+        let evidence = self.evidence.into_iter().map(|Evidence { place, note }| Evidence { place, note: line(&note) });
+        Entry {
+            time: self.time,
+            precision: self.precision,
+            last_time: self.last_time,
+            count: self.count,
+            topic: self.topic,
+            tone: self.tone,
+            release: self.release,
+            storage: self.storage,
+            revision: self.revision,
+            object: self.object,
+            actor: self.actor.as_ref().map(line),
+            summary: line(&self.summary),
+            details: self.details.iter().map(line).collect(),
+            evidence: evidence.collect(),
+            repeat_key: None,
+        }
+    }
+
+    pub(super) fn new(topic: Topic, time: Option<Timestamp>, summary: impl Into<Prose>) -> Self {
         Self { topic, time, count: 1, summary: summary.into(), ..Self::default() }
     }
 
@@ -109,22 +142,18 @@ impl Entry {
         Self { revision: Some(number), ..self }
     }
 
-    pub(super) fn repeats_as(self, key: String) -> Self {
+    pub(super) fn repeats_as(self, key: Prose) -> Self {
         Self { repeat_key: Some(key), ..self }
     }
 
-    pub(super) fn details(mut self, details: impl IntoIterator<Item = String>) -> Self {
+    pub(super) fn details(mut self, details: impl IntoIterator<Item = Prose>) -> Self {
         self.details.extend(details);
         self
     }
 
-    pub(super) fn cite(mut self, place: Place, note: impl Into<String>) -> Self {
+    pub(super) fn cite(mut self, place: Place, note: impl Into<Prose>) -> Self {
         self.evidence.push(Evidence { place, note: note.into() });
         self
-    }
-
-    pub fn end(&self) -> Option<Timestamp> {
-        self.last_time.or(self.time)
     }
 
     /// Takes in a later repeat.

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::index::without_generated_suffix;
 use super::{Entry, Precision, Tone, Topic};
 use crate::dump::Object;
-use crate::value::time::{self, Timestamp};
+use crate::value::prose::{ToProse, called, excerpt, prose, span};
+use crate::value::time::Timestamp;
 
 /// The API server's default for `--event-ttl`.
 const LIFETIME_SECONDS: i64 = 3600;
@@ -39,19 +40,25 @@ fn entry(event: &Object) -> Option<Entry> {
     let words = message
         .split(' ')
         .map(|word| if word.contains(stem) && word.contains('-') { generalised(word, stem) } else { word });
-    let key =
-        format!("{} {} {stem} {reason} {}", subject.kind.name, subject.namespace, words.collect::<Vec<_>>().join(" "));
+    let key = format!(
+        "{} {} {} {} {}",
+        subject.kind.name,
+        subject.namespace,
+        stem,
+        reason,
+        words.collect::<Vec<_>>().join(" ")
+    );
     let entry = Entry {
         last_time: last.filter(|last| Some(*last) > time),
         count: count.and_then(|count| count.try_into().ok()).unwrap_or(1).max(1),
-        ..Entry::new(Topic::Event, time, format!("{subject} {reason}: {message}"))
+        ..Entry::new(Topic::Event, time, prose!("{} {}: {}", subject, called(reason), excerpt(message)))
     };
     let tone = match body["type"].str() {
         "Warning" => Tone::Warning,
         _ if ROUTINE_REASONS.contains(&reason) => Tone::Routine,
         _ => Tone::Normal,
     };
-    Some(entry.toned(tone).about(subject).repeats_as(key).cite(event.place(), event.id.to_string()))
+    Some(entry.toned(tone).about(subject).repeats_as(key.to_prose()).cite(event.place(), event.id.to_prose()))
 }
 
 /// A word that names one pod of `stem` becomes `stem`.
@@ -72,9 +79,9 @@ pub fn gap(events: &[&Arc<Object>], start: Option<Timestamp>, clock: Option<Time
         return events.is_empty().then(|| Entry::new(Topic::Gap, None, summary));
     };
     let may_have_expired = start < oldest && clock?.as_second() - start.as_second() > LIFETIME_SECONDS;
-    let summary = format!(
+    let summary = prose!(
         "No Event is older than this, {} into the story; by default they expire after an hour",
-        time::between(start, oldest)
+        span(start, oldest)
     );
     may_have_expired.then(|| {
         Entry::new(Topic::Gap, Some(oldest), summary)

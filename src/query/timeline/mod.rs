@@ -13,7 +13,7 @@ mod window;
 
 use std::collections::{HashMap, HashSet};
 
-pub use entry::{Entry, Precision, Tone, Topic};
+pub use entry::{Precision, Tone, Topic};
 use index::Index;
 use rayon::prelude::*;
 pub use report::TimelineReport;
@@ -22,50 +22,54 @@ pub use window::{Moment, Window};
 use crate::drivers::Operator;
 use crate::kube::ObjectId;
 use crate::kube::health::condition_is;
-use crate::mask::{Masker, Root, Secrets, Style};
+use crate::mask::{Masker, NoDump, Secrets, Shown};
 use crate::release::Release;
 use crate::release::{Cluster, Inventory, View};
-use crate::value::text::{one_line, shorten};
+
+use crate::value::prose::Prose;
 use crate::value::time::Timestamp;
 
 /// How many changed fields one entry lists.
 const MOST_CHANGES: usize = 8;
-const LONGEST_LINE: usize = 400;
+
+/// An entry as it is written, and as it is shown.
+type Entry = entry::Entry<Prose>;
+pub type ShownEntry = entry::Entry<Shown>;
 
 /// One release's entries, and what the rest of the dump needs to know of it.
 struct Story<'a> {
-    entries: Vec<Entry>,
+    entries: Vec<ShownEntry>,
     events: Vec<&'a ObjectId>,
     secrets: Secrets,
 }
 
 /// The entries of the selected releases and their surroundings, oldest first.
-pub fn entries(inventory: &Inventory, window: Window, style: Style) -> Vec<Entry> {
+pub fn entries(inventory: &Inventory, window: Window) -> Vec<ShownEntry> {
     let cluster = &inventory.cluster;
     let index = Index::new(&cluster.dump);
 
     let stories: Vec<_> =
-        inventory.selected().into_par_iter().map(|release| story(cluster, release, &index, window, style)).collect();
-    let mut entries = surroundings(inventory, &stories, &index, window, style);
+        inventory.selected().into_par_iter().map(|release| story(cluster, release, &index, window)).collect();
+    let mut entries = surroundings(inventory, &stories, &index, window);
     entries.extend(stories.into_iter().flat_map(|story| story.entries));
     let start = entries.iter().filter_map(|entry| entry.time).min();
-    entries.extend(events::gap(&index.events, start, cluster.clock()).filter(|gap| window.admits(gap)));
+    entries.extend(
+        events::gap(&index.events, start, cluster.clock())
+            .filter(|gap| window.admits(gap))
+            .map(|gap| gap.shown(cluster.masker(&NoDump))),
+    );
     entries.sort_by(|a, b| order(a).cmp(&order(b)));
     entries
 }
 
-fn order(entry: &Entry) -> impl Ord {
+fn order<Text>(entry: &entry::Entry<Text>) -> impl Ord {
     (entry.time.map(Timestamp::as_second), &entry.release, &entry.storage, entry.revision, entry.topic)
 }
 
-fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, window: Window, style: Style) -> Story<'a> {
+fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, window: Window) -> Story<'a> {
     let view = View::new(cluster, release);
     let (family, recovered) = (index.family(&view), revisions::recovered(release, index));
-    let mut secrets = view.secrets().clone();
-    for revision in &recovered {
-        revision.content().teach(&mut secrets, true);
-    }
-    let masker = cluster.masker(&secrets, style);
+    let masker = view.masker();
     let mut history: Vec<_> = release.revisions.iter().chain(&recovered).collect();
     history.sort_by_key(|revision| revision.number);
     history.dedup_by_key(|revision| revision.number);
@@ -94,12 +98,12 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     for entry in &mut entries {
         (entry.release, entry.storage) = (Some(release.into()), Some(release.storage.clone()));
     }
-    Story { entries, events: events.iter().map(|event| &event.id).collect(), secrets }
+    Story { entries, events: events.iter().map(|event| &event.id).collect(), secrets: view.known_secrets() }
 }
 
 /// What belongs to no release but may explain one: other warnings, such as a node's, the controllers above,
 /// and releases that only the audit log remembers.
-fn surroundings(inventory: &Inventory, stories: &[Story], index: &Index, window: Window, style: Style) -> Vec<Entry> {
+fn surroundings(inventory: &Inventory, stories: &[Story], index: &Index, window: Window) -> Vec<ShownEntry> {
     let cluster @ Cluster { selection, dump, .. } = &inventory.cluster;
     if !selection.is_by_namespace_at_most() {
         return Vec::new();
@@ -118,16 +122,14 @@ fn surroundings(inventory: &Inventory, stories: &[Story], index: &Index, window:
     let family = index.family_of(dump, controllers.iter().map(|found| found.object.id.clone()).collect());
     entries.extend(once_each(family.members.iter().flat_map(objects::entries)));
     if entries.is_empty() {
-        return entries;
+        return Vec::new();
     }
     let mut secrets = Secrets::default();
     for story in stories {
         secrets.absorb(&story.secrets);
     }
-    for controller in &controllers {
-        secrets.learn(controller.body.clone(), Root::Object);
-    }
-    finish(entries, window, cluster.masker(&secrets, style))
+
+    finish(entries, window, cluster.masker(&secrets))
 }
 
 /// Several snapshots of one object tell much the same.
@@ -136,8 +138,8 @@ fn once_each(entries: impl Iterator<Item = Entry>) -> impl Iterator<Item = Entry
     entries.filter(move |entry| seen.insert((entry.time, entry.object.clone(), entry.summary.clone())))
 }
 
-/// Filters, folds repeats, and masks. Text is shortened only after that, lest part of a secret go unrecognised.
-fn finish(mut entries: Vec<Entry>, window: Window, masker: Masker) -> Vec<Entry> {
+/// Filters, folds repeats, and masks.
+fn finish(mut entries: Vec<Entry>, window: Window, masker: Masker) -> Vec<ShownEntry> {
     entries.retain(|entry| window.admits(entry));
     entries.sort_by(|a, b| order(a).cmp(&order(b)));
     let (mut folded, mut firsts) = (Vec::<Entry>::new(), HashMap::new());
@@ -151,11 +153,5 @@ fn finish(mut entries: Vec<Entry>, window: Window, masker: Masker) -> Vec<Entry>
             None => folded.push(entry),
         }
     }
-    folded.par_iter_mut().for_each(|entry| {
-        let notes = entry.evidence.iter_mut().map(|evidence| &mut evidence.note);
-        for text in [&mut entry.summary].into_iter().chain(&mut entry.details).chain(&mut entry.actor).chain(notes) {
-            *text = shorten(&one_line(&masker.text(text)), LONGEST_LINE);
-        }
-    });
-    folded
+    folded.into_par_iter().map(|entry| entry.shown(masker)).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::index::Member;
 use super::{Entry, Precision, Tone, Topic};
-use crate::value::text::{count, listing};
+use crate::value::prose::{Prose, ToProse, called, count, excerpt, in_brackets, listing, ours, prose};
 use crate::value::{Path, Step, Value};
 
 /// Conditions that are bad news when true; and those that are when false.
@@ -38,16 +38,17 @@ fn rollout(member: &Member, body: &Value) -> Option<Entry> {
     let images = listing(template.dig("spec.containers").items().iter().map(|container| container["image"].str()));
     let wanted = body.dig("spec.replicas").int().filter(|wanted| *wanted > 0 && member.is_current);
     let ready = body.dig("status.readyReplicas").int().unwrap_or(0);
-    let standing = wanted.map(|wanted| format!("{} has {ready} of {wanted} pods ready in the dump", object.id));
+    let standing = wanted.map(|wanted| prose!("{} has {} of {} pods ready in the dump", object.id, ready, wanted));
     let tone = if wanted.is_some_and(|wanted| ready < wanted) { Tone::Warning } else { Tone::Normal };
-    let entry = Entry::new(Topic::Rollout, object.created, format!("{owner} began to roll out {images}"));
-    Some(entry.toned(tone).about(owner).details(standing).cite(object.place(), format!("{} was created", object.id)))
+    let entry = Entry::new(Topic::Rollout, object.created, prose!("{} began to roll out {}", owner, images));
+    Some(entry.toned(tone).about(owner).details(standing).cite(object.place(), prose!("{} was created", object.id)))
 }
 
 fn deletion(member: &Member, body: &Value) -> Option<Entry> {
     let (object, metadata) = (member.object, &body["metadata"]);
     let finalizers = Some(metadata["finalizers"].items()).filter(|list| !list.is_empty())?;
-    let summary = format!("{} was deleted, but waits on {}", object.id, listing(finalizers.iter().map(Value::str)));
+    let summary =
+        prose!("{} was deleted, but waits on {}", object.id, listing(finalizers.iter().map(Value::str).map(called)));
     // The time is that of the request plus any grace period.
     let graceful = metadata["deletionGracePeriodSeconds"].int().unwrap_or(0) > 0;
     let entry = Entry::new(Topic::Condition, Some(metadata["deletionTimestamp"].time()?), summary).toned(Tone::Warning);
@@ -63,14 +64,14 @@ fn container(member: &Member, pod: &Value, status: &Value, path: Path) -> Option
     let stuck = waiting["reason"].filled().filter(|reason| !matches!(*reason, "ContainerCreating" | "PodInitializing"));
     let (entry, what) = match crash {
         Some(end) => {
-            let what = format!(
+            let what = prose!(
                 "exited with code {} ({})",
                 end["exitCode"].text(),
-                end["reason"].filled().unwrap_or("no reason given")
+                end["reason"].filled().map_or(ours("no reason given"), called)
             );
             (
                 Entry::new(Topic::Container, end["finishedAt"].time(), "")
-                    .details(end["message"].filled().map(String::from)),
+                    .details(end["message"].filled().map(excerpt)),
                 what,
             )
         }
@@ -85,17 +86,19 @@ fn container(member: &Member, pod: &Value, status: &Value, path: Path) -> Option
         .and_then(|restarts| usize::try_from(restarts).ok())
         .filter(|restarts| *restarts > 0);
     let details = [
-        Some(format!("image {}", status["image"].str())),
-        restarts.map(|restarts| format!("restarted {}; only the last exit is kept", count(restarts, "time"))),
-        stuck.map(|reason| format!("waiting in {reason}{}", after_colon(waiting["message"].str()))),
+        Some(prose!("image {}", status["image"].str())),
+        restarts.map(|restarts| prose!("restarted {}; only the last exit is kept", count(restarts, "time"))),
+        stuck.map(|reason| prose!("waiting in {}{}", called(reason), after_colon(waiting["message"].str()))),
     ];
-    let entry =
-        Entry { summary: format!("Container {name} of {id} {what}"), ..entry }.details(details.into_iter().flatten());
-    let entry = entry
-        .toned(Tone::Failure)
-        .about(id)
-        .repeats_as(format!("{} {name} {what}", member.owner.unwrap_or(id).in_full()));
-    Some(entry.cite(member.object.place_of(&path), path.to_string()))
+    let entry = Entry { summary: prose!("Container {} of {} {}", called(name), id, what), ..entry }
+        .details(details.into_iter().flatten());
+    let entry = entry.toned(Tone::Failure).about(id).repeats_as(prose!(
+        "{} {} {}",
+        member.owner.unwrap_or(id).in_full(),
+        name,
+        what
+    ));
+    Some(entry.cite(member.object.place_of(&path), path.to_prose()))
 }
 
 fn conditions(member: &Member, body: &Value) -> Vec<Entry> {
@@ -122,23 +125,23 @@ fn conditions(member: &Member, body: &Value) -> Vec<Entry> {
         if id.kind.is("Pod") && !(is_bad && first["type"].str() == "PodScheduled") {
             return None;
         }
-        let types = listing(alike.iter().map(|(_, found)| found["type"].str()));
-        let why = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
-        let told = format!("{types} {status}{why}{}", after_colon(first["message"].str()));
+        let types = listing(alike.iter().map(|(_, found)| called(found["type"].str())));
+        let why = in_brackets(called(reason));
+        let told = prose!("{} {}{}{}", types, status, why, after_colon(first["message"].str()));
         let gave_up = is_bad
             && id.kind.group == "helm.toolkit.fluxcd.io"
-            && (reason == "RetriesExceeded" || told.contains("retries exhausted"));
+            && (reason == "RetriesExceeded" || first["message"].str().contains("retries exhausted"));
         let topic = if id.kind.group.ends_with(".fluxcd.io") { Topic::Flux } else { Topic::Condition };
-        let entry = Entry::new(topic, Some(time_of(first)?), format!("{id}: {told}"));
+        let entry = Entry::new(topic, Some(time_of(first)?), prose!("{}: {}", id, told));
         let entry = match gave_up {
-            true => Entry { summary: format!("Flux gave up on {id}, and will not try again by itself"), ..entry }
+            true => Entry { summary: prose!("Flux gave up on {}, and will not try again by itself", id), ..entry }
                 .details([told]),
-            false if id.kind.is("Pod") => entry.repeats_as(format!("{} {told}", member.owner.unwrap_or(id).in_full())),
+            false if id.kind.is("Pod") => entry.repeats_as(prose!("{} {}", member.owner.unwrap_or(id).in_full(), told)),
             false => entry,
         };
         let path = Path::dotted("status.conditions").join(Step::Index(at));
         let entry = entry.toned(if is_bad { Tone::Failure } else { Tone::Normal }).about(id);
-        Some((gave_up, entry.cite(member.object.place_of(&path), path.to_string())))
+        Some((gave_up, entry.cite(member.object.place_of(&path), path.to_prose())))
     };
     let mut entries: Vec<_> = all.chunk_by(told_alike).filter_map(entry).collect();
     // Giving up follows the failure that it shares a second with.
@@ -146,6 +149,6 @@ fn conditions(member: &Member, body: &Value) -> Vec<Entry> {
     entries.into_iter().map(|(_, entry)| entry).collect()
 }
 
-fn after_colon(message: &str) -> String {
-    if message.is_empty() { String::new() } else { format!(": {message}") }
+fn after_colon(message: &str) -> Option<Prose> {
+    (!message.is_empty()).then(|| prose!(": {}", excerpt(message)))
 }

@@ -3,12 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Entry, Moment, Window};
-use crate::mask::Style;
+use super::{Moment, ShownEntry, Window};
+use crate::mask::Shown;
 use crate::query::model::InputSummary;
 use crate::query::{Error, Request, SCHEMA_VERSION};
 use crate::release::Reach;
-use crate::value::time;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -16,11 +15,11 @@ pub struct TimelineReport {
     pub schema_version: u32,
     pub tool_version: &'static str,
     pub inputs: Vec<InputSummary>,
-    pub captured_at: Option<String>,
-    pub since: Option<String>,
-    pub until: Option<String>,
+    pub captured_at: Option<Shown>,
+    pub since: Option<Shown>,
+    pub until: Option<Shown>,
     /// Oldest first, after any that have no time.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ShownEntry>,
 }
 
 impl Request<'_> {
@@ -28,15 +27,15 @@ impl Request<'_> {
         let inventory = self.inventory(Reach::AllKept)?;
         self.warn_of_unread(&inventory);
         let clock = inventory.cluster.clock();
-        let window = Window::new(since, until, clock).map_err(Error::new)?;
+        let window = Window::new(since, until, clock).map_err(Error::quoting)?;
         Ok(TimelineReport {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
             inputs: InputSummary::all(&inventory.cluster),
-            captured_at: clock.map(time::format),
-            since: window.since.map(time::format),
-            until: window.until.map(time::format),
-            entries: super::entries(&inventory, window, self.style(Style::Mask)),
+            captured_at: clock.map(Shown::without_dump),
+            since: window.since.map(Shown::without_dump),
+            until: window.until.map(Shown::without_dump),
+            entries: super::entries(&inventory, window),
         })
     }
 }

@@ -10,8 +10,8 @@ use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
 use crate::mask::{Masker, Root};
 use crate::release::Cluster;
 use crate::release::{Content, Hook, Manifest, Masks, Recorded, Release, Revision, Status};
-use crate::value::text::count;
-use crate::value::time::{self, Timestamp};
+use crate::value::prose::{Prose, called, count, excerpt, joined, ours, prose, span};
+use crate::value::time::Timestamp;
 use crate::value::yaml::chunks;
 
 /// Revisions are read in runs, each of which decodes one more for its first comparison.
@@ -69,41 +69,41 @@ impl HistoryWriter<'_> {
     }
 
     fn beginning(&self, revision: &Revision, content: &Content, previous: Option<&(&Revision, Content)>) -> Entry {
-        let chart = &revision.chart;
+        let chart = called(&revision.chart);
         let what = match (operation(revision), revision.rollback_target(), previous) {
-            (_, Some(target), _) if chart.is_empty() => format!("rollback to revision {target}"),
-            (_, Some(target), _) => format!("rollback to revision {target} ({chart})"),
+            (_, Some(target), _) if chart.is_empty() => prose!("rollback to revision {}", target),
+            (_, Some(target), _) => prose!("rollback to revision {} ({})", target, chart),
             _ if chart.is_empty() => "the dump does not say what it did".into(),
-            ("install", ..) => format!("install of {chart}"),
-            (operation, _, Some((before, _))) if before.chart == *chart => {
-                format!("{operation} with the same chart, {chart}")
+            ("install", ..) => prose!("install of {}", chart),
+            (operation, _, Some((before, _))) if before.chart == revision.chart => {
+                prose!("{} with the same chart, {}", ours(operation), chart)
             }
             (operation, _, Some((before, _))) if !before.chart.is_empty() => {
-                format!("{operation} from {} to {chart}", before.chart)
+                prose!("{} from {} to {}", ours(operation), called(&before.chart), chart)
             }
-            (operation, ..) => format!("{operation} to {chart}"),
+            (operation, ..) => prose!("{} to {}", ours(operation), chart),
         };
-        let outcome = if revision.worked() && !revision.description.is_empty() { "; it succeeded" } else { "" };
+        let outcome = ours(if revision.worked() && !revision.description.is_empty() { "; it succeeded" } else { "" });
         let changes = previous.and_then(|(_, before)| self.changes(before, content));
         let is_idle = changes.as_ref().is_some_and(Vec::is_empty);
         let details =
             if is_idle { vec!["no change to values or manifest".into()] } else { changes.unwrap_or_default() };
         let entry =
-            Entry::new(Topic::Revision, revision.updated, format!("Revision {}: {what}{outcome}", revision.number));
+            Entry::new(Topic::Revision, revision.updated, prose!("Revision {}: {}{}", revision.number, what, outcome));
         let entry = entry.details(at_most(MOST_CHANGES, details)).in_revision(revision.number);
-        Entry { repeat_key: is_idle.then(|| what + outcome), ..entry }
-            .cite(revision.place.clone(), format!("revision {}", revision.number))
+        Entry { repeat_key: is_idle.then(|| prose!("{}{}", what, outcome)), ..entry }
+            .cite(revision.place.clone(), prose!("revision {}", revision.number))
     }
 
     /// None where the dump lacks either manifest.
-    fn changes(&self, before: &Content, after: &Content) -> Option<Vec<String>> {
+    fn changes(&self, before: &Content, after: &Content) -> Option<Vec<Prose>> {
         let (old, new) = (before.manifest.as_ref()?, after.manifest.as_ref()?);
         let values = before
             .values
             .iter()
             .zip(&after.values)
             .flat_map(|(old, new)| changes::between(old, new, Root::Values, self.masker));
-        let mut lines: Vec<_> = values.map(|change| format!("value {}", change.sentence())).collect();
+        let mut lines: Vec<_> = values.map(|change| prose!("value {}", change.sentence())).collect();
         let (old, new) = (self.documents_not_in(old, new), self.documents_not_in(new, old));
         if !old.unreadable.is_empty() || !new.unreadable.is_empty() {
             lines.push("a document of the manifest changed, and cannot be read".into());
@@ -112,17 +112,17 @@ impl HistoryWriter<'_> {
         let mut relabelled = 0;
         for document in &new.documents {
             let Some(was) = old.get(&document.id) else {
-                lines.push(format!("{} added", document.id));
+                lines.push(prose!("{} added", document.id));
                 continue;
             };
             let mut fields = changes::between(&was.body, &document.body, Root::Object, self.masker);
             relabelled += usize::from(fields.extract_if(.., |field| is_version_label(&field.path)).count() > 0);
-            lines.extend(fields.iter().map(|field| format!("{} {}", document.id, field.sentence())));
+            lines.extend(fields.iter().map(|field| prose!("{} {}", document.id, field.sentence())));
         }
         lines.extend(
-            old.documents.iter().filter(|was| new.get(&was.id).is_none()).map(|was| format!("{} removed", was.id)),
+            old.documents.iter().filter(|was| new.get(&was.id).is_none()).map(|was| prose!("{} removed", was.id)),
         );
-        lines.extend((relabelled > 0).then(|| format!("version labels of {}", count(relabelled, "object"))));
+        lines.extend((relabelled > 0).then(|| prose!("version labels of {}", count(relabelled, "object"))));
         Some(lines)
     }
 
@@ -145,12 +145,11 @@ impl HistoryWriter<'_> {
             return None;
         }
         let clock = self.cluster.clock().max(newest.since());
-        let age =
-            newest.since().zip(clock).map(|(since, now)| format!(", {} after it began", time::between(since, now)));
+        let age = newest.since().zip(clock).map(|(since, now)| prose!(", {} after it began", span(since, now)));
         let summary =
-            format!("The dump ends with revision {} {}{}", newest.number, newest.status, age.unwrap_or_default());
+            prose!("The dump ends with revision {} {}{}", newest.number, newest.status, age.unwrap_or_default());
         let worked = self.release.last_that_worked().filter(|worked| worked.number != newest.number);
-        let detail = worked.map(|worked| format!("revision {} is the last that worked", worked.number));
+        let detail = worked.map(|worked| prose!("revision {} is the last that worked", worked.number));
         let entry =
             Entry::new(Topic::State, clock, summary).toned(Tone::Failure).details(detail).in_revision(newest.number);
         Some(entry.cite(newest.place_of_label(), "the newest revision's status"))
@@ -175,11 +174,12 @@ fn operation(revision: &Revision) -> &'static str {
 
 fn gap(previous: Option<&Revision>, next: &Revision) -> Option<Entry> {
     let (first, last) = (previous.map_or(1, |before| before.number.saturating_add(1)), next.number.checked_sub(1)?);
-    let which = if first == last { format!("Revision {first} is") } else { format!("Revisions {first} to {last} are") };
+    let which =
+        if first == last { prose!("Revision {} is", first) } else { prose!("Revisions {} to {} are", first, last) };
     let entry =
-        Entry::new(Topic::Gap, next.updated, format!("{which} not in the dump: pruned, deleted or not collected"));
+        Entry::new(Topic::Gap, next.updated, prose!("{} not in the dump: pruned, deleted or not collected", which));
     let entry = entry.bound(Precision::NoLaterThan).in_revision(last);
-    (first <= last).then(|| entry.cite(next.place.clone(), format!("revision {} is the next", next.number)))
+    (first <= last).then(|| entry.cite(next.place.clone(), prose!("revision {} is the next", next.number)))
 }
 
 fn hook_run(revision: &Revision, hook: &Hook) -> Option<Entry> {
@@ -188,16 +188,22 @@ fn hook_run(revision: &Revision, hook: &Hook) -> Option<Entry> {
     let took = hook
         .started
         .zip(hook.completed)
-        .map(|(start, end)| format!("ran for {} and ", time::between(start, end)))
+        .map(|(start, end)| prose!("ran for {} and ", span(start, end)))
         .unwrap_or_default();
     let (ended, tone) = match hook.phase.as_str() {
-        "Failed" => (format!("{took}failed"), Tone::Failure),
+        "Failed" => (prose!("{}failed", took), Tone::Failure),
         "Running" | "Unknown" => ("started, and no end was recorded".into(), Tone::Warning),
-        _ => (format!("{took}succeeded"), Tone::Normal),
+        _ => (prose!("{}succeeded", took), Tone::Normal),
     };
-    let summary = format!("Hook {}/{} ({}) {ended}", hook.kind, hook.name, hook.events.join(", "));
+    let summary = prose!(
+        "Hook {}/{} ({}) {}",
+        called(&hook.kind),
+        called(&hook.name),
+        joined(hook.events.iter().map(called), ", "),
+        ended
+    );
     let entry = Entry::new(Topic::Hook, Some(time), summary).toned(tone).in_revision(revision.number);
-    Some(entry.cite(revision.place.clone(), format!("last_run in revision {}", revision.number)))
+    Some(entry.cite(revision.place.clone(), prose!("last_run in revision {}", revision.number)))
 }
 
 /// Helm keeps no time for a failure, but it precedes the record's last write, Flux's report of it, and `over`:
@@ -213,12 +219,17 @@ fn failure(revision: &Revision, over: Option<Timestamp>, seen: Option<Timestamp>
     };
     let latest = [last_write(revision), over, seen].into_iter().flatten().filter(is_near).min();
     let error = revision.failure().unwrap_or(&revision.description);
-    let summary = format!("Revision {} failed{}{error}", revision.number, if error.is_empty() { "" } else { ": " });
+    let summary = prose!(
+        "Revision {} failed{}{}",
+        revision.number,
+        ours(if error.is_empty() { "" } else { ": " }),
+        excerpt(error)
+    );
     let entry = Entry::new(Topic::Outcome, latest.or(revision.updated), summary)
         .toned(Tone::Failure)
         .in_revision(revision.number);
     let entry = entry.bound(if latest.is_some() { Precision::NoLaterThan } else { Precision::NoEarlierThan });
-    Some(entry.cite(revision.place.clone(), format!("the description of revision {}", revision.number)))
+    Some(entry.cite(revision.place.clone(), prose!("the description of revision {}", revision.number)))
 }
 
 /// From managedFields. The `modifiedAt` label is no clock: an upgrade inherits it from the revision before.
@@ -235,7 +246,7 @@ fn removal(revision: &Revision) -> Option<Entry> {
     };
     let entry = Entry::new(Topic::Revision, revision.since(), summary).toned(tone).in_revision(revision.number);
     let entry = entry.bound(if revision.deleted.is_some() { Precision::Exact } else { Precision::NoEarlierThan });
-    Some(entry.cite(revision.place.clone(), format!("revision {}", revision.number)))
+    Some(entry.cite(revision.place.clone(), prose!("revision {}", revision.number)))
 }
 
 /// A controller in a loop makes thousands of revisions that change nothing.
@@ -245,7 +256,7 @@ fn fold_idle_revisions(entries: Vec<Entry>) -> Vec<Entry> {
         match (folded.last_mut(), &entry.repeat_key) {
             (Some(run), Some(what)) if run.repeat_key.as_ref() == Some(what) && run.actor == entry.actor => {
                 run.summary =
-                    format!("Revisions {} to {}: {what}", run.revision.unwrap_or(0), entry.revision.unwrap_or(0));
+                    prose!("Revisions {} to {}: {}", run.revision.unwrap_or(0), entry.revision.unwrap_or(0), what);
                 run.absorb(entry);
             }
             _ => folded.push(entry),

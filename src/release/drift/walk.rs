@@ -193,6 +193,7 @@ impl Walk {
             (Value::Null, Value::Masked(_)) => self.unstated(shape, live, self.live_path.0.len()),
             _ if stated.is_masked() || live.is_masked() => self.skip_masked(),
             _ if stated == live && !stated.any(&Value::is_masked) => {}
+            _ if stated.is_redacted_apart_from(live) => self.skip_masked(),
             (Value::Map(_) | Value::Null, Value::Map(_) | Value::Null) if shape.is_free_map() => {
                 self.fields(shape, stated, live)
             }

@@ -22,6 +22,7 @@ use crate::kube::ObjectId;
 use crate::release::View;
 use crate::release::webhooks::Backend;
 use crate::release::{Manifest, Refusal, Revision};
+use crate::value::prose::{Prose, ToProse, called, joined, prose, said};
 use crate::value::{Path, Value};
 
 #[derive(Clone, Copy)]
@@ -156,19 +157,19 @@ impl Prediction {
     }
 
     /// What the dump would need to hold for the outcome to be certain.
-    pub fn missing(&self, dump: &Dump) -> Vec<String> {
+    pub fn missing(&self, dump: &Dump) -> Vec<Prose> {
         let mut missing = Vec::new();
         for gap in self.gaps.iter() {
             let phrase = match (&gap.scope, gap.cause) {
                 (Scope::Object(id), GapCause::NotCollected) if id.namespace.is_empty() => {
-                    format!("the {}", dump.plural(&id.kind))
+                    prose!("the {}", called(dump.plural(&id.kind)))
                 }
                 (Scope::Object(id), GapCause::NotCollected) => {
-                    format!("the {} in {}", dump.plural(&id.kind), id.namespace)
+                    prose!("the {} in {}", called(dump.plural(&id.kind)), called(&id.namespace))
                 }
-                (scope, GapCause::NotCollected) => scope.to_string(),
-                (scope, GapCause::Masked) => format!("an unmasked copy of {scope}"),
-                (scope, GapCause::Unreadable) => format!("a readable copy of {scope}"),
+                (scope, GapCause::NotCollected) => scope.to_prose(),
+                (scope, GapCause::Masked) => prose!("an unmasked copy of {}", scope),
+                (scope, GapCause::Unreadable) => prose!("a readable copy of {}", scope),
             };
             if !missing.contains(&phrase) {
                 missing.push(phrase);
@@ -192,48 +193,43 @@ impl Blocker {
     }
 }
 
-impl fmt::Display for Blocker {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl ToProse for Blocker {
+    fn to_prose(&self) -> Prose {
         match self {
-            Self::History(Refusal::Busy) => write!(
-                f,
+            Self::History(Refusal::Busy) => prose!(
                 "the newest revision is pending: \"another operation (install/upgrade/rollback) is in progress\""
             ),
             Self::History(Refusal::NoDeployed) => {
-                write!(f, "Helm finds no revision to start from: \"has no deployed releases\"")
+                prose!("Helm finds no revision to start from: \"has no deployed releases\"")
             }
             Self::History(Refusal::NumberTaken) => {
-                write!(f, "a record that Helm cannot read holds the next revision's name: \"release: already exists\"")
+                prose!("a record that Helm cannot read holds the next revision's name: \"release: already exists\"")
             }
-            Self::NoSuchRevision(number) => write!(f, "the release has no readable revision {number}"),
+            Self::NoSuchRevision(number) => prose!("the release has no readable revision {}", number),
             Self::UnservedApi { object, api_version, revision } => {
-                let owner = revision.map_or("the new chart".into(), |number| format!("revision {number}"));
-                write!(f, "{owner} has {object} as {api_version}, which this server does not serve")
+                let owner = revision.map_or("the new chart".into(), |number| prose!("revision {}", number));
+                prose!("{} has {} as {}, which this server does not serve", owner, object, called(api_version))
             }
-            Self::NotOwned(object) => write!(f, "{object} exists without this release's ownership marks"),
+            Self::NotOwned(object) => prose!("{} exists without this release's ownership marks", object),
             Self::NotInBase(object) => {
-                write!(f, "{object} exists, but the revision that Helm starts from does not list it")
+                prose!("{} exists, but the revision that Helm starts from does not list it", object)
             }
             Self::HookLeftover(object) => {
-                write!(f, "the hook {object} is left from an earlier run, and has no before-hook-creation policy")
+                prose!("the hook {} is left from an earlier run, and has no before-hook-creation policy", object)
             }
             Self::Conflict { object, conflicts } => {
                 let owned: Vec<_> = conflicts
                     .iter()
-                    .map(|conflict| format!("{} owns {}", conflict.entry.manager, conflict.path))
+                    .map(|conflict| prose!("{} owns {}", called(&conflict.entry.manager), conflict.path))
                     .collect();
-                write!(f, "server-side apply of {object} conflicts: {}", owned.join("; "))
+                prose!("server-side apply of {} conflicts: {}", object, joined(owned, "; "))
             }
             Self::Immutable { object, fields } => {
-                write!(
-                    f,
-                    "the API server refuses to change {} of {object}",
-                    fields.iter().map(Path::to_string).collect::<Vec<_>>().join(" and ")
-                )
+                prose!("the API server refuses to change {} of {}", joined(fields, " and "), object)
             }
-            Self::Invalid { object, reason } => write!(f, "the API server refuses {object}: {reason}"),
+            Self::Invalid { object, reason } => prose!("the API server refuses {}: {}", object, said(reason)),
             Self::Webhook { object, name, .. } => {
-                write!(f, "the webhook {name} must admit {object}, and has no backend")
+                prose!("the webhook {} must admit {}, and has no backend", called(name), object)
             }
         }
     }

@@ -5,7 +5,7 @@ use super::finding::Finding;
 use crate::release::View;
 use crate::release::predict::{Operation, Outcome, Prediction, predict};
 use crate::repair::{Remedy, Risk, catalogue, helm};
-use crate::value::text::listing;
+use crate::value::prose::{Prose, joined, listing, ours, prose};
 
 pub const RETRY: &str = "Run your upgrade again.";
 
@@ -13,24 +13,27 @@ pub const RETRY: &str = "Run your upgrade again.";
 pub const UNNUMBERED: &str = "The saved manifest may be that of a revision that failed or was replaced, so no repair is offered. Ask for helm history too.";
 
 /// What an uninstall would take, as the end of a sentence.
-pub fn what_goes(prediction: &Prediction) -> String {
+pub fn what_goes(prediction: &Prediction) -> Prose {
     match prediction.data_lost.as_slice() {
         [] if prediction.effects.is_empty() => "every object of the release, claims included, and its history".into(),
         [] => "every object of the release, and its history".into(),
-        lost => format!("every object of the release, {} and the data there included", listing(lost)),
+        lost => prose!("every object of the release, {} and the data there included", listing(lost)),
     }
 }
 
 pub fn against_uninstalling(case: &Case, finding: Finding) -> Finding {
-    finding.do_not(format!("Do not uninstall and install again: that deletes {}.", what_goes(case.uninstall())))
+    finding.do_not(prose!("Do not uninstall and install again: that deletes {}.", what_goes(case.uninstall())))
 }
 
 /// Offers a rollback only as far as its prediction allows, and otherwise warns against it.
 pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
     let prediction = predict(view, Operation::Rollback(to));
     if let Some(blocker) = prediction.blockers.first() {
-        return finding
-            .do_not(format!("Do not roll back to revision {to} as things stand: it would fail, because {blocker}."));
+        return finding.do_not(prose!(
+            "Do not roll back to revision {} as things stand: it would fail, because {}.",
+            to,
+            blocker
+        ));
     }
     let restarts: Vec<_> =
         prediction.effects.iter().filter(|effect| effect.restarts()).map(|effect| &effect.object).collect();
@@ -38,27 +41,28 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
         prediction.effects.iter().filter(|effect| effect.after.is_null()).map(|effect| &effect.object).collect();
     let mut consequences = Vec::new();
     if !restarts.is_empty() {
-        consequences.push(format!("restarts {}", listing(restarts)));
+        consequences.push(prose!("restarts {}", listing(restarts)));
     }
     if !prediction.hooks.is_empty() {
-        consequences.push(format!("runs {}", listing(prediction.hooks.iter().map(|(_, hook)| hook))));
+        consequences.push(prose!("runs {}", listing(prediction.hooks.iter().map(|(_, hook)| hook))));
     }
     if !deleted.is_empty() {
-        consequences.push(format!("deletes {}", listing(deleted)));
+        consequences.push(prose!("deletes {}", listing(deleted)));
     }
     if !prediction.data_lost.is_empty() {
-        consequences.push(format!("loses the data of {}", listing(&prediction.data_lost)));
+        consequences.push(prose!("loses the data of {}", listing(&prediction.data_lost)));
     }
     if let Outcome::Unknown(_) = prediction.outcome() {
-        consequences.push(format!(
+        consequences.push(prose!(
             "may fail or delete objects, since the dump lacks {}",
             listing(prediction.missing(view.dump))
         ));
     }
-    let title = format!(
-        "Roll back to revision {to}{}{}",
-        if consequences.is_empty() { "" } else { ", which " },
-        consequences.join("; ")
+    let title = prose!(
+        "Roll back to revision {}{}{}",
+        to,
+        ours(if consequences.is_empty() { "" } else { ", which " }),
+        joined(&consequences, "; ")
     );
     let has_manifests = [view.release.revision(to), view.release.newest_visible()]
         .into_iter()
@@ -69,6 +73,6 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
 }
 
 /// Says which Helm the advice is for, where that had to be assumed.
-pub fn assumed_client(view: &View) -> Option<String> {
-    view.client.assumed.then(|| format!("This assumes {}; for another, pass --helm-version.", view.client))
+pub fn assumed_client(view: &View) -> Option<Prose> {
+    view.client.assumed.then(|| prose!("This assumes {}; for another, pass --helm-version.", view.client))
 }

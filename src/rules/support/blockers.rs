@@ -7,9 +7,10 @@ use crate::release::predict::Blocker;
 use crate::release::webhooks;
 use crate::release::{Refusal, Status};
 use crate::rules::*;
+use crate::value::prose::ToProse;
 
 pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
-    let advice = |text: &str| Some(Finding::default().advise(text));
+    let advice = |text: &'static str| Some(Finding::default().advise(text));
     let of_history =
         |rule: &'static Rule| (rule.id, check_release(case).into_iter().find(|finding| finding.rule == rule.id));
     let live = match blocker.objects().last().map(|id| case.view.live(id)) {
@@ -66,8 +67,8 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
     if finding.release.is_none() {
         finding = case.bind(finding);
     }
-    let summary = blocker.to_string();
+
     (finding.rule, finding.objects) = (rule, blocker.objects());
-    finding.summary = summary.chars().take(1).flat_map(char::to_uppercase).chain(summary.chars().skip(1)).collect();
+    finding.summary = blocker.to_prose().capitalised();
     finding
 }

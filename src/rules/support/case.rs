@@ -8,14 +8,14 @@ use super::finding::Finding;
 use crate::drivers::{Drivers, Operator};
 use crate::dump::{Dump, Lookup, Place};
 use crate::kube::{Kind, ObjectId};
-use crate::mask::{Masker, Secrets, Style};
+
 use crate::release::drift::{Cause as DriftCause, Drift, Survey};
 use crate::release::failure::{self, Cause, Named};
 use crate::release::predict::{Method, Operation, Prediction, Update, predict, update};
 use crate::release::{Cluster, Inventory, Manifest, View};
 use crate::release::{Payload, Release, Revision, Status};
 use crate::rules::Rule;
-use crate::value::text::{listing, one_line, shorten};
+use crate::value::prose::{Prose, called, excerpt, in_brackets, listing, ours, prose};
 
 /// One release, with what most rules need of it worked out once.
 pub struct Case<'a> {
@@ -110,13 +110,8 @@ impl<'a> Case<'a> {
         self.causes().find(|(cause, _)| *cause == wanted).map(|(_, error)| error)
     }
 
-    /// Masked before it is shortened, since half a secret would not be recognised.
-    pub fn excerpt(&self, text: &str) -> String {
-        excerpt(self.view.masker(Style::Mask), text)
-    }
-
     pub fn cite_error(&self, finding: Finding, error: &Reported) -> Finding {
-        finding.cite(error.place.clone(), self.excerpt(&error.text))
+        finding.cite(error.place.clone(), excerpt(&error.text))
     }
 
     pub fn cite_status(&self, finding: Finding, revision: &Revision) -> Finding {
@@ -127,7 +122,7 @@ impl<'a> Case<'a> {
         let record = revision.record.iter().map(|record| &record.object.id);
         finding
             .involving(record)
-            .cite(revision.place.clone(), format!("revision {} is {}{by}", revision.number, revision.status))
+            .cite(revision.place.clone(), prose!("revision {} is {}{}", revision.number, revision.status, ours(by)))
     }
 
     /// The newest revision, if it failed or never finished.
@@ -222,22 +217,24 @@ impl<'a> Case<'a> {
     }
 
     /// Sentences on what is running, and on what last worked.
-    pub fn state_of_play(&self) -> Vec<String> {
+    pub fn state_of_play(&self) -> Vec<Prose> {
         let (Some(attempt), Some(base)) = (self.attempt(), self.view.base()) else { return Vec::new() };
         let running = self.running();
         let applied: Vec<_> = running.iter().filter(|(_, number)| *number != base.number).map(|(id, _)| id).collect();
         let mixture = match applied.as_slice() {
             _ if running.is_empty() || attempt.number == base.number => None,
-            [] => Some(format!("It changed no object: all are still at revision {}.", base.number)),
-            _ if applied.len() == running.len() => Some("Every object already has its values.".to_string()),
-            _ => Some(format!(
+            [] => Some(prose!("It changed no object: all are still at revision {}.", base.number)),
+            _ if applied.len() == running.len() => Some("Every object already has its values.".into()),
+            _ => Some(prose!(
                 "It has been applied to {}; the other objects are at revision {}.",
                 listing(applied),
                 base.number
             )),
         };
         let worked = match self.release.last_that_worked() {
-            Some(good) => format!("The last revision that worked is {}{}.", good.number, in_brackets(&good.chart)),
+            Some(good) => {
+                prose!("The last revision that worked is {}{}.", good.number, in_brackets(called(&good.chart)))
+            }
             None if self.view.whole_history().is_ok() => "No revision in the history has worked.".into(),
             None => "The dump does not show the earlier revisions, so it cannot tell which last worked.".into(),
         };
@@ -245,22 +242,10 @@ impl<'a> Case<'a> {
     }
 }
 
-fn excerpt(masker: Masker, text: &str) -> String {
-    shorten(&one_line(&masker.text(text)), 400)
-}
-
-pub fn in_brackets(text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!(" ({text})") }
-}
-
 impl<'a> Overview<'a> {
     pub fn new(inventory: &'a Inventory, drivers: &'a Drivers) -> Self {
         let cluster = &inventory.cluster;
         Self { inventory, cluster, drivers, dump: &cluster.dump, listed: HashMap::new() }
-    }
-    /// With the secrets of the release, if the text concerns one.
-    pub fn excerpt(&self, view: Option<&View>, text: &str) -> String {
-        excerpt(self.cluster.masker(view.map_or(&Secrets::default(), View::secrets), Style::Mask), text)
     }
 
     /// The release that an object belongs to, by a manifest or by its own marks.

@@ -8,6 +8,7 @@ use crate::kube::ObjectId;
 use crate::release::{Release, Storage};
 use crate::repair::Remedy;
 use crate::value::encoding::short_digest;
+use crate::value::prose::{Prose, never_masked};
 use crate::value::time::Timestamp;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
@@ -29,13 +30,14 @@ pub struct ReleaseName {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Evidence {
+#[schemars(rename = "Evidence")]
+pub struct Evidence<Text = Prose> {
     #[serde(flatten)]
     pub place: Place,
-    pub note: String,
+    pub note: Text,
 }
 
-/// Its prose may hold secrets until the analysis has masked it. Its remedies never do.
+/// One fault, with its evidence and its remedies.
 #[derive(Clone, Debug, Default)]
 pub struct Finding {
     pub rule: &'static str,
@@ -44,8 +46,8 @@ pub struct Finding {
     pub storage: Option<Storage>,
     pub objects: Vec<ObjectId>,
     /// One sentence.
-    pub summary: String,
-    pub details: Vec<String>,
+    pub summary: Prose,
+    pub details: Vec<Prose>,
     /// The fields of its first object that it is about, where that is not the whole object.
     pub paths: Vec<crate::value::Path>,
     pub since: Option<Timestamp>,
@@ -54,8 +56,8 @@ pub struct Finding {
     /// Best first.
     pub remedies: Vec<Remedy>,
     /// What no command of ours can do.
-    pub advice: Vec<String>,
-    pub do_not: Vec<String>,
+    pub advice: Vec<Prose>,
+    pub do_not: Vec<Prose>,
     /// The rule and object of its cause, where that is not simply another finding on the release.
     pub cause: Option<(&'static str, ObjectId)>,
     /// What tells it from the rule's other findings on the release.
@@ -63,7 +65,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn new(severity: Severity, summary: impl Into<String>) -> Self {
+    pub fn new(severity: Severity, summary: impl Into<Prose>) -> Self {
         Self { severity, summary: summary.into(), ..Self::default() }
     }
 
@@ -93,7 +95,7 @@ impl Finding {
         self
     }
 
-    pub fn cite(mut self, place: Place, note: impl Into<String>) -> Self {
+    pub fn cite(mut self, place: Place, note: impl Into<Prose>) -> Self {
         let evidence = Evidence { place, note: note.into() };
         if !self.evidence.contains(&evidence) {
             self.evidence.push(evidence);
@@ -101,11 +103,11 @@ impl Finding {
         self
     }
 
-    pub fn detail(self, text: impl Into<String>) -> Self {
+    pub fn detail(self, text: impl Into<Prose>) -> Self {
         self.details([text.into()])
     }
 
-    pub fn details(mut self, texts: impl IntoIterator<Item = String>) -> Self {
+    pub fn details(mut self, texts: impl IntoIterator<Item = Prose>) -> Self {
         self.details.extend(texts);
         self
     }
@@ -123,12 +125,12 @@ impl Finding {
         self
     }
 
-    pub fn advise(mut self, advice: impl Into<String>) -> Self {
+    pub fn advise(mut self, advice: impl Into<Prose>) -> Self {
         self.advice.push(advice.into());
         self
     }
 
-    pub fn do_not(mut self, warning: impl Into<String>) -> Self {
+    pub fn do_not(mut self, warning: impl Into<Prose>) -> Self {
         self.do_not.push(warning.into());
         self
     }
@@ -153,6 +155,8 @@ impl From<&Release> for ReleaseName {
         Self { name: release.name.clone(), namespace: release.namespace.clone() }
     }
 }
+
+never_masked!(ReleaseName);
 
 impl fmt::Display for ReleaseName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -160,7 +160,7 @@ impl Scene {
 
     #[track_caller]
     pub fn assert_silent(&self, rule: &Rule) {
-        assert_eq!(self.findings(rule).iter().map(|finding| &finding.summary).collect::<Vec<_>>(), [""; 0]);
+        assert_eq!(self.findings(rule).iter().map(|finding| finding.summary.unmasked()).collect::<Vec<_>>(), [""; 0]);
     }
 }
 

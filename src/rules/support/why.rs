@@ -9,23 +9,23 @@ use crate::kube::health::{condition, condition_is};
 use crate::kube::{Kind, ObjectId};
 use crate::release::Live;
 use crate::repair::quote;
-use crate::value::text::count;
+use crate::value::prose::{Prose, called, count, excerpt, ours, prose};
 use crate::value::time::Timestamp;
 use crate::value::{Path, Value};
 
 #[derive(Default)]
 pub struct Why {
     /// A few words, such as `CrashLoopBackOff`.
-    pub reason: Option<String>,
-    detail: Option<String>,
-    advice: Option<String>,
+    pub reason: Option<Prose>,
+    detail: Option<Prose>,
+    advice: Option<Prose>,
     since: Option<Timestamp>,
     objects: Vec<ObjectId>,
     place: Option<Place>,
 }
 
 impl Why {
-    fn at(object: &Object, field: &str, reason: String, detail: String) -> Self {
+    fn at(object: &Object, field: &str, reason: Prose, detail: Prose) -> Self {
         let place = Some(object.place_of(&Path::dotted(field)));
         Self {
             reason: Some(reason),
@@ -37,7 +37,7 @@ impl Why {
         }
     }
 
-    fn advising(self, advice: impl Into<String>) -> Self {
+    fn advising(self, advice: impl Into<Prose>) -> Self {
         Self { advice: Some(advice.into()), ..self }
     }
 
@@ -68,7 +68,7 @@ pub fn trace(case: &Case, workload: &Live) -> Why {
     let from_pod = || {
         let mut why = unready.iter().find_map(|pod| of_pod(case, pod))?;
         if let Some(detail) = why.detail.as_mut().filter(|_| unready.len() > 1) {
-            *detail += &format!(" In all, {} are not ready.", count(unready.len(), "pod"));
+            *detail += prose!(" In all, {} are not ready.", count(unready.len(), "pod"));
         }
         Some(why)
     };
@@ -89,7 +89,7 @@ fn refused_pods(case: &Case, workload: &Live) -> Option<Why> {
         &workload.object,
         "status.conditions",
         "its pods cannot be created".into(),
-        case.excerpt(failure["message"].str()),
+        excerpt(failure["message"].str()),
     );
     Some(with_quota(
         case,
@@ -107,9 +107,9 @@ fn with_quota(case: &Case, mut why: Why, namespace: &str, message: &str) -> Why 
         return why;
     };
     let quota = Kind::new("", "ResourceQuota").named(namespace, name);
-    why.reason = Some(format!("{quota} admits no further pod"));
+    why.reason = Some(prose!("{} admits no further pod", quota));
     why.place = case.dump.get(&quota).map(|object| object.place_of(&Path::dotted("status"))).or(why.place);
-    let advice = format!("Raise {quota}, or set maxSurge to 0 so that the rollout needs no extra pod.");
+    let advice = prose!("Raise {}, or set maxSurge to 0 so that the rollout needs no extra pod.", quota);
     why.objects.push(quota);
     why.advising(advice)
 }
@@ -118,8 +118,8 @@ fn of_pod(case: &Case, pod: &Live) -> Option<Why> {
     let (id, status) = (&pod.object.id, &pod.body["status"]);
     let mut containers = status["initContainerStatuses"].items().iter().chain(status["containerStatuses"].items());
     let unscheduled = || {
-        let message = case.excerpt(condition_is(&pod.body, "PodScheduled", "False")?["message"].str());
-        Some(Why::at(&pod.object, "status.conditions", format!("{id} cannot be scheduled"), message))
+        let message = excerpt(condition_is(&pod.body, "PodScheduled", "False")?["message"].str());
+        Some(Why::at(&pod.object, "status.conditions", prose!("{} cannot be scheduled", id), message))
     };
     let not_ready = || {
         let serves = pod.body.dig("spec.restartPolicy").str() == "Always";
@@ -129,19 +129,19 @@ fn of_pod(case: &Case, pod: &Live) -> Option<Why> {
                 &pod.object,
                 "status.conditions",
                 "its pods run but are not ready".into(),
-                format!("{id} has not passed its readiness check."),
+                prose!("{} has not passed its readiness check.", id),
             )
         })
     };
     containers
-        .find_map(|container| of_container(case, pod, container))
+        .find_map(|container| of_container(pod, container))
         .or_else(|| unbound_claim(case, pod))
         .or_else(unscheduled)
         .or_else(|| of_events(case, &pod.object))
         .or_else(not_ready)
 }
 
-fn of_container(case: &Case, pod: &Live, container: &Value) -> Option<Why> {
+fn of_container(pod: &Live, container: &Value) -> Option<Why> {
     let (id, name) = (&pod.object.id, container["name"].str());
     let waiting = container
         .dig("state.waiting.reason")
@@ -150,20 +150,22 @@ fn of_container(case: &Case, pod: &Live, container: &Value) -> Option<Why> {
     let ended = [container.dig("state.terminated"), container.dig("lastState.terminated")]
         .into_iter()
         .find(|end| end["exitCode"].int().is_some_and(|code| code != 0));
-    let logs = |flag: &str| {
-        format!(
-            "Read its log: kubectl -n {} logs {} -c {}{flag}",
-            quote(&id.namespace),
-            quote(&format!("pod/{}", id.name)),
-            quote(name)
+    let logs = |flag| {
+        prose!(
+            "Read its log: kubectl -n {} logs {} -c {}{}",
+            called(quote(&id.namespace)),
+            called(quote(&format!("pod/{}", id.name))),
+            called(quote(name)),
+            ours(flag)
         )
     };
-    let why = |reason: &str, detail: String| Why::at(&pod.object, "status.containerStatuses", reason.into(), detail);
-    let exit = |end: &Value| format!("exited with code {} ({})", end["exitCode"].text(), end["reason"].str());
+    let why = |reason: &str, detail| Why::at(&pod.object, "status.containerStatuses", called(reason), detail);
+    let exit = |end: &Value| prose!("exited with code {} ({})", end["exitCode"].text(), called(end["reason"].str()));
     match (waiting, ended) {
         (Some(reason), Some(end)) if reason == "CrashLoopBackOff" => {
             let restarts = count(container["restartCount"].int().unwrap_or(0).max(0) as usize, "restart");
-            let why = why(reason, format!("The container {name} of {id} {}, after {restarts}.", exit(end)));
+            let why =
+                why(reason, prose!("The container {} of {} {}, after {}.", called(name), id, exit(end), restarts));
             Some(why.advising(if end["reason"].str() == "OOMKilled" {
                 "Raise its memory limit.".into()
             } else {
@@ -171,19 +173,22 @@ fn of_container(case: &Case, pod: &Live, container: &Value) -> Option<Why> {
             }))
         }
         (Some(reason), _) if reason.contains("Image") => {
-            let why = why(reason, format!("{id} cannot pull the image {}.", container["image"].str()));
+            let why = why(reason, prose!("{} cannot pull the image {}.", id, container["image"].str()));
             Some(why.advising("Check the image's name and tag, and the pull secret."))
         }
         (Some(reason), _) => Some(why(
             reason,
-            format!(
-                "The container {name} of {id} cannot start: {}",
-                case.excerpt(container.dig("state.waiting.message").str())
+            prose!(
+                "The container {} of {} cannot start: {}",
+                called(name),
+                id,
+                excerpt(container.dig("state.waiting.message").str())
             ),
         )),
-        (None, Some(end)) if !container["ready"].is_true() => {
-            Some(why(end["reason"].filled().unwrap_or("Error"), format!("The container {name} of {id} {}.", exit(end))))
-        }
+        (None, Some(end)) if !container["ready"].is_true() => Some(why(
+            end["reason"].filled().unwrap_or("Error"),
+            prose!("The container {} of {} {}.", called(name), id, exit(end)),
+        )),
         _ => None,
     }
 }
@@ -211,12 +216,9 @@ fn unbound_claim(case: &Case, pod: &Live) -> Option<Why> {
     {
         return None;
     }
-    let detail = format!(
-        "{} waits for it. {}",
-        pod.object.id,
-        events.map(|event| case.excerpt(event["message"].str())).unwrap_or_default()
-    );
-    Some(Why::at(&claim.object, "status", format!("{} is not bound", claim.object.id), detail.trim().into()))
+    let detail =
+        prose!("{} waits for it.{}", pod.object.id, events.map(|event| prose!(" {}", excerpt(event["message"].str()))));
+    Some(Why::at(&claim.object, "status", prose!("{} is not bound", claim.object.id), detail))
 }
 
 fn of_events(case: &Case, object: &Arc<Object>) -> Option<Why> {
@@ -224,7 +226,6 @@ fn of_events(case: &Case, object: &Arc<Object>) -> Option<Why> {
     let (event, body) =
         events.filter(|(_, body)| body["type"].str() == "Warning").max_by_key(|(event, _)| event.newest_time)?;
     let message = body["message"].filled().unwrap_or(body["note"].str());
-    let why =
-        Why::at(event, "message", body["reason"].str().into(), format!("{}: {}", object.id, case.excerpt(message)));
+    let why = Why::at(event, "message", called(body["reason"].str()), prose!("{}: {}", object.id, excerpt(message)));
     Some(with_quota(case, Why { objects: vec![object.id.clone()], ..why }, &object.id.namespace, message))
 }

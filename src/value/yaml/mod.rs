@@ -7,6 +7,7 @@ mod locate;
 mod quick;
 mod quick_scalars;
 mod scalar;
+pub mod spans;
 mod write;
 
 pub use documents::chunks;

@@ -2,6 +2,7 @@
 
 use super::scalar;
 use crate::value::Value;
+use crate::value::text::{is_unprintable, visible};
 
 /// `serde_yaml` follows YAML 1.2 and would leave `on` or `1_000` bare. Such strings go through it as
 /// numbered tokens, which are then replaced by the quoted text.
@@ -26,7 +27,7 @@ fn with_tokens(value: &Value, token: &str, quoted: &mut Vec<String>) -> serde_ya
     use serde_yaml::Value as Yaml;
     match value {
         Value::Str(text) | Value::Masked(text) if needs_quotes(text) => {
-            quoted.push(value.to_json());
+            quoted.push(visible(&value.to_json()).into_owned());
             Yaml::String(format!("{token}{}", quoted.len() - 1))
         }
         Value::List(items) => Yaml::Sequence(items.iter().map(|item| with_tokens(item, token, quoted)).collect()),
@@ -44,5 +45,7 @@ fn needs_quotes(text: &str) -> bool {
     let like_a_time = text.starts_with(|c: char| c.is_ascii_digit())
         && text.contains([':', '-'])
         && text.chars().all(|c| c.is_ascii_digit() || ":-+.TZ ".contains(c));
-    like_a_time || text == "<<" || text == "=" || scalar::typed(text).is_some()
+    // Only within double quotes can a direction mark be escaped.
+    let has_marks = text.chars().any(|c| !c.is_ascii() && is_unprintable(c));
+    like_a_time || has_marks || text == "<<" || text == "=" || scalar::typed(text).is_some()
 }

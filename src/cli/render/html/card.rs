@@ -7,7 +7,7 @@ use super::sides::Difference;
 use crate::query::model::Report;
 use crate::query::model::{DriftReport, FindingReport, ReleaseReport, RevisionReport};
 use crate::query::terms::Payload;
-use crate::query::timeline::{Entry, Tone, Topic};
+use crate::query::timeline::{ShownEntry, Tone, Topic};
 
 const MOST_IN_STRIP: usize = 12;
 const MOST_ENTRIES: usize = 60;
@@ -23,7 +23,7 @@ pub struct Card<'a> {
     pub findings: Vec<&'a FindingReport>,
     /// Each from a root cause to an effect that has none of its own.
     pub chains: Vec<Vec<&'a FindingReport>>,
-    pub story: Vec<&'a Entry>,
+    pub story: Vec<&'a ShownEntry>,
     pub entries_left_out: usize,
     pub drawing: Option<Drawing>,
     pub differences: Vec<Difference>,
@@ -55,7 +55,7 @@ impl<'a> Card<'a> {
     }
 
     /// A long story loses its ordinary Events first, and then its beginning.
-    pub fn with_story(self, entries: &'a [Entry], in_full: bool, verbose: bool) -> Self {
+    pub fn with_story(self, entries: &'a [ShownEntry], in_full: bool, verbose: bool) -> Self {
         let most = if verbose {
             usize::MAX
         } else if in_full {
@@ -64,7 +64,7 @@ impl<'a> Card<'a> {
             MOST_ENTRIES_IN_BRIEF
         };
         let is_ordinary =
-            |entry: &Entry| entry.tone <= Tone::Normal && matches!(entry.topic, Topic::Event | Topic::Condition);
+            |entry: &ShownEntry| entry.tone <= Tone::Normal && matches!(entry.topic, Topic::Event | Topic::Condition);
         let mut story: Vec<_> = entries.iter().filter(|entry| verbose || entry.tone != Tone::Routine).collect();
         if story.len() > most {
             story.retain(|entry| !is_ordinary(entry));
@@ -121,7 +121,7 @@ impl RevisionReport {
     }
 }
 
-impl Entry {
+impl ShownEntry {
     pub(super) fn class(&self) -> &'static str {
         match (self.tone, self.topic) {
             (Tone::Failure, _) => "failure",

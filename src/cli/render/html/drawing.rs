@@ -1,7 +1,7 @@
 //! A timeline as marks in lanes. Positions across are percentages, so it fits any width.
 
 use crate::query::terms::time::Timestamp;
-use crate::query::timeline::{Entry, Precision, Topic};
+use crate::query::timeline::{Precision, ShownEntry, Topic};
 
 const LANES: [(&str, &[Topic]); 4] = [
     ("Helm", &[Topic::Revision, Topic::Hook, Topic::Outcome, Topic::State]),
@@ -37,7 +37,7 @@ pub struct Mark {
 impl Drawing {
     /// None unless the entries span some time. Each distinct second gets the same room, since an
     /// incident takes minutes out of a history of months.
-    pub fn of(story: &[&Entry]) -> Option<Self> {
+    pub fn of(story: &[&ShownEntry]) -> Option<Self> {
         let mut moments: Vec<_> = story.iter().flat_map(|entry| [entry.time, entry.last_time]).flatten().collect();
         moments.sort_unstable();
         moments.dedup_by_key(|time| time.as_second());

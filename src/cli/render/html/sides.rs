@@ -34,7 +34,7 @@ pub struct Cell {
 impl Difference {
     pub fn new(TwoStates { from, to, pairs }: &TwoStates) -> Self {
         let tables: Vec<_> = pairs.iter().take(MOST_OBJECTS).map(Table::new).collect();
-        Self { from: from.clone(), to: to.clone(), objects_left_out: pairs.len() - tables.len(), tables }
+        Self { from: from.to_string(), to: to.to_string(), objects_left_out: pairs.len() - tables.len(), tables }
     }
 }
 
