@@ -1,6 +1,6 @@
 //! A driver's trouble is its release's, so a driver that could not be read is a gap in that release.
 
-use super::{Drivers, Operator};
+use super::{Driven, Driver, Drivers, flux};
 use crate::dump::{Extent, Gap, GapCause, Scope};
 use crate::kube::Kind;
 use crate::release::View;
@@ -14,7 +14,7 @@ const LINKS: [&str; 5] =
 const STATE: [&str; 3] = ["status", "status.conditions", "spec.suspend"];
 
 impl Drivers {
-    pub fn note_gaps(&self, view: &View, operator: Option<&Operator>) {
+    pub fn note_gaps(&self, view: &View, driven: Option<&Driven>) {
         let unnamed = |kind: &str| Scope::UnnamedObject(kind.into());
         for loss in &view.dump.facts.coverage.losses {
             // A release is often named after its driver, with a namespace in front.
@@ -26,7 +26,7 @@ impl Drivers {
                 view.note(loss.gap(unnamed(kind)));
             }
         }
-        let Some(Operator::Flux(Some(flux))) = operator else {
+        let Some(flux) = driven.and_then(Driven::helm_release) else {
             let mut unlinked = self.helm_releases.iter().map(|flux| &flux.resource);
             if let Some(resource) =
                 unlinked.find(|resource| LINKS.iter().any(|field| resource.body.dig(field).is_masked()))
@@ -34,7 +34,7 @@ impl Drivers {
                 view.note(Gap::masked(unnamed("HelmRelease"), resource.object.place()));
             }
             let kind = Kind::new("helm.toolkit.fluxcd.io", "HelmRelease");
-            if matches!(operator, Some(Operator::Flux(None)))
+            if driven.is_some_and(|driven| driven.driver.name() == flux::Flux.name())
                 && let Err(gap) = view.dump.covers(&kind, &view.release.namespace)
                 && gap.cause != GapCause::NotCollected
             {

@@ -1,11 +1,47 @@
 //! The HelmBundle of Mirantis Container Cloud.
+//!
+//! - Recognised by a HelmBundle that lists the release. That is in the management cluster, so it takes both dumps.
+//! - Applies through Tiller or Helm 3, under a field manager that is not known. It ignores nothing.
+//! - Has no pause that a plan could reach, and deploys a release again once it is gone.
 
 use std::sync::Arc;
 
+use super::{Driven, Driver, note, provokes};
 use crate::dump::{Dump, Object};
 use crate::kube::Kind;
+use crate::release::{ApplyPolicy, Claim};
+use crate::repair::{Objection, Remedy, Risk, Wrapping};
 use crate::value::time::Timestamp;
 use crate::value::{Path, Value};
+
+pub(super) struct Mirantis;
+
+impl Driver for Mirantis {
+    fn name(&self) -> &'static str {
+        "Mirantis"
+    }
+
+    fn claims(&self, dump: &Dump) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        for bundle in dump.of_kind("lcm.mirantis.com", "HelmBundle") {
+            for release in bundle.body().dig("spec.releases").items() {
+                let (namespace, name) = (release["namespace"].str(), release["name"].str());
+                let claim = Claim::new(self.name(), namespace, name, ApplyPolicy::plain().clone()).by(bundle);
+                claims.push(Claim { includes_helm2: true, ..claim });
+            }
+        }
+        claims
+    }
+
+    fn wrap(&self, remedy: &Remedy, _driven: &Driven) -> Result<Wrapping, Objection> {
+        if !provokes(remedy) {
+            return Ok(Wrapping::default());
+        }
+        let text = "The bundle's controller may then deploy what the HelmBundle states. Watch the bundle on the \
+            management cluster.";
+        Ok(Wrapping { risk: Risk::Disruptive, is_unproven: true, ..note(text) })
+    }
+}
 
 /// One release of a bundle that is FAILED or UNKNOWN.
 pub struct StuckRelease {

@@ -1,40 +1,112 @@
-//! The programs that drive Helm or apply manifests: their objects and their marks.
+//! The programs that drive releases, one file each: how it is recognised, how it applies, what it ignores, and what
+//! must happen around a repair.
 
+pub mod argo_cd;
+mod crossplane;
+mod fleet;
 pub mod flux;
 mod gaps;
-pub mod k3s;
-pub mod marks;
+mod k3s;
 pub mod mirantis;
+mod operator_sdk;
+mod pause;
+pub mod pulumi;
 mod rancher;
-pub mod steps;
+mod terraform;
 
-use std::fmt;
-use std::sync::Arc;
+use std::collections::HashSet;
+
+use std::sync::{Arc, OnceLock};
+
+pub use pause::Switch;
 
 use crate::dump::{Dump, Object};
 use crate::kube::ObjectId;
-use crate::release::{Claim, Claims, Sighting, View, claim_of};
-use crate::repair::Remedy;
-use crate::value::prose::never_masked;
+use crate::release::{ApplyPolicy, Claim, Claims, Release, Sighting, Source, Status, View, claim_of};
+use crate::repair::{Covered, Objection, Remedy, Wrapping, helm};
+use crate::value::prose::{Prose, ToProse, ours, prose};
 
-/// The controller objects of a dump.
-#[derive(Default)]
-pub struct Drivers {
-    pub helm_releases: Vec<Arc<flux::HelmRelease>>,
-    pub kustomizations: Vec<flux::Resource>,
-    pub helm_charts: Vec<Arc<k3s::HelmChart>>,
+/// Where two have left their marks on a release, the earlier counts.
+const DRIVERS: [&dyn Driver; 10] = [
+    &flux::Flux,
+    &k3s::K3s,
+    &fleet::Fleet,
+    &crossplane::Crossplane,
+    &operator_sdk::OperatorSdk,
+    &mirantis::Mirantis,
+    &rancher::Rancher,
+    &terraform::Terraform,
+    &pulumi::Pulumi,
+    &argo_cd::ArgoCd,
+];
+
+/// A program that runs Helm for a release, where that is not a person or a pipeline.
+pub trait Driver: Sync {
+    fn name(&self) -> &'static str;
+
+    /// The releases that its own objects name.
+    fn claims(&self, _dump: &Dump) -> Vec<Claim> {
+        Vec::new()
+    }
+
+    /// How it applies, if it has left its marks on this object or record of a release.
+    fn marks(&self, _object: &Object) -> Option<ApplyPolicy> {
+        None
+    }
+
+    /// Whether a release's payloads show it, where nothing else does.
+    fn signs(&self, _release: &Release) -> bool {
+        false
+    }
+
+    /// The revisions that it keeps copies of.
+    fn remembered(&self, _dump: &Dump) -> Vec<Sighting> {
+        Vec::new()
+    }
+
+    /// Whether it makes revisions by itself, rather than when someone runs it.
+    fn makes_revisions(&self) -> bool {
+        true
+    }
+
+    /// What it does about a newest revision that has failed or is pending, as advice.
+    fn next_move(&self, _driven: &Driven) -> Option<Prose> {
+        None
+    }
+
+    /// What must happen around a remedy of its release, or why that remedy is not safe under it.
+    fn wrap(&self, remedy: &Remedy, driven: &Driven) -> Result<Wrapping, Objection>;
+
+    /// The switches by which a plan pauses it, where no rule of its own reports them.
+    fn switches(&self, _dump: &Dump) -> Vec<Switch> {
+        Vec::new()
+    }
 }
 
-/// What runs Helm for a release, where that is not a person or a pipeline.
-#[derive(Clone)]
-pub enum Operator {
-    /// Its HelmRelease, if that is in the dump.
-    Flux(Option<Arc<flux::HelmRelease>>),
-    K3s(Arc<k3s::HelmChart>),
-    Fleet,
-    Terraform,
-    Pulumi,
-    ArgoCd,
+/// A release with its driver.
+pub struct Driven<'a> {
+    pub driver: &'static dyn Driver,
+    /// The driver's own object for it, if that is in the dump.
+    pub object: Option<&'a Arc<Object>>,
+    pub view: &'a View<'a>,
+    drivers: &'a Drivers,
+}
+
+/// What is read once of a dump's drivers.
+pub struct Drivers {
+    pub helm_releases: Vec<flux::HelmRelease>,
+    pub kustomizations: Vec<flux::Resource>,
+    covered: OnceLock<Covered>,
+}
+
+/// Whether a tool applied it that renders charts without keeping release records.
+pub fn needs_no_records(object: &Object) -> bool {
+    argo_cd::applied(object) || pulumi::applied(object) || flux::kustomized(object)
+}
+
+/// The switches that a plan has turned off and that no one has turned on again.
+pub fn left_paused(dump: &Dump) -> Vec<Switch> {
+    DRIVERS.iter().flat_map(|driver| driver.switches(dump)).filter(Switch::is_left_by_a_plan).collect()
 }
 
 impl Drivers {
@@ -42,7 +114,7 @@ impl Drivers {
         Self {
             helm_releases: flux::helm_releases(dump),
             kustomizations: flux::kustomizations(dump),
-            helm_charts: k3s::helm_charts(dump),
+            covered: OnceLock::new(),
         }
     }
 
@@ -52,88 +124,130 @@ impl Drivers {
     }
 
     pub fn resource(&self, id: &ObjectId) -> Option<&flux::Resource> {
-        self.resources().find(|resource| resource.object.id == *id)
+        let kustomization = || self.kustomizations.iter().find(|resource| resource.object.id == *id);
+        self.helm_release(id).map(|release| &release.resource).or_else(kustomization)
+    }
+
+    pub fn helm_release(&self, id: &ObjectId) -> Option<&flux::HelmRelease> {
+        let at = self.helm_releases.binary_search_by(|release| release.resource.object.id.cmp(id)).ok()?;
+        self.helm_releases.get(at)
     }
 
     pub fn claims(&self, dump: &Dump) -> Claims {
-        let local = || self.helm_releases.iter().filter(|release| !release.is_remote());
-        let mut releases: Vec<_> = local().map(|release| release.claim()).collect();
-        let marked = dump
-            .objects
-            .iter()
-            .filter(|object| object.owners.is_empty() && !object.mark("helm.toolkit.fluxcd.io/name").is_empty());
-        for (namespace, name) in marked.filter_map(|object| claim_of(object)).collect::<std::collections::BTreeSet<_>>()
-        {
-            releases.push(Claim {
-                name: name.into(),
-                namespace: namespace.into(),
-                storage_namespace: None,
-                policy: flux::POLICY,
-            });
+        let mut releases: Vec<_> = DRIVERS.iter().flat_map(|driver| driver.claims(dump)).collect();
+        let marked: Vec<_> = dump.objects.iter().filter_map(|object| Some((release_of(object)?, object))).collect();
+        for driver in DRIVERS {
+            let mut claimed = HashSet::new();
+            for ((namespace, name), object) in &marked {
+                if let Some(policy) = driver.marks(object).filter(|_| claimed.insert((namespace, name))) {
+                    releases.push(Claim::new(driver.name(), namespace, name, policy));
+                }
+            }
         }
-        let unwell = local().filter(|release| {
-            !release.resource.is_ready() || release.resource.is_suspended() || release.exhausted().is_some()
-        });
+        let unwell = self.helm_releases.iter().filter(|release| release.is_in_trouble());
         let stuck = mirantis::stuck_releases(dump).into_iter().map(|stuck| stuck.name);
         let troubled = unwell.map(|release| release.release_name.clone()).chain(stuck).collect();
-        Claims { releases, troubled, needs_no_records: marks::needs_no_records }
+        Claims { releases, troubled, needs_no_records }
     }
 
     /// The revisions that drivers keep copies of.
     pub fn remembered(&self, dump: &Dump) -> Vec<Sighting> {
-        let local = self.helm_releases.iter().filter(|release| !release.is_remote());
-        rancher::sightings(dump).chain(local.flat_map(|release| release.sightings())).collect()
+        DRIVERS.iter().flat_map(|driver| driver.remembered(dump)).collect()
     }
 
-    /// Ties a remedy to its release: guards its history, and allows for the program that drives it.
-    pub fn wrap(&self, remedy: &mut Remedy, view: &View) {
-        remedy.guard_history(view);
-        steps::allow_for_operator(remedy, view, self);
+    /// None where a person or a pipeline runs Helm.
+    pub fn driven<'a>(&'a self, view: &'a View<'a>) -> Option<Driven<'a>> {
+        let claim = view.cluster.claim_on(view.release);
+        let is_it = |driver: &&dyn Driver| match claim {
+            Some(claim) => claim.driver == driver.name(),
+            None => driver.signs(view.release),
+        };
+        let driver = DRIVERS.into_iter().find(is_it)?;
+        Some(Driven { driver, object: claim.and_then(|claim| claim.object.as_ref()), view, drivers: self })
     }
 
-    pub fn operator_of(&self, view: &View) -> Option<Operator> {
-        let (release, objects) = (view.release, view.cluster.claimed_by(view.release));
-        let by_flux = self
-            .helm_releases
-            .iter()
-            .find(|candidate| candidate.drives(release))
-            .map(|found| Operator::Flux(Some(found.clone())));
-        let by_k3s =
-            || self.helm_charts.iter().find(|chart| chart.drives(release)).map(|found| Operator::K3s(found.clone()));
-        let by_fleet = || release.newest_visible().is_some_and(|last| last.from_fleet).then_some(Operator::Fleet);
-        by_flux
-            .or_else(by_k3s)
-            .or_else(by_fleet)
-            .or_else(|| objects.iter().find_map(|object| marks::operator_of(object)))
+    /// Ties a remedy to its release, so that it guards the history and allows for the driver; or refuses it.
+    pub fn wrap(&self, remedy: &mut Remedy, view: &View) -> Result<(), Objection> {
+        let (release, covered) = (view.release, self.covered(view.dump));
+        covered.check(remedy, Some((&release.namespace, release.storage.format)))?;
+        // A driver's object is collected from afar, and its copy of the history says nothing of what is there.
+        let is_hearsay =
+            release.newest().is_some_and(|newest| matches!(newest.source, Source::FluxHistory | Source::RancherApp));
+        if is_hearsay && !covered.shows(&release.storage.namespace) {
+            return Err(Covered::objection(&release.storage.namespace));
+        }
+        remedy.actions().iter().try_for_each(helm::check)?;
+        let wrapping = match self.driven(view) {
+            Some(driven) => driven.driver.wrap(remedy, &driven)?,
+            None => Wrapping::default(),
+        };
+        remedy.bind(view, wrapping);
+        Ok(())
+    }
+
+    /// The namespaces in which a plan may act.
+    pub fn covered(&self, dump: &Dump) -> &Covered {
+        self.covered.get_or_init(|| Covered::by(dump))
     }
 }
 
-impl Operator {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Flux(_) => "Flux",
-            Self::K3s(_) => "k3s",
-            Self::Fleet => "Fleet",
-            Self::Terraform => "Terraform",
-            Self::Pulumi => "Pulumi",
-            Self::ArgoCd => "Argo CD",
-        }
+/// The namespace and name of the release that an object belongs to, or is a record of. Controllers copy marks to
+/// the objects that they own.
+fn release_of(object: &Object) -> Option<(&str, &str)> {
+    if object.is_record() {
+        return Some((&*object.id.namespace, object.mark("name"))).filter(|(_, name)| !name.is_empty());
+    }
+    claim_of(object).filter(|_| object.owners.is_empty())
+}
+
+/// How a program that embeds Helm applies, if a manager whose name starts so has written the object.
+fn embedded_helm(object: &Object, prefix: &str) -> Option<ApplyPolicy> {
+    let manager = object.managers.iter().find(|manager| manager.starts_with(prefix))?;
+    // Helm's own command may have taken the release over since.
+    let is_shared = object.managers.iter().any(|manager| manager == ApplyPolicy::HELM_MANAGER);
+    let plain = ApplyPolicy::plain().clone();
+    Some(if is_shared { plain } else { ApplyPolicy { field_manager: manager.clone(), ..plain } })
+}
+
+/// Whether a controller would react to a remedy. None does to a field that is put back as its chart states it.
+fn provokes(remedy: &Remedy) -> bool {
+    remedy.changes_history() || remedy.deletes_objects()
+}
+
+/// A wrapping that only tells what the driver does next.
+fn note(text: impl Into<Prose>) -> Wrapping {
+    Wrapping { afterwards: vec![text.into()], ..Wrapping::default() }
+}
+
+impl<'a> Driven<'a> {
+    /// The HelmRelease, if Flux is the driver.
+    pub fn helm_release(&self) -> Option<&'a flux::HelmRelease> {
+        self.drivers.helm_release(&self.object?.id)
     }
 
-    pub fn object(&self) -> Option<&Arc<Object>> {
-        match self {
-            Self::Flux(Some(release)) => Some(&release.resource.object),
-            Self::K3s(chart) => Some(&chart.object),
-            _ => None,
+    pub fn next_move(&self) -> Option<Prose> {
+        self.driver.next_move(self)
+    }
+
+    /// Whether a plan may write this object.
+    fn may_write(&self, object: &Object) -> bool {
+        self.drivers.covered(self.view.dump).permits(&object.id)
+    }
+
+    /// Whether the newest revision is failed once the remedy has run.
+    fn ends_failed(&self, remedy: &Remedy) -> bool {
+        let is_failed = self.view.release.newest_visible().is_some_and(|newest| newest.status == Status::Failed);
+        let marked = remedy.actions().iter().filter_map(|action| action.new_status());
+        match marked.filter(|status| *status != Status::Superseded).next_back() {
+            Some(status) => status == Status::Failed,
+            None => is_failed && !remedy.runs_helm(),
         }
     }
 }
 
-never_masked!(Operator);
-
-impl fmt::Display for Operator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())?;
-        self.object().map_or(Ok(()), |object| write!(f, " ({})", object.id.in_full()))
+impl ToProse for Driven<'_> {
+    fn to_prose(&self) -> Prose {
+        let object = self.object.map(|object| prose!(" ({})", object.id.in_full()));
+        prose!("{}{}", ours(self.driver.name()), object)
     }
 }

@@ -106,7 +106,11 @@ impl Dump {
 
     /// The objects that name this one as their owner.
     pub fn owned_by(&self, owner: &Object) -> &[Arc<Object>] {
-        self.owned.get(&owner.uid).map_or(&[], Vec::as_slice)
+        self.owned_by_uid(&owner.uid)
+    }
+
+    pub fn owned_by_uid(&self, uid: &str) -> &[Arc<Object>] {
+        self.owned.get(uid).map_or(&[], Vec::as_slice)
     }
 
     pub fn events_about(&self, id: &ObjectId) -> &[Arc<Object>] {

@@ -69,6 +69,7 @@ const MARKS: Select = Select::only(&[
     ("kustomize.toolkit.fluxcd.io/namespace", All),
     ("argocd.argoproj.io/tracking-id", All),
     ("objectset.rio.cattle.io/id", All),
+    ("helmcharts.helm.cattle.io/configHash", All),
     (PAYLOAD_SIZE_MARK, All),
 ]);
 

@@ -103,11 +103,11 @@ impl Entry {
         self.descend(path).is_some()
     }
 
-    /// The JSON Pointers, within the entry, whose removal ends its claims on these fields.
+    /// The paths, within the entry, whose removal ends its claims on these fields.
     /// A parent goes with its last child, since an empty node would itself be a claim.
-    pub fn pointers_to(&self, paths: &[Path]) -> Vec<String> {
+    pub fn claims_on(&self, paths: &[Path]) -> Vec<Path> {
         let claims: Vec<_> = paths.iter().filter_map(|path| Some(self.descend(path)?.0)).collect();
-        let mut pointers = Vec::new();
+        let mut nodes = Vec::new();
         for keys in &claims {
             let mut node = &self.fields;
             let highest = (1..=keys.len()).find(|length| {
@@ -115,12 +115,12 @@ impl Entry {
                 is_within(node, &keys[..*length], &claims)
             });
             let steps = ["fieldsV1"].iter().chain(&keys[..highest.unwrap_or(keys.len())]);
-            let pointer = Path(steps.map(|key| Step::Field((*key).into())).collect()).pointer();
-            if !pointers.contains(&pointer) {
-                pointers.push(pointer);
+            let path = Path(steps.map(|key| Step::Field((*key).into())).collect());
+            if !nodes.contains(&path) {
+                nodes.push(path);
             }
         }
-        pointers
+        nodes
     }
 }
 
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn a_parent_is_released_with_its_last_child() {
         let entry = &Entry::list(doc("[{fieldsV1: {'f:a': {'f:b': {'f:c': {}}, 'f:d': {}}}}]"))[0];
-        assert_eq!(entry.pointers_to(&[Path::dotted("a.b.c")]), ["/fieldsV1/f:a/f:b"]);
-        assert_eq!(entry.pointers_to(&["a.b.c", "a.d"].map(Path::dotted)), ["/fieldsV1/f:a"]);
+        assert_eq!(entry.claims_on(&[Path::dotted("a.b.c")]), [Path::dotted("fieldsV1.f:a.f:b")]);
+        assert_eq!(entry.claims_on(&["a.b.c", "a.d"].map(Path::dotted)), [Path::dotted("fieldsV1.f:a")]);
     }
 }

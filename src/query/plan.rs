@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Error;
 use super::analysis::{Analysis, Linked};
 
+use crate::mask::Shown;
 use crate::repair::{Plan, Planned, Risk};
 use crate::rules::{RULES, Severity, by_id};
 use crate::value::prose::{called, joined, listing, ours, prose};
@@ -87,14 +88,14 @@ impl Analysis {
                     group,
                     finding: about,
                     title: masker.show(&remedy.title),
-                    afterwards: remedy.afterwards.iter().map(|text| masker.show(text)).collect(),
+                    beforehand: masker.each(&remedy.beforehand),
+                    afterwards: masker.each(&remedy.afterwards),
                     remedy,
                 }),
-                None => closing.push(
-                    masker
-                        .show(prose!("No command repairs this. {} {}", about, joined(&finding.advice, " ")))
-                        .to_string(),
-                ),
+                None => {
+                    let instead = joined(finding.do_not.iter().chain(&finding.advice), " ");
+                    closing.push(masker.show(prose!("No command repairs this. {} {}", about, instead)));
+                }
             }
         }
         let plan = Plan::new(wanted, choice.max_risk);
@@ -109,19 +110,15 @@ impl Analysis {
         Script { text: plan.script(&self.preface(), &closing), warnings: plan.omission().into_iter().collect(), notes }
     }
 
-    fn preface(&self) -> Vec<String> {
+    fn preface(&self) -> Vec<Shown> {
         let cluster = self.cluster();
         let time = cluster.clock().map(|clock| prose!(" of {}", clock));
-        let title = prose!(
-            "Repair plan by helm-forensics {}, for the dump{}. Run it with sh.",
-            ours(env!("CARGO_PKG_VERSION")),
-            time
-        );
+        let title = prose!("Repair plan by helm-forensics {}, for the dump{}.", ours(env!("CARGO_PKG_VERSION")), time);
         let inputs = cluster
             .dump
             .inputs
             .iter()
             .map(|input| prose!("Input: {} (SHA-256 {})", called(&input.path), called(&input.sha256)));
-        [title].into_iter().chain(inputs).map(|line| self.masker().for_scripts().show(line).to_string()).collect()
+        [title].into_iter().chain(inputs).map(|line| self.masker().for_scripts().show(line)).collect()
     }
 }

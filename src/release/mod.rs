@@ -27,7 +27,7 @@ mod unrecorded;
 mod view;
 pub mod webhooks;
 
-pub use claim::{ApplyPolicy, Claim, Claims};
+pub use claim::{ApplyPolicy, Claim, Claims, Ignored};
 pub use client::{Client, Refusal};
 pub use cluster::Cluster;
 pub use content::{Content, Hook};

@@ -37,4 +37,5 @@ pub const REMOVE_FINALIZER: RemedyKind = proven("remove-finalizer");
 pub const FLUX_RESET: RemedyKind = unproven("flux-reset");
 pub const FLUX_SUSPEND: RemedyKind = unproven("flux-suspend");
 pub const FLUX_RESUME: RemedyKind = unproven("flux-resume");
+pub const END_PAUSE: RemedyKind = unproven("end-pause");
 pub const DELETE_FOR_REDEPLOY: RemedyKind = unproven("delete-for-redeploy");

@@ -1,68 +1,44 @@
-//! One object of a stored manifest, made available to a script as `$dir/object.json`.
+//! Where a script gets one object of a stored manifest.
 
-use super::helm;
-use super::shell::quote;
-use super::target::quote_json;
-use crate::mask::Root;
-use crate::release::View;
-use crate::release::{Document, Revision};
-use crate::value::Value;
+use std::ops::RangeInclusive;
 
-/// A longer object is read from Helm rather than written into the script.
-const EMBEDDED_BYTES: usize = 3000;
+use super::helm::Invocation;
+use super::patch::Screened;
+use crate::kube::ObjectId;
+use crate::release::{Document, Revision, View};
+use crate::value::{Path, Value};
 
-pub struct Fetch {
-    pub guards: Vec<String>,
-    pub commands: Vec<String>,
+/// A longer value is read from Helm rather than written into the script.
+pub(super) const EMBEDDED_BYTES: usize = 1500;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Source {
+    Literal(Value),
+    /// These lines of what `helm get manifest` prints, so that no secret is in the script.
+    Manifest {
+        get: Invocation,
+        lines: RangeInclusive<usize>,
+        id: ObjectId,
+    },
 }
 
-/// A copy with every secret masked, whatever `--show-secrets` says.
-pub fn masked(view: &View, object: &Value) -> Value {
-    Value::clone(&view.masker().for_scripts().tree(object, Root::Object))
-}
-
-/// Whether any part of a value may not appear in a command.
-pub fn holds_private(value: &Value, masked: &Value) -> bool {
-    value != masked || value.any(&|part| part.is_masked() || part.has_stand_in())
-}
-
-/// Cuts the document out of `helm get manifest` by its lines. None for an item of a List.
-pub fn from_helm(view: &View, revision: &Revision, document: &Document) -> Option<Fetch> {
-    document.within.is_root().then_some(())?;
-    let get = helm::command(view, "get manifest", &format!("--revision {}", revision.number))?;
-    let lines = format!("{},{}", document.lines.start(), document.lines.end());
-    let commands = vec![
-        format!("{get} >\"$dir/manifest.yaml\""),
-        format!("cut_document {lines} {}", quote(&document.id.to_string())),
-    ];
-    Some(Fetch { guards: vec![helm::guard_reader(view)], commands })
-}
-
-/// The object with Helm's ownership marks.
-pub fn with_marks(view: &View, revision: &Revision, document: &Document) -> Option<Fetch> {
-    let marked = view.client.at_least(3, 2, 0);
-    let is_public = !holds_private(&document.body, &masked(view, &document.body));
-    let fetched =
-        from_helm(view, revision, document).filter(|_| !is_public || document.body.to_json().len() > EMBEDDED_BYTES);
-    if let Some(mut fetch) = fetched {
-        let annotations =
-            crate::release::ownership_marks(view.release).into_iter().filter(|(part, ..)| *part == "annotations");
-        let pairs: Vec<_> = annotations.map(|(_, key, value)| quote(&format!("{key}={value}"))).collect();
-        fetch.commands.extend(marked.then(|| {
-            format!(
-                "kubectl annotate --local --overwrite -f \"$dir/object.json\" -o json {} >\"$dir/marked.json\"",
-                pairs.join(" ")
-            )
-        }));
-        fetch.commands.extend(marked.then(|| r#"mv "$dir/marked.json" "$dir/object.json""#.to_string()));
-        return Some(fetch);
+impl Source {
+    /// None for an item of a List, which has no lines of its own.
+    pub fn in_manifest(view: &View, revision: &Revision, document: &Document) -> Option<Self> {
+        if !document.within.is_root() {
+            return None;
+        }
+        let get = Invocation::new(view, &["get", "manifest"], &["--revision", &revision.number.to_string()])?;
+        Some(Self::Manifest { get, lines: document.lines.clone(), id: document.id.clone() })
     }
-    let mut object = is_public.then(|| document.body.clone())?;
-    if marked {
-        crate::release::add_ownership_marks(&mut object, view.release);
+
+    /// The document itself where it is short and public.
+    pub fn of(view: &View, revision: &Revision, document: &Document) -> Option<Self> {
+        let screened = Screened::new(view.masker(), document.body.clone());
+        let literal = screened.literal(&Path::default());
+        if let Some(short) = literal.filter(|body| body.to_json().len() <= EMBEDDED_BYTES) {
+            return Some(Self::Literal(short.clone()));
+        }
+        Self::in_manifest(view, revision, document).or(literal.cloned().map(Self::Literal))
     }
-    Some(Fetch {
-        guards: Vec::new(),
-        commands: vec![format!("printf '%s\\n' {} >\"$dir/object.json\"", quote_json(&object))],
-    })
 }

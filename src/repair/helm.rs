@@ -1,95 +1,197 @@
-//! Steps that run Helm itself.
+//! Actions that run Helm itself.
 
-use super::shell::{expect, or_stop, quote};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::patch::Expected;
+use super::records::{self, Idle};
 use super::target::Target;
-use super::{Phase, Step, Undo, records};
-use crate::release::View;
-use crate::release::{Driver, Format, Status};
+use super::{Action, Objection, quote};
+use crate::kube::ObjectId;
+use crate::release::predict::{Effect, Method, Operation, Outcome, Prediction, predict};
+use crate::release::{ApplyPolicy, Driver, Format, View};
+use crate::value::prose::{Prose, called, prose};
+use crate::value::{Text, Value};
 
-/// None for a name that Helm would take for a flag; no real release has one.
-pub(super) fn command(view: &View, verb: &str, rest: &str) -> Option<String> {
-    let (release, storage) = (view.release, &view.release.storage);
-    let (environment, flag) = match (storage.format, storage.driver()) {
-        (Format::Helm2, _) => ("", "--tiller-namespace"),
-        (_, Driver::ConfigMap) => ("HELM_DRIVER=configmap ", "-n"),
-        _ => ("", "-n"),
-    };
-    let name_and_rest = format!("{} {rest}", quote(&release.name));
-    let command = format!("{environment}helm {verb} {} {flag} {}", name_and_rest.trim_end(), quote(&storage.namespace));
-    (!release.name.starts_with('-')).then_some(command)
+/// The annotation by which a script claims the newest record while it runs Helm.
+pub(super) const RUNNING_MARK: &str = "helm-forensics/running";
+
+/// A Helm command on one release.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Invocation {
+    pub words: Vec<String>,
+    pub uses_config_maps: bool,
+    /// The major version of Helm that the advice is for.
+    pub major: u32,
 }
 
-fn guard_major(view: &View, majors: &str, wanted: &str) -> String {
-    let client_only = if view.client.major() == 2 { " --client" } else { "" };
-    let same_cluster = or_stop(
-        r#"[ -z "${HELM_KUBECONTEXT:-}${HELM_KUBEAPISERVER:-}" ]"#,
-        "unset HELM_KUBECONTEXT and HELM_KUBEAPISERVER, so that helm uses the cluster that kubectl checks",
-    );
-    let major = or_stop(
-        &format!("helm version --short{client_only} 2>/dev/null | grep -q 'v{majors}[.]'"),
-        &format!("this needs Helm {wanted} on the PATH"),
-    );
-    format!("{same_cluster}\n{major}")
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Verb {
+    Rollback,
+    Uninstall,
 }
 
-/// Helm 3 and 4 read each other's records.
-pub(super) fn guard_reader(view: &View) -> String {
-    if view.client.major() == 2 { guard_major(view, "2", "2") } else { guard_major(view, "[34]", "3 or 4") }
+/// A run of Helm that changes the release.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HelmCommand {
+    pub(super) verb: Verb,
+    pub(super) title: String,
+    pub(super) run: Invocation,
+    /// The newest record.
+    pub(super) record: Target,
+    /// Its running mark, where the dump has the record.
+    pub(super) mark: Option<Expected>,
+    /// Prints the newest revision, to show that Helm and kubectl reach one cluster. None for Helm 2.
+    pub(super) history: Option<Invocation>,
+    pub(super) idle: Option<Idle>,
+    /// The verb, namespace and resource of each write that Helm is predicted to make.
+    pub(super) rights: BTreeSet<(&'static str, Text, String)>,
+    pub(super) way_back: Option<WayBack>,
+    /// Why the command would do harm.
+    objection: Option<Prose>,
 }
 
-/// The majors differ in what they do, so a change needs the one that it was predicted for.
-fn step(view: &View, title: String, commands: Vec<String>) -> Step {
-    let major = view.client.major().to_string();
-    let mut guards = vec![guard_major(view, &major, &major)];
-    let last = view.release.newest_visible();
-    if last.is_some_and(|last| last.status.is_pending() || last.status == Status::Uninstalling) {
-        guards.push(records::idle_guard(view, last));
+/// The rollback that undoes a rollback.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct WayBack {
+    pub run: Invocation,
+    /// By namespace, all that it may write. It runs only if no one has changed them.
+    pub objects: BTreeMap<Text, BTreeSet<String>>,
+}
+
+impl Invocation {
+    /// None for a name that Helm would take for a flag; no real release has one.
+    pub fn new(view: &View, verb: &[&str], rest: &[&str]) -> Option<Self> {
+        let (name, storage) = (view.release.name.as_str(), &view.release.storage);
+        if name.starts_with('-') {
+            return None;
+        }
+        let is_helm2 = storage.format == Format::Helm2;
+        let place = [if is_helm2 { "--tiller-namespace" } else { "-n" }, &storage.namespace];
+        Some(Self {
+            words: [verb, &[name], rest, &place].concat().into_iter().map(String::from).collect(),
+            uses_config_maps: !is_helm2 && storage.driver() == Driver::ConfigMap,
+            major: view.client.major(),
+        })
     }
-    let records = view.release.revisions.iter().rev().take(10).filter_map(|revision| revision.record.as_ref());
-    let backups = records.map(|record| Target::unseen(view.cluster, &record.object.id).backup()).collect();
-    Step {
-        phase: Phase::Helm,
-        title,
-        subject: format!("helm on {}", view.release),
-        guards,
-        backups,
-        commands,
-        ..Step::default()
+
+    pub fn text(&self) -> String {
+        let words: Vec<_> = self.words.iter().map(|word| quote(word)).collect();
+        format!("{}helm {}", if self.uses_config_maps { "env HELM_DRIVER=configmap " } else { "" }, words.join(" "))
+    }
+}
+
+impl HelmCommand {
+    fn new(view: &View, verb: Verb, title: String, run: Invocation, prediction: &Prediction) -> Self {
+        let last = view.release.newest_visible();
+        let right = |effect: &Effect| {
+            let verb = match (effect.before.is_null(), effect.after.is_null()) {
+                (_, true) => "delete",
+                (true, _) => "create",
+                _ => "patch",
+            };
+            (verb, effect.object.namespace.clone(), effect.object.kind.resource())
+        };
+        let mark = |body: Value| match body.dig("metadata.annotations").get(RUNNING_MARK) {
+            Some(mark) if mark.str().chars().all(|c| c.is_ascii_digit() || c == '-') => Expected::Equal(mark.clone()),
+            Some(_) => Expected::Present,
+            None => Expected::Absent,
+        };
+        let history = Invocation::new(view, &["history"], &["--max", "1", "-o", "json"]);
+        let mut command = Self {
+            verb,
+            title,
+            run,
+            record: records::target(view, None),
+            mark: last.and_then(|last| last.record.as_ref()).map(|record| mark(record.object.body())),
+            history: history.filter(|_| view.release.storage.format == Format::Helm3),
+            idle: last.filter(|last| records::may_be_running(last.status)).map(|last| Idle::of(view, Some(last))),
+            rights: prediction.effects.iter().map(right).collect(),
+            way_back: None,
+            objection: misplacement(view),
+        };
+        if verb == Verb::Uninstall {
+            command.rights.insert(("delete", command.record.id.namespace.clone(), command.record.id.kind.resource()));
+        }
+        command
+    }
+}
+
+/// Why no Helm command may change this release, if its records are kept apart from its objects.
+fn misplacement(view: &View) -> Option<Prose> {
+    let (target, storage) = (&view.release.namespace, &view.release.storage);
+    if storage.format == Format::Helm2 || *target == storage.namespace {
+        return None;
+    }
+    Some(prose!(
+        "Do not roll back or uninstall with Helm's command. The release runs in {} but is stored in {}, and the \
+         command takes one namespace for both: it would make a second copy beside the records, or delete namesakes \
+         there. Make the change through the program that installed the release.",
+        called(target),
+        called(&storage.namespace)
+    ))
+}
+
+/// Refuses an action with which Helm's own command would do harm.
+pub fn check(action: &Action) -> Result<(), Objection> {
+    match action {
+        Action::Helm(HelmCommand { objection: Some(reason), .. }) => Err(Objection::Harmful(reason.clone())),
+        _ => Ok(()),
     }
 }
 
 pub fn get_values(view: &View, revision: u32) -> Option<String> {
-    command(view, "get values", &format!("--revision {revision} --output yaml"))
+    let rest = ["--revision", &revision.to_string(), "--output", "yaml"];
+    Invocation::new(view, &["get", "values"], &rest).map(|get| get.text())
 }
 
-pub fn rollback(view: &View, to: u32) -> Option<Step> {
-    // Pruning could otherwise remove the revision that an undo needs.
-    let keep_history = if view.client.at_least(3, 4, 0) { " --history-max 0" } else { "" };
-    let roll_back_to = |number: u32| command(view, "rollback", &format!("{number}{keep_history}"));
-    let last = view.release.newest_visible()?.number;
-    let record = view
-        .release
-        .storage
-        .driver()
-        .kind()
-        .named(&view.release.storage.namespace, &view.release.record_name(last.saturating_add(1)));
-    let format = view.release.storage.format;
-    let label = Target::unseen(view.cluster, &record).read(&format!("{{.metadata.labels.{}}}", format.labels()[3]));
-    let commands =
-        vec![roll_back_to(to)?, expect("the new revision's status", format.status_name(Status::Deployed), &label)];
-    Some(Step {
-        undo: vec![Undo::Command(roll_back_to(last)?)],
-        ..step(view, format!("Roll {} back to revision {to}", view.release), commands)
-    })
-}
-
-pub fn uninstall(view: &View, skip_hooks: bool) -> Option<Step> {
-    let hooks = if skip_hooks { "--no-hooks" } else { "" };
-    let uninstall = if view.client.major() == 2 {
-        command(view, "delete", format!("--purge {hooks}").trim())
-    } else {
-        command(view, "uninstall", hooks)
+/// `prediction` is that of this rollback.
+pub fn rollback(view: &View, to: u32, prediction: &Prediction) -> Option<Action> {
+    let last = view.release.newest_visible()?;
+    // The command writes as `helm`, whatever name the release's driver writes under.
+    let shares_fields = view.policy.field_manager != ApplyPolicy::HELM_MANAGER;
+    let roll_back_to = |number: u32| {
+        let number = number.to_string();
+        let mut rest = vec![number.as_str()];
+        // Pruning could otherwise remove the revision that an undo needs.
+        if view.client.at_least(3, 4, 0) {
+            rest.extend(["--history-max", "0"]);
+        }
+        if shares_fields && Method::of(view, Some(last)) == Method::ServerSide {
+            rest.push("--force-conflicts");
+        }
+        Invocation::new(view, &["rollback"], &rest)
     };
-    let check = or_stop(&format!("! {} >/dev/null 2>&1", command(view, "history", "")?), "Helm still has the release");
-    Some(step(view, format!("Uninstall {}", view.release), vec![uninstall?, check]))
+    let title = format!("Roll {} back to revision {to}", view.release);
+    let mut command = HelmCommand::new(view, Verb::Rollback, title, roll_back_to(to)?, prediction);
+
+    if let Some(objects) = objects_of_way_back(view, last.number, prediction) {
+        command.way_back = Some(WayBack { run: roll_back_to(last.number)?, objects });
+    }
+    Some(Action::Helm(command))
+}
+
+/// None where going back could lose data, or where the dump cannot tell what it would write.
+fn objects_of_way_back(view: &View, from: u32, prediction: &Prediction) -> Option<BTreeMap<Text, BTreeSet<String>>> {
+    let effects = &prediction.effects;
+    let moves_data =
+        |effect: &Effect| effect.object.kind.holds_data() && (effect.before.is_null() || effect.after.is_null());
+    if effects.iter().any(moves_data) || !matches!(prediction.outcome(), Outcome::Succeeds(_)) {
+        return None;
+    }
+    let manifest = view.manifest(view.release.revision(from)?).ok()?;
+    let listed = manifest.documents.iter().map(|document| &document.id);
+    let mut objects: BTreeMap<Text, BTreeSet<String>> = BTreeMap::new();
+    for ObjectId { kind, namespace, name } in listed.chain(effects.iter().map(|effect| &effect.object)) {
+        objects.entry(namespace.clone()).or_default().insert(format!("{}/{name}", kind.resource()));
+    }
+    Some(objects)
+}
+
+pub fn uninstall(view: &View, skip_hooks: bool) -> Option<Action> {
+    let (verb, mut rest) = if view.client.major() == 2 { ("delete", vec!["--purge"]) } else { ("uninstall", vec![]) };
+    if skip_hooks {
+        rest.push("--no-hooks");
+    }
+    let (title, run) = (format!("Uninstall {}", view.release), Invocation::new(view, &[verb], &rest)?);
+    Some(Action::Helm(HelmCommand::new(view, Verb::Uninstall, title, run, &predict(view, Operation::Uninstall))))
 }

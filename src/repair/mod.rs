@@ -1,31 +1,35 @@
-//! Repairs as data: each is a list of guarded steps, which `script` orders and writes out.
+//! Repairs as typed actions. Their order, least risk, guards, backups, undo and shell all follow from the types.
 
+mod action;
 pub mod catalogue;
-
+mod covered;
 mod document;
 pub mod helm;
 pub mod objects;
+mod patch;
+mod plan;
 pub mod records;
 pub mod restore;
-mod script;
+mod sequence;
 mod shell;
 mod target;
-mod undo;
 
 use std::fmt;
 
+pub use action::Action;
+use action::Phase;
 pub use catalogue::RemedyKind;
+pub use covered::Covered;
+pub use patch::{Draft, PAUSE_MARK};
+pub use plan::{Plan, Planned};
+use records::History;
 use schemars::JsonSchema;
-pub use script::{Plan, Planned};
 use serde::Serialize;
-pub use shell::{expect, quote};
-pub use target::{Kubectl, Target};
-use undo::HistoryMark;
-pub use undo::Undo;
+pub use shell::quote;
+pub use target::Kubectl;
 
-use crate::release::Format;
-use crate::release::View;
-use crate::value::prose::Prose;
+use crate::release::{Format, View};
+use crate::value::prose::{Prose, prose};
 
 /// The worst that a remedy can do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, clap::ValueEnum)]
@@ -41,68 +45,58 @@ pub enum Risk {
     Destructive,
 }
 
+/// One way to repair a finding.
 #[derive(Clone, Debug)]
 pub struct Remedy {
     pub kind: &'static RemedyKind,
     pub title: Prose,
     pub risk: Risk,
     pub proven: bool,
-    /// What the user does once the commands have run.
+    /// What the user must see to before the commands run.
+    pub beforehand: Vec<Prose>,
+    /// What the user does once they have run.
     pub afterwards: Vec<Prose>,
-    /// That the release's history is as the dump saw it.
-    history_guards: Vec<String>,
-    history_mark: Option<HistoryMark>,
-    pub steps: Vec<Step>,
+    actions: Vec<Action>,
+    /// The release whose history must not have moved on.
+    history: Option<History>,
 }
 
-/// Steps run in this order, whichever findings they come from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
-    Pause,
-    Records,
-    #[default]
-    Objects,
-    Ownership,
-    Deletions,
-    Helm,
-    Resume,
-    Reconcile,
+/// What a driver adds to a remedy.
+#[derive(Default)]
+pub struct Wrapping {
+    pub before: Vec<Action>,
+    pub after: Vec<Action>,
+    pub risk: Risk,
+    /// What may be lost, which joins the remedy's title.
+    pub warning: Option<Prose>,
+    pub beforehand: Vec<Prose>,
+    pub afterwards: Vec<Prose>,
+    /// A controller that the live suite does not run will react to the repair.
+    pub is_unproven: bool,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Step {
-    pub phase: Phase,
-    pub title: String,
-    /// What it settles. Of two steps with one subject, only the first runs.
-    pub subject: String,
-    /// These run before anything is changed by any step.
-    pub guards: Vec<String>,
-    pub backups: Vec<String>,
-    pub commands: Vec<String>,
-    pub undo: Vec<Undo>,
-    /// A command that carries its own guard, and its undo: safe to paste without the script.
-    pub alone: Option<(String, Vec<String>)>,
+/// Why a remedy is not safe here, as whole sentences.
+#[derive(Debug)]
+pub enum Objection {
+    /// It would do harm; this starts with "Do not".
+    Harmful(Prose),
+    /// It would act where the dump does not reach.
+    Uncovered(Prose),
 }
 
 impl Remedy {
-    pub fn new(kind: &'static RemedyKind, risk: Risk, title: impl Into<Prose>, steps: Vec<Step>) -> Self {
+    /// The risk is raised to the least that its actions carry.
+    pub fn new(kind: &'static RemedyKind, risk: Risk, title: impl Into<Prose>, actions: Vec<Action>) -> Self {
         Self {
             kind,
             title: title.into(),
-            risk,
+            risk: actions.iter().map(Action::least_risk).fold(risk, Risk::max),
             proven: kind.proven,
+            beforehand: Vec::new(),
             afterwards: Vec::new(),
-            history_guards: Vec::new(),
-            history_mark: None,
-            steps,
+            actions,
+            history: None,
         }
-    }
-
-    /// Makes it stop if the release's history has moved on since the dump.
-    pub fn guard_history(&mut self, view: &View) {
-        self.history_guards = records::history_guards(view);
-        self.history_mark = records::history_mark(view).filter(|_| !self.history_guards.is_empty());
-        self.proven &= view.release.storage.format == Format::Helm3;
     }
 
     pub fn then(mut self, instruction: impl Into<Prose>) -> Self {
@@ -110,12 +104,48 @@ impl Remedy {
         self
     }
 
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
+    }
+
+    /// Ties it to a release: it then stops if the history has moved on, and allows for the release's driver.
+    pub fn bind(&mut self, view: &View, wrapping: Wrapping) {
+        self.actions.splice(..0, wrapping.before);
+        self.actions.extend(wrapping.after);
+        self.history = History::of(view, &self.actions);
+        self.risk = self.actions.iter().map(Action::least_risk).fold(self.risk.max(wrapping.risk), Risk::max);
+        self.title += wrapping.warning.map(|warning| prose!("; {}", warning)).unwrap_or_default();
+        self.beforehand.extend(wrapping.beforehand);
+        self.afterwards.extend(wrapping.afterwards);
+        self.proven &= !wrapping.is_unproven && view.release.storage.format == Format::Helm3;
+    }
+
+    pub fn runs_helm(&self) -> bool {
+        self.has(Phase::Helm)
+    }
+
+    pub fn rolls_back(&self) -> bool {
+        self.actions
+            .iter()
+            .any(|action| matches!(action, Action::Helm(command) if command.verb == helm::Verb::Rollback))
+    }
+
+    /// Whether it changes Helm's records, by hand or through Helm.
+    pub fn changes_history(&self) -> bool {
+        self.has(Phase::Records) || self.runs_helm()
+    }
+
+    pub fn deletes_objects(&self) -> bool {
+        self.has(Phase::Deletions)
+    }
+
+    fn has(&self, phase: Phase) -> bool {
+        self.actions.iter().any(|action| action.phase() == phase)
+    }
+
     /// What to paste, and how to undo it.
     pub fn commands(&self) -> (Vec<String>, Vec<String>) {
-        match self.steps.as_slice() {
-            [Step { alone: Some((command, undo)), .. }] => (vec![command.clone()], undo.clone()),
-            _ => script::block(self),
-        }
+        shell::pasted(self)
     }
 }
 

@@ -135,7 +135,7 @@ mod tests {
             finding.summary,
             "The next upgrade will fail on ConfigMap/settings, because kubectl-edit owns data.level"
         );
-        assert!(finding.best_commands().contains("/metadata/managedFields/N/fieldsV1/f:data\""));
+        assert!(finding.best_commands().contains(r#",subresource=].fieldsV1["f:data"]'"#));
     }
 
     #[test]

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use super::support::advice::UNNUMBERED;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::drivers::marks;
+use crate::drivers::argo_cd;
 use crate::dump::Lookup;
 use crate::kube::Kind;
 use crate::release::drift::{Cause, Drift};
@@ -54,7 +54,7 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     if base.number == 0 {
         return Some(finding.inferred_if(true).advise(UNNUMBERED));
     }
-    if marks::is_from_argo(&live.object) {
+    if argo_cd::applied(&live.object) {
         return Some(finding.advise(
             "Argo CD applies this object too, and would undo a repair. Change its source, or retire the Helm release.",
         ));
@@ -70,8 +70,9 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
         .is_some_and(|retry| retry.immutable.iter().any(|field| edits.iter().any(|edit| edit.path().overlaps(field))));
     if !restorable {
         finding = finding.detail("The API server does not allow the stated value to be put back.");
-    } else if let Some(step) = restore::fields(case.view, base, document, &live, &entries.iter().collect::<Vec<_>>()) {
-        finding = finding.remedy(Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, vec![step]));
+    } else if let Some(actions) = restore::fields(case.view, base, document, &live, &entries.iter().collect::<Vec<_>>())
+    {
+        finding = finding.remedy(Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, actions));
     }
     if id.kind.is("Secret") {
         finding =
@@ -99,7 +100,7 @@ mod tests {
 
     #[test]
     fn an_edit_is_restored_by_one_guarded_patch() {
-        let patch = r#"[{"op":"test","path":"/metadata/uid","value":"uid-settings"},{"op":"test","path":"/metadata/resourceVersion","value":"1"},{"op":"replace","path":"/data/level","value":"info"}]"#;
+        let patch = r#"[{"op":"test","path":"/metadata/uid","value":"uid-settings"},{"op":"test","path":"/data/level","value":"debug"},{"op":"add","path":"/data/level","value":"info"}]"#;
         let command = edited_by("kubectl-edit", "level").the_finding(&ENTRY).best_commands();
         assert_eq!(
             command,

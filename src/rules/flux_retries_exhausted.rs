@@ -1,7 +1,7 @@
 use super::support::advice::what_goes;
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::flux::HelmRelease;
-use crate::drivers::steps;
+use crate::drivers::flux::repairs;
 use crate::kube::health::condition_is;
 use crate::release::predict::{Operation, predict};
 use crate::repair::{Remedy, Risk, catalogue};
@@ -37,7 +37,7 @@ fn check(overview: &Overview) -> Vec<Finding> {
 fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
     let (stalled, id) = (flux.exhausted()?, &flux.resource.object.id);
     let view = overview.driven_by(id);
-    let (risk, warning) = view.as_ref().map_or((Risk::Disruptive, None), |view| steps::risk_of_retry(view, flux));
+    let (risk, warning) = repairs::risk_of_retry(view.as_ref(), flux);
     let title = prose!(
         "Once the cause is mended, reset Flux's counters so that it tries again{}",
         warning.map(|warning| prose!("; {}", warning))
@@ -62,12 +62,12 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
         flux.resource.place_of_condition(stalled["type"].str()),
         prose!("{}: {}", called(stalled["reason"].str()), said(stalled["message"].str())),
     )
-    .remedy(Remedy::new(&catalogue::FLUX_RESET, risk, title, steps::reset(overview.cluster, flux)))
+    .remedy(Remedy::new(&catalogue::FLUX_RESET, risk, title, repairs::reset(overview.cluster, flux)))
     .remedy(Remedy::new(
         &catalogue::FLUX_SUSPEND,
         Risk::Safe,
         "Suspend it, to repair the release by hand",
-        vec![steps::set_suspended(overview.cluster, &flux.resource, true)],
+        vec![repairs::suspend(overview.cluster, &flux.resource)],
     ))
     .advise("If the fix is in the chart or its values, commit it: any change there clears the counters.")
     .do_not(prose!("Do not delete the HelmRelease: Flux then uninstalls, which deletes {}.", lost));
@@ -91,12 +91,14 @@ mod tests {
     #[test]
     fn the_reset_suits_the_reconciler() {
         let new = scene("{history: [], conditions: [{type: Stalled, status: 'True', reason: RetriesExceeded}]}");
-        assert!(new.the_finding(&ENTRY).best_commands().contains("reconcile.fluxcd.io/resetAt=$now"));
+        assert!(new.the_finding(&ENTRY).best_commands().contains(r#"reconcile.fluxcd.io/resetAt"]' "\"$now\"""#));
         let old = scene("{conditions: [{type: Ready, status: 'False', message: upgrade retries exhausted}]}")
             .the_finding(&ENTRY)
             .best_commands();
         assert!(
-            old.contains(r#"{"suspend":true}"#) && old.contains(r#"{"suspend":false}"#) && !old.contains("resetAt")
+            old.contains("put spec.suspend true")
+                && old.contains("resume 1 flux-client-side-apply")
+                && !old.contains("resetAt")
         );
     }
 

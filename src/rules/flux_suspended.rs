@@ -1,15 +1,15 @@
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::flux::Resource;
-use crate::drivers::steps;
+use crate::drivers::flux::repairs;
 use crate::repair::{Remedy, Risk, catalogue};
 use crate::value::Path;
-use crate::value::prose::prose;
+use crate::value::prose::{ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "flux-suspended",
     fires_when: "A Flux HelmRelease or Kustomization is paused.",
     explanation: "Flux applies nothing for it, and its conditions stay as they were when it was suspended. That is \
-        often deliberate, and as often forgotten after an incident.",
+        often deliberate, and as often forgotten after an incident. One that a repair plan left behind is a warning.",
     what_to_do: "Ask who suspended it. Resuming applies every change that has piled up in the source.",
     errors: &["resource is suspended"],
     caused_by: &[],
@@ -22,16 +22,17 @@ fn check(overview: &Overview) -> Vec<Finding> {
     let finding = |resource: &Resource| {
         let (id, field) = (&resource.object.id, Path::dotted("spec.suspend"));
         let view = overview.driven_by(id);
-        let flux = overview.drivers.helm_releases.iter().find(|flux| flux.resource.object.id == *id);
-        let (risk, warning) =
-            view.as_ref().zip(flux).map_or((Risk::Disruptive, None), |(view, flux)| steps::risk_of_retry(view, flux));
+        let flux = overview.drivers.helm_release(id);
+        let (risk, warning) = flux.map_or((Risk::Disruptive, None), |flux| repairs::risk_of_retry(view.as_ref(), flux));
         let title = prose!(
             "Resume it, which applies all that has changed in its source{}",
             warning.map(|warning| prose!("; {}", warning))
         );
+        let (severity, by) =
+            if resource.is_left_by_a_plan() { (Severity::Warning, " by a repair plan") } else { (Severity::Info, "") };
         let finding = Finding::new(
-            Severity::Info,
-            prose!("{} is suspended, so Flux applies nothing and its status is stale", id.in_full()),
+            severity,
+            prose!("{} is suspended{}, so Flux applies nothing and its status is stale", id.in_full(), ours(by)),
         )
         .about(id)
         .since(
@@ -48,7 +49,7 @@ fn check(overview: &Overview) -> Vec<Finding> {
             &catalogue::FLUX_RESUME,
             risk,
             title,
-            vec![steps::set_suspended(overview.cluster, resource, false)],
+            vec![repairs::resume(overview.cluster, resource)],
         ));
         finding.of_viewed(view.as_ref())
     };
@@ -72,7 +73,7 @@ mod tests {
             scene("true")
                 .the_finding(&ENTRY)
                 .best_commands()
-                .contains(r#"--field-manager=flux-client-side-apply -p '{"spec":{"suspend":false}}'"#)
+                .contains(r#"{"op":"add","path":"/spec/suspend","value":false}"#)
         );
     }
 

@@ -48,7 +48,7 @@ mod tests {
     fn tillers_records_go_with_kubectl() {
         let commands = Scene::history(&["deployed"]).tiller(1).the_finding(&ENTRY).best_commands();
         assert!(
-            commands.contains("kubectl delete --raw /api/v1/namespaces/kube-system/configmaps/shop.v1")
+            commands.contains("delete /api/v1/namespaces/kube-system/configmaps/shop.v1")
                 && !commands.contains("helm delete")
         );
     }

@@ -76,11 +76,8 @@ fn of_release(overview: &Overview, stuck: &StuckRelease) -> Finding {
     );
     finding
         .of(view.release)
-        .remedy(helm::uninstall(&view, false).map(|step| {
-            let mut remedy = Remedy::new(&catalogue::DELETE_FOR_REDEPLOY, Risk::Destructive, title, vec![step]);
-            overview.drivers.wrap(&mut remedy, &view);
-            remedy
-        }))
+        .remedy(helm::uninstall(&view, false).map(|step| Remedy::new(&catalogue::DELETE_FOR_REDEPLOY, Risk::Destructive, title, vec![step])))
+        .vet(|remedy| overview.drivers.wrap(remedy, &view))
         .do_not("Do not delete the release on a cluster that is in use: the documented procedure is for a first deployment. A deleted CRD takes all its resources with it.")
 }
 

@@ -1,5 +1,4 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::drivers::Operator;
 use crate::release::Revision;
 use crate::value::prose::{ours, prose};
 
@@ -23,11 +22,11 @@ const LOOP_LENGTH: usize = 5;
 fn check(case: &Case) -> Vec<Finding> {
     let Some(newest) = case.release.newest() else { return Vec::new() };
     let total = case.release.revisions.len();
-    let summary = match &case.operator {
-        Some(operator @ (Operator::Flux(_) | Operator::Fleet | Operator::K3s(_))) if loops(case) => {
+    let summary = match &case.driven {
+        Some(driven) if driven.driver.makes_revisions() && loops(case) => {
             prose!(
                 "{} keeps upgrading with no change: the last {} revisions are identical",
-                ours(operator.name()),
+                ours(driven.driver.name()),
                 LOOP_LENGTH
             )
         }

@@ -169,7 +169,7 @@ mod tests {
 
     #[test]
     fn a_stateful_set_goes_without_its_pods_and_a_claim_never_goes() {
-        assert!(stateful_set("3Gi").the_finding(&ENTRY).best_commands().contains(r#""propagationPolicy":"Orphan""#));
+        assert!(stateful_set("3Gi").the_finding(&ENTRY).best_commands().contains("/statefulsets/db Orphan"));
         let shrinking = scene(
             "PersistentVolumeClaim",
             "v1",

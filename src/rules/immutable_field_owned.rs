@@ -1,5 +1,5 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::drivers::steps;
+use crate::drivers::flux::repairs;
 use crate::kube::managed::Entry;
 use crate::release::Live;
 use crate::repair::{Remedy, Risk, catalogue, objects};
@@ -75,7 +75,7 @@ fn of_claim(overview: &Overview, claim: &Live) -> Option<Finding> {
         .map(|entry| (*entry, assigned.iter().filter(|path| entry.owns(path)).cloned().collect()))
         .collect();
     let reconcile =
-        parent.filter(|parent| !parent.is_suspended()).map(|parent| steps::reconcile(overview.cluster, parent, false));
+        parent.filter(|parent| !parent.is_suspended()).map(|parent| repairs::reconcile(overview.cluster, parent));
     let title = prose!(
         "Release the assigned fields from that ownership{}",
         ours(if reconcile.is_some() { ", then reconcile the Kustomization" } else { "" })
@@ -128,7 +128,8 @@ mod tests {
         let commands = scene("False").the_finding(&ENTRY).best_commands();
         let at = |text: &str| commands.rfind(text).unwrap();
         assert!(
-            at("f:volumeName") < at("f:storageClassName") && at("f:storageClassName") < at("annotate kustomization")
+            at("f:volumeName") < at("f:storageClassName")
+                && at("f:storageClassName") < at("reconcile.fluxcd.io/requestedAt")
         );
     }
 

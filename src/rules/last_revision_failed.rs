@@ -55,7 +55,7 @@ fn check(case: &Case) -> Vec<Finding> {
         None if can_upgrade => against_uninstalling(case, finding),
         None => finding,
     };
-    finding = case.cite_status(finding, last);
+    finding = case.with_next_move(case.cite_status(finding, last));
     if let Some(error) = last.failure() {
         finding = finding.cite(last.place.clone(), excerpt(error));
     }

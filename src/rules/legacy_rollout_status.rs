@@ -1,5 +1,5 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::drivers::marks;
+use crate::drivers::pulumi;
 use crate::dump::Object;
 use crate::kube::health::{condition, condition_is, is_stale, rollout};
 use crate::value::prose::{listing, prose};
@@ -68,7 +68,7 @@ fn of_deployment(overview: &Overview, object: &Object) -> Option<Finding> {
     if !idle.is_empty() {
         finding = finding.detail(prose!("{} at zero replicas is rollback history, and harmless.", listing(idle)));
     }
-    if marks::is_from_pulumi(object) {
+    if pulumi::applied(object) {
         finding = finding.do_not("Do not delete the Deployment or its ReplicaSets: nothing is wrong with them.");
     }
     Some(finding)

@@ -90,7 +90,7 @@ mod tests {
             .object(SETTINGS)
             .with("metadata.namespace", "other");
         let finding = scene.the_finding(&ENTRY);
-        assert!(finding.inferred && finding.best_commands().contains(r#""meta.helm.sh/release-name":"shop""#));
+        assert!(finding.inferred && finding.best_commands().contains("annotate meta.helm.sh/release-name=shop"));
     }
 
     #[test]

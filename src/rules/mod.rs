@@ -13,6 +13,7 @@ mod immutable_field;
 mod immutable_field_owned;
 mod label_payload_mismatch;
 mod last_revision_failed;
+mod left_paused;
 mod legacy_rollout_status;
 mod missing_object;
 mod multiple_deployed;
@@ -71,6 +72,7 @@ pub const RULES: &[&Rule] = &[
     &flux_retries_exhausted::ENTRY,
     &flux_not_ready::ENTRY,
     &flux_suspended::ENTRY,
+    &left_paused::ENTRY,
     &helmbundle_stuck::ENTRY,
 ];
 
@@ -127,7 +129,12 @@ pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
         Check::Cluster(check) => signed(rule, check(overview)),
         Check::Release(_) | Check::Objects(_) => Vec::new(),
     });
-    found.collect()
+    let within_the_dump = |finding: Finding| {
+        let home = finding.release.clone().zip(finding.storage.as_ref().map(|storage| storage.format));
+        let home = home.as_ref().map(|(release, format)| (release.namespace.as_str(), *format));
+        finding.vet(|remedy| overview.drivers.covered(overview.dump).check(remedy, home))
+    };
+    found.map(within_the_dump).collect()
 }
 
 fn signed(rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {

@@ -50,8 +50,8 @@ mod tests {
     fn only_the_older_revision_is_superseded() {
         let commands = Scene::history(&["deployed", "deployed"]).the_finding(&ENTRY).best_commands();
         assert!(
-            commands.contains("patch secret/sh.helm.release.v1.shop.v1")
-                && !commands.contains("patch secret/sh.helm.release.v1.shop.v2")
+            commands.contains("object store secret/sh.helm.release.v1.shop.v1")
+                && !commands.contains("object store secret/sh.helm.release.v1.shop.v2")
         );
     }
 

@@ -1,7 +1,7 @@
 use super::support::advice::{RETRY, against_uninstalling, with_rollback};
 
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::drivers::Operator;
+
 use crate::release::View;
 use crate::release::failure::Cause;
 use crate::release::{Format, Payload, Revision, Status};
@@ -66,20 +66,15 @@ fn seen(case: &Case, last: &Revision) -> Finding {
         .since(last.since())
         .detail("Either Helm was still running when the dump was made, or it was killed before it could record the outcome.")
         .details(case.state_of_play());
-    let is_flux = matches!(&case.operator, Some(Operator::Flux(Some(flux))) if flux.has_new_reconciler());
-    let finding = case.cite_status(finding, last);
-    if is_flux {
-        return finding
-            .advise("This Flux unlocks a pending release by itself, so see first whether helm-controller runs.");
-    }
-    finding
+    case.with_next_move(case.cite_status(finding, last))
 }
 
 pub(super) fn unlock(view: &View, revision: Option<&Revision>) -> Remedy {
-    // The oldest Helm 3 versions cannot upgrade from a failed revision alone.
+    // The oldest Helm 3 versions, and some drivers, cannot upgrade from a failed revision alone.
     let others_deployed =
         view.release.visible().any(|other| other.label() == Status::Deployed && !other.status.is_pending());
-    let to = if view.client.needs_deployed() && !others_deployed && view.whole_history().is_ok() {
+    let needs_deployed = view.client.needs_deployed() || !view.policy.upgrades_failed;
+    let to = if needs_deployed && !others_deployed && view.whole_history().is_ok() {
         Status::Deployed
     } else {
         Status::Failed
@@ -103,16 +98,14 @@ mod tests {
     fn a_pending_newest_revision_is_unlocked_in_its_payload() {
         let finding = Scene::history(&["deployed", "pending-upgrade"]).the_finding(&ENTRY);
         assert_eq!((finding.severity, finding.remedy_ids()), (Severity::Error, vec!["unlock", "rollback"]));
-        assert!(finding.best_commands().contains("open_record store secret/sh.helm.release.v1.shop.v2"));
+        assert!(finding.best_commands().contains("object store secret/sh.helm.release.v1.shop.v2"));
     }
 
     #[test]
     fn the_error_alone_gives_a_remedy_that_finds_the_record() {
         let scene = Scene::default().object(SETTINGS).with("metadata", OWNED);
         let finding = scene.error("another operation (install/upgrade/rollback) is in progress").the_finding(&ENTRY);
-        assert!(
-            finding.inferred && finding.best_commands().contains("$(newest store secret owner=helm,name=shop version)")
-        );
+        assert!(finding.inferred && finding.best_commands().contains("object store \"$record\""));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::drivers::marks;
+use crate::drivers;
 use crate::dump::Object;
 use crate::kube::managed::Actor;
 use crate::release::{POLICY_ANNOTATION, claim_of};
@@ -33,7 +33,7 @@ fn check(case: &Case) -> Vec<Finding> {
             && !object.terminating
             && !on_purpose
             && !object.id.kind.is_one_of(COPIES)
-            && !marks::needs_no_records(object)
+            && !drivers::needs_no_records(object)
             && !object.has_masked_marks
     };
     let mut orphans: Vec<_> = cluster.claimed_by(case.release).iter().filter(is_candidate).collect();

@@ -94,11 +94,7 @@ mod tests {
     #[test]
     fn only_a_foreign_finalizer_is_removed() {
         let finding = scene().with("metadata.deletionTimestamp", "'2026-01-01T00:00:00Z'").the_finding(&ENTRY);
-        assert!(
-            finding
-                .best_commands()
-                .contains(r#"{"op":"replace","path":"/metadata/finalizers","value":["kubernetes.io/own"]}"#)
-        );
+        assert!(finding.best_commands().contains("\n  drop 'metadata.finalizers[0]'\n  patch_as"));
     }
 
     #[test]

@@ -2,16 +2,10 @@ use serde_json::{Value, json};
 
 use crate::{STUCK, command, json, run};
 
-/// Scripts have tests of their own, in the live suite.
-fn without_scripts(report: &str) -> String {
-    let parts = report.split("sh <<'REPAIR'").map(|part| part.split_once("\nREPAIR").map_or(part, |(_, rest)| rest));
-    parts.collect::<Vec<_>>().join("[script]")
-}
-
 #[test]
 fn text_reports() {
     for name in ["stuck-and-drifted", "flux-gave-up", "drifted-helm2", "healthy-quirks"] {
-        insta::assert_snapshot!(name, without_scripts(&run(&["analyze", &format!("fixtures/{name}")])));
+        insta::assert_snapshot!(name, run(&["analyze", &format!("fixtures/{name}")]));
     }
 }
 

@@ -10,6 +10,7 @@ mod docs;
 mod helm_commands;
 mod layers;
 mod manners;
+mod plan;
 mod redact;
 mod secrets;
 mod timeline;

@@ -179,21 +179,22 @@ impl<'a> Writer<'a> {
         self.page.hang(DIM, &" ".repeat(13), &entry.story());
     }
 
-    /// Only the best remedy's commands are printed, and not even those where pasting them in haste could lose data.
+    /// Only the best remedy's command is printed, if it is one line and pasting it in haste could lose no data.
     fn remedy(&mut self, finding: &FindingReport, remedy: &'a RemedyReport, rank: usize) {
         self.field(GREEN.bold(), if rank == 0 { "Fix" } else { "Or" }, &remedy.label());
         let is_optional = finding.severity == Severity::Info
             || (finding.severity == Severity::Warning && remedy.risk == Risk::Destructive);
-        if !self.context.verbose && (rank > 0 || is_optional) {
+        let is_long = remedy.commands.iter().any(|command| command.contains('\n'));
+        if !self.context.verbose && (rank > 0 || is_optional || is_long) {
             let risk = if remedy.risk == Risk::Safe { String::new() } else { format!(" --max-risk {}", remedy.risk) };
             let choice = if rank == 0 { String::new() } else { format!(" --remedy {}", remedy.id) };
-            return self.page.line(
-                DIM,
-                &format!(
-                    "{:11}helm-forensics plan {} --finding {}{choice}{risk}",
-                    "", self.context.same_input, finding.id
-                ),
-            );
+            let plan =
+                format!("helm-forensics plan {} --finding {}{choice}{risk}", self.context.same_input, finding.id);
+            self.page.line(if rank == 0 { PLAIN } else { DIM }, &format!("{:11}{plan}", ""));
+            if rank == 0 && !is_optional {
+                remedy.afterwards.iter().for_each(|next| self.field(GREEN, "Then", next));
+            }
+            return;
         }
         if !self.shown.insert(&remedy.commands) {
             return self.field(DIM, "", "The commands are those above.");

@@ -33,10 +33,24 @@ fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
         // Only `redact` says whether to infer.
         facts.stand_in_series.extend(value.get("infer").map(|_| value["standIns"].text().into()));
         facts.has_empty_answer |= value["emptyAnswer"].is_true();
+        facts.has_failed_discovery |= value["discovery"].str() == "failed";
+        facts.unlisted_namespaces.extend(words("unlisted").map(String::from));
+        // A redacted copy has the same lists, whichever tool they came from.
+        if value.get("infer").is_none() {
+            let (collected, withheld) = (requests("collected"), requests("withheld"));
+            facts.has_failed_discovery |= collected.is_empty() && withheld.is_empty();
+            facts.unlisted_namespaces.extend(unlisted(&collected, withheld));
+        }
     }
     collections.first()?;
     let exhaustive = collections.iter().filter(|capture| !capture.value["infer"].is_true());
     Some(inputs_of(exhaustive.map(|capture| &capture.source)).unwrap_or_default())
+}
+
+/// The namespaces that were asked for in vain. Where only a webhook's backend was sought, Secrets were not.
+fn unlisted(collected: &[Request], withheld: Vec<Request>) -> impl Iterator<Item = String> {
+    let asked = withheld.into_iter().filter(|(resource, _)| resource == "secrets").map(|(_, namespace)| namespace);
+    asked.filter(|namespace| collected.iter().all(|(_, listed)| listed != namespace))
 }
 
 /// What the original of a redacted copy had lost. Copies made by 0.1.0 give only the kinds.
@@ -92,6 +106,8 @@ pub fn collection_document(dump: &Dump, also_lost: &[&str], series: &str) -> Val
         ("kubernetes", facts.server_version.map_or(Value::Null, |version| version.to_string().into())),
         ("infer", Value::Bool(coverage.infers)),
         ("emptyAnswer", Value::Bool(facts.has_empty_answer)),
+        ("discovery", if facts.has_failed_discovery { "failed".into() } else { Value::Null }),
+        ("unlisted", words(&facts.unlisted_namespaces)),
         ("collected", requests(&coverage.listed)),
         ("withheld", requests(&coverage.withheld)),
         ("doubtfulKinds", words(doubtful)),

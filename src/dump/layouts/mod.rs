@@ -47,6 +47,10 @@ struct Layout {
 pub struct Facts {
     /// A request for more came back empty, without saying what it was for.
     pub has_empty_answer: bool,
+    /// The cluster did not name all of its resources to `collect`.
+    pub has_failed_discovery: bool,
+    /// Where `collect` could list nothing; `*` is the whole cluster.
+    pub unlisted_namespaces: BTreeSet<String>,
     /// Of the YAML files that were read to their end, without their folders.
     pub file_names: BTreeSet<String>,
     pub layouts: Vec<&'static str>,

@@ -67,7 +67,7 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
         return found;
     }
     let case = Case::new(view, drivers);
-    found.operator = case.operator.as_ref().map(ToProse::to_prose);
+    found.operator = case.driven.as_ref().map(ToProse::to_prose);
     found.findings = rules::check_release(&case);
     found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries)).collect();
     found.running = case.running();

@@ -24,6 +24,7 @@ pub struct Requests {
 impl Requests {
     pub(super) fn of(cluster: &Cluster, releases: &[Examined]) -> Self {
         let mut requests = Self::default();
+        requests.failures_of_collect(&cluster.dump);
         requests.records(cluster, releases, Format::Helm3, "secrets,configmaps -l owner=helm");
         requests.records(cluster, releases, Format::Helm2, "configmaps,secrets -l OWNER=TILLER");
         requests.objects(cluster, releases);
@@ -41,6 +42,17 @@ impl Requests {
             requests.lacks.push("the server's version".into());
         }
         requests
+    }
+
+    fn failures_of_collect(&mut self, dump: &Dump) {
+        if dump.facts.has_failed_discovery {
+            self.lacks.push("whole kinds of objects, since discovery failed while it was collected".into());
+        }
+        for namespace in &dump.facts.unlisted_namespaces {
+            let place = if namespace == "*" { "any namespace".into() } else { called(namespace) };
+            self.lacks.push(prose!("all that is in {}, where collect could list nothing", place));
+            self.to_collect.insert(namespace.replace('*', ""));
+        }
     }
 
     fn records(&mut self, cluster: &Cluster, releases: &[Examined], format: Format, selection: &str) {

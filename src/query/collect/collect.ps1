@@ -1,44 +1,65 @@
 # Makes a dump for helm-forensics from the current context. It only reads.
-# Run:  .\collect.ps1 > dump.yaml
+# Run:  .\collect.ps1 > dump.yaml        $env:KUBECTL = 'oc' names another client.
 # The dump holds Secrets. To mask them:  helm-forensics redact dump.yaml --out redacted.yaml
 $ErrorActionPreference = 'Continue'
 [Console]::OutputEncoding = New-Object Text.UTF8Encoding $false
 $namespaces = '@NAMESPACES@' -split ' '
+$kube = if ($env:KUBECTL) { $env:KUBECTL } else { 'kubectl' }
 $collected = New-Object Collections.Generic.List[string]
 $withheld = New-Object Collections.Generic.List[string]
+$discovery = 'complete'
+$status = 0
 
-kubectl get --raw /version
-if ($LASTEXITCODE -ne 0) { exit 1 }
-$format = @('-o', 'yaml')
-if (kubectl get --help | Select-String show-managed-fields) { $format += '--show-managed-fields' }
+function Write-Note($text) { [Console]::Error.WriteLine($text) }
+function Write-Failure($text) { Write-Note "FAILED: $text"; $script:status = 1 }
+function Get-Objects([string[]]$what) { '---'; & $kube get @what @format }
 
-function Get-Objects([string[]]$what) { '---'; kubectl get @what @format }
+# One dead API fails this, but leaves the others listed.
 function Get-Resources($namespaced) {
-  kubectl api-resources --verbs=list "--namespaced=$namespaced" -o name | Where-Object { $_ -notmatch '@SKIPPED@' }
+  $found = & $kube api-resources --verbs=list "--namespaced=$namespaced" -o name
+  if ($LASTEXITCODE -ne 0 -or -not $found) { $script:discovery = 'failed' }
+  $found | Where-Object { $_ -and $_ -notmatch '@SKIPPED@' }
 }
 
-# Lists a resource in a namespace ('*' is all, '' the cluster scope), and notes whether that worked.
-function Get-List($resource, $namespace) {
+# Lists resources in a namespace ('*' is all, '' the cluster scope), and notes each that worked.
+function Get-Lists($namespace, [string[]]$resources) {
   $scope = if ($namespace -in '', '*') { '--all-namespaces' } else { "--namespace=$namespace" }
-  $entry = "{resource: '$resource', namespace: '$namespace'}"
-  Get-Objects $resource, $scope
-  if ($LASTEXITCODE -eq 0) { $collected.Add($entry) } else { $withheld.Add($entry) }
+  $script:where = switch ($namespace) { '' { 'the cluster scope' } '*' { 'all namespaces' } default { $namespace } }
+  $number = 0
+  foreach ($resource in $resources) {
+    $number++
+    Write-Note "Reading $where, $number of $($resources.Count): $resource"
+    $entry = "{resource: '$resource', namespace: '$namespace'}"
+    Get-Objects $resource, $scope
+    if ($LASTEXITCODE -eq 0) { $collected.Add($entry) } else { $withheld.Add($entry) }
+  }
 }
+
+& $kube version -o json
+if ($LASTEXITCODE -ne 0) { Write-Failure 'the cluster could not be reached.'; exit 1 }
+$format = @('-o', 'yaml')
+if (& $kube get --help | Select-String show-managed-fields) { $format += '--show-managed-fields' }
 
 $namespaced = @(Get-Resources 'true')
-foreach ($resource in Get-Resources 'false') { Get-List $resource '' }
-foreach ($namespace in $namespaces) {
-  foreach ($resource in $namespaced) { Get-List $resource $namespace }
+Get-Lists '' @(Get-Resources 'false')
+foreach ($wanted in $namespaces) {
+  $before = $collected.Count
+  Get-Lists $wanted $namespaced
+  if ($collected.Count -eq $before) { Write-Failure "nothing could be listed in $where." }
+  # Lists succeed even in a namespace that is not there.
+  if ($wanted -ne '*' -and "$(& $kube get namespace $wanted 2>&1)" -match '\(NotFound\)') {
+    Write-Failure "this cluster has no namespace $wanted."
+  }
 }
 
 if ($namespaces -notcontains '*') {
-  # What bears on a release from elsewhere: its controller, Tiller's records, webhooks' backends.
+  Write-Note 'Reading what bears on a release from elsewhere: its controller, Tiller, the backends of webhooks'
   foreach ($resource in $namespaced -match '@DRIVERS@') { Get-Objects $resource, '--all-namespaces' }
   Get-Objects 'configmaps', '--namespace=kube-system', '--selector=OWNER=TILLER'
-  $backends = kubectl get 'validatingwebhookconfigurations,mutatingwebhookconfigurations' `
+  $backends = & $kube get 'validatingwebhookconfigurations,mutatingwebhookconfigurations' `
     -o 'jsonpath={.items[*].webhooks[*].clientConfig.service.namespace}'
-  foreach ($namespace in "$backends" -split ' ' | Where-Object { $_ } | Sort-Object -Unique) {
-    foreach ($resource in 'services', 'endpoints') { Get-List $resource $namespace }
+  foreach ($backend in "$backends" -split ' ' | Where-Object { $_ } | Sort-Object -Unique) {
+    Get-Lists $backend 'services', 'endpoints'
   }
 }
 
@@ -46,6 +67,15 @@ if ($namespaces -notcontains '*') {
 'apiVersion: helm-forensics/v1'
 'kind: Collection'
 "capturedAt: '$([DateTime]::UtcNow.ToString('s'))Z'"
+"discovery: $discovery"
 "collected: [$($collected -join ', ')]"
 "withheld: [$($withheld -join ', ')]"
-if ($withheld.Count) { [Console]::Error.WriteLine('Done. Some lists were refused; the dump says which, and is still of use.') }
+if ($discovery -ne 'complete') { Write-Failure 'the cluster did not name all of its resources, so whole kinds may be missing.' }
+if ($status -ne 0) {
+  Write-Note 'The dump is incomplete, and says so. Mend the errors above and run this again, or send it with them.'
+} elseif ($withheld.Count) {
+  Write-Note 'Done. Some lists were refused; the dump says which, and is still of use.'
+} else {
+  Write-Note 'Done.'
+}
+exit $status

@@ -1,40 +1,75 @@
 #!/bin/sh
 # Makes a dump for helm-forensics from the current context. It only reads.
-# Run:  (umask 077; sh collect.sh > dump.yaml)
+# Run:  (umask 077; sh collect.sh > dump.yaml)        KUBECTL=oc names another client.
 # The dump holds Secrets. To mask them:  helm-forensics redact dump.yaml --out redacted.yaml
+line_end='
+' # One character, unless the file was saved with CRLF. The comments here absorb a CR.
+[ "${#line_end}" = 1 ] || { echo 'This script needs LF line ends. Remove the CRs, then run it with sh.' >&2; exit 2; } #
+[ -z "${ZSH_VERSION:-}" ] || emulate sh
 set -uf
 namespaces='@NAMESPACES@'
-collected='' withheld='' managed=''
+collected='' withheld='' managed='' discovery=complete status=0
 
-kubectl get --raw /version || exit 1
-if kubectl get --help | grep -q show-managed-fields; then managed=--show-managed-fields; fi
+kube() { "${KUBECTL:-kubectl}" "$@"; }
+fail() { printf 'FAILED: %s\n' "$1" >&2; status=1; }
+get() { printf '\n---\n'; kube get "$@" -o yaml ${managed:+"$managed"}; }
 
-get() { printf '\n---\n'; kubectl get "$@" -o yaml ${managed:+"$managed"}; }
-resources() { kubectl api-resources --verbs=list --namespaced="$1" -o name | tr -d '\r' | grep -Ev '@SKIPPED@'; }
-
-# Lists a resource in a namespace ('*' is all, '' the cluster scope), and notes whether that worked.
-list() {
-  case $2 in '' | '*') scope=--all-namespaces ;; *) scope=--namespace=$2 ;; esac
-  entry="{resource: \"$1\", namespace: \"$2\"}, "
-  if get "$1" "$scope"; then collected=$collected$entry; else withheld=$withheld$entry; fi
+# Sets $found to the resources that are namespaced, or are not. One dead API fails this, but leaves the others listed.
+discover() {
+  found=$(kube api-resources --verbs=list --namespaced="$1" -o name) && [ -n "$found" ] || discovery=failed
+  found=$(printf '%s\n' "$found" | tr -d '\r' | grep -Ev '@SKIPPED@')
 }
 
-namespaced=$(resources true)
-for resource in $(resources false); do list "$resource" ''; done
-for namespace in $namespaces; do
-  for resource in $namespaced; do list "$resource" "$namespace"; done
+# Lists resources in a namespace ('*' is all, '' the cluster scope), and notes each that worked. Fails if none did.
+list() {
+  namespace=$1 number=0 listed=0; shift
+  case $namespace in
+    '') scope=--all-namespaces where='the cluster scope' ;;
+    '*') scope=--all-namespaces where='all namespaces' ;;
+    *) scope=--namespace=$namespace where=$namespace ;;
+  esac
+  for resource; do
+    number=$((number + 1)) entry="{resource: \"$resource\", namespace: \"$namespace\"}, "
+    printf 'Reading %s, %s of %s: %s\n' "$where" "$number" "$#" "$resource" >&2
+    if get "$resource" "$scope"; then collected=$collected$entry listed=$number; else withheld=$withheld$entry; fi
+  done
+  [ "$listed" != 0 ]
+}
+
+kube version -o json || { fail 'the cluster could not be reached.'; exit 1; }
+if kube get --help | grep -q show-managed-fields; then managed=--show-managed-fields; fi
+
+discover true; namespaced=$found
+discover false
+# shellcheck disable=SC2086
+list '' $found
+for wanted in $namespaces; do
+  # shellcheck disable=SC2086
+  list "$wanted" $namespaced || fail "nothing could be listed in $where."
+  # Lists succeed even in a namespace that is not there.
+  if [ "$wanted" != '*' ] && kube get namespace "$wanted" 2>&1 | grep -q '(NotFound)'; then
+    fail "this cluster has no namespace $wanted."
+  fi
 done
 
 if [ "$namespaces" != '*' ]; then
-  # What bears on a release from elsewhere: its controller, Tiller's records, webhooks' backends.
-  for resource in $(echo "$namespaced" | grep -E '@DRIVERS@'); do get "$resource" --all-namespaces; done
+  echo 'Reading what bears on a release from elsewhere: its controller, Tiller, the backends of webhooks' >&2
+  for resource in $(printf '%s\n' "$namespaced" | grep -E '@DRIVERS@'); do get "$resource" --all-namespaces; done
   get configmaps --namespace=kube-system --selector=OWNER=TILLER
-  for namespace in $(kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations \
+  for backend in $(kube get validatingwebhookconfigurations,mutatingwebhookconfigurations \
     -o 'jsonpath={.items[*].webhooks[*].clientConfig.service.namespace}' | tr ' ' '\n' | sort -u); do
-    for resource in services endpoints; do list "$resource" "$namespace"; done
+    list "$backend" services endpoints
   done
 fi
 
-printf '\n---\napiVersion: helm-forensics/v1\nkind: Collection\ncapturedAt: "%s"\ncollected: [%s]\nwithheld: [%s]\n' \
-  "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "${collected%, }" "${withheld%, }"
-if [ -n "$withheld" ]; then echo 'Done. Some lists were refused; the dump says which, and is still of use.' >&2; fi
+printf '\n---\napiVersion: helm-forensics/v1\nkind: Collection\ncapturedAt: "%s"\ndiscovery: %s\ncollected: [%s]\nwithheld: [%s]\n' \
+  "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$discovery" "${collected%, }" "${withheld%, }" || fail 'the dump could not be written.'
+[ "$discovery" = complete ] || fail 'the cluster did not name all of its resources, so whole kinds may be missing.'
+if [ "$status" != 0 ]; then
+  echo 'The dump is incomplete, and says so. Mend the errors above and run this again, or send it with them.' >&2
+elif [ -n "$withheld" ]; then
+  echo 'Done. Some lists were refused; the dump says which, and is still of use.' >&2
+else
+  echo 'Done.' >&2
+fi
+exit "$status"

@@ -30,7 +30,7 @@ impl FromStr for Namespace {
 /// Resources that repeat others, or that are measurements and no state.
 const SKIPPED: &str = r"^(componentstatuses|events\.events\.k8s\.io|.*\.metrics\.k8s\.io)$";
 /// Objects that drive a release, often from another namespace.
-const DRIVERS: &str = r"\.(helm|kustomize)\.toolkit\.fluxcd\.io$|^helmcharts\.helm\.cattle\.io$|^helmbundles\.";
+const DRIVERS: &str = r"\.(helm|kustomize)\.toolkit\.fluxcd\.io$|\.helm\.cattle\.io$|^helmbundles\.|^bundledeployments\.|\.helm\.m\.crossplane\.io$";
 
 /// With no namespace, the script reads the whole cluster.
 pub fn script(shell: Shell, namespaces: &[Namespace]) -> String {
@@ -66,8 +66,13 @@ mod tests {
             let script = script(shell, &["store".parse().unwrap()]);
             assert!(script.contains("'store'") && !script.contains("@SKIPPED@") && !script.contains("@DRIVERS@"));
             let code = script.lines().filter(|line| !line.trim_start().starts_with('#'));
-            for call in code.flat_map(|line| line.split("kubectl ").skip(1)) {
-                assert!(["get ", "api-resources "].iter().any(|verb| call.starts_with(verb)), "{call}");
+            let calls: Vec<_> = code.flat_map(|line| line.split("kube ").skip(1)).collect();
+            assert!(calls.len() > 4);
+            for call in calls {
+                assert!(
+                    ["get ", "api-resources ", "version ", "= "].iter().any(|verb| call.starts_with(verb)),
+                    "{call}"
+                );
             }
         }
     }

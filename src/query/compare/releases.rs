@@ -75,8 +75,7 @@ impl ReleaseChange {
         for (analysis, examined) in analyses.into_iter().zip(pair) {
             let Some(examined) = examined else { continue };
             let view = View::new(analysis.cluster(), &examined.release);
-            let operator = analysis.drivers.operator_of(&view);
-            let driver = operator.as_ref().and_then(|operator| operator.object());
+            let driver = analysis.drivers.driven(&view).and_then(|driven| driven.object);
             ids.extend(view.listed());
             ids.extend(view.cluster.claimed_by(view.release).iter().chain(driver).map(|object| object.id.clone()));
             views.push(view);

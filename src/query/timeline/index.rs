@@ -104,7 +104,7 @@ impl<'a> Index<'a> {
                 );
             }
             ids.extend(view.cluster.claimed_by(view.release).iter().map(|object| object.id.clone()));
-            ids.extend(self.drivers.operator_of(view).and_then(|operator| Some(operator.object()?.id.clone())));
+            ids.extend(self.drivers.driven(view).and_then(|driven| Some(driven.object?.id.clone())));
         }
         self.family_of(view.dump, ids)
     }

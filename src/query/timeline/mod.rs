@@ -19,7 +19,6 @@ use rayon::prelude::*;
 pub use report::TimelineReport;
 pub use window::{Moment, Window};
 
-use crate::drivers::Operator;
 use crate::kube::ObjectId;
 use crate::kube::health::condition_is;
 use crate::mask::{Masker, NoDump, Secrets, Shown};
@@ -74,12 +73,9 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     history.sort_by_key(|revision| revision.number);
     history.dedup_by_key(|revision| revision.number);
 
-    let failure_seen = match &index.drivers.operator_of(&view) {
-        Some(Operator::Flux(Some(flux))) => {
-            condition_is(&flux.resource.body, "Released", "False").and_then(|found| found["lastTransitionTime"].time())
-        }
-        _ => None,
-    };
+    let failure_seen = index.drivers.driven(&view).and_then(|driven| {
+        condition_is(&driven.helm_release()?.resource.body, "Released", "False")?["lastTransitionTime"].time()
+    });
     let mut entries = revisions::HistoryWriter { cluster, release, masker, failure_seen }.entries(&history, index);
     let begun = entries.iter().filter(|entry| entry.topic == Topic::Revision);
     let mut starts: Vec<_> = begun.filter_map(|entry| Some((entry.time?.as_second(), entry.revision?))).collect();

@@ -24,8 +24,9 @@ pub fn of_absence(view: &View, base: &Revision, document: &Document) -> Drift {
     let uninstalling = view.release.newest_visible().filter(|last| last.status == Status::Uninstalling);
     let revision =
         uninstalling.or(Some(base).filter(|base| is_unfinished(base))).or_else(|| later(view, base).find(dropped_it));
-    let cause = if expires { Cause::Routine } else { revision.map_or(Cause::Edit, |_| Cause::Revision) };
-    let revision = revision.filter(|_| !expires).map(|revision| revision.number);
+    let is_routine = expires || view.policy.ignores(&document.id, &document.body, &Path::default());
+    let cause = if is_routine { Cause::Routine } else { revision.map_or(Cause::Edit, |_| Cause::Revision) };
+    let revision = revision.filter(|_| !is_routine).map(|revision| revision.number);
     Drift {
         object: document.id.clone(),
         difference: Difference::whole_object(),
@@ -67,7 +68,10 @@ pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live)
                 view.note(gap);
                 return None;
             }
+            let is_ignored = view.policy.ignores(id, &stated, &difference.stated_path)
+                || view.policy.ignores(id, &live.body, &difference.live_path);
             let own_cause = attribution.cause(&difference, owner, actor);
+            let own_cause = own_cause.map(|cause| if is_ignored { Cause::Routine } else { cause });
             let explained_by =
                 others.iter().find(|other| other.explains(&difference, actor, own_cause)).map(|other| other.number);
             let owner = owner.filter(|_| actor.is_some());

@@ -69,7 +69,9 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
         .flatten()
         .all(|revision| view.manifest(revision).is_ok_and(|manifest| manifest.unreadable.is_empty()));
     let risk = if prediction.data_lost.is_empty() && has_manifests { Risk::Disruptive } else { Risk::Destructive };
-    finding.remedy(helm::rollback(view, to).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step])))
+    finding.remedy(
+        helm::rollback(view, to, &prediction).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step])),
+    )
 }
 
 /// Says which Helm the advice is for, where that had to be assumed.

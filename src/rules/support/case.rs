@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::finding::Finding;
-use crate::drivers::{Drivers, Operator};
+use crate::drivers::{Driven, Drivers};
 use crate::dump::{Dump, Lookup, Place};
 use crate::kube::{Kind, ObjectId};
 
@@ -23,7 +23,7 @@ pub struct Case<'a> {
     pub release: &'a Release,
     pub dump: &'a Dump,
     pub drivers: &'a Drivers,
-    pub operator: Option<Operator>,
+    pub driven: Option<Driven<'a>>,
     /// None where the dump does not show the base revision or its manifest.
     pub survey: Option<Survey>,
     /// The errors of the present fault. Those that a later revision overcame are history.
@@ -51,8 +51,8 @@ pub struct Overview<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(view: &'a View<'a>, drivers: &'a Drivers) -> Self {
-        let operator = drivers.operator_of(view);
-        drivers.note_gaps(view, operator.as_ref());
+        let driven = drivers.driven(view);
+        drivers.note_gaps(view, driven.as_ref());
         // Every verdict rests on the newest state, so the view must note it if that was not seen.
         view.newest();
         let reported = |text: &str, place, from_ticket| Reported {
@@ -64,7 +64,7 @@ impl<'a> Case<'a> {
         let failed = view.release.newest_visible().filter(|last| last.status == Status::Failed);
         let mut errors: Vec<_> =
             failed.and_then(|last| Some(reported(last.failure()?, last.place.clone(), false))).into_iter().collect();
-        if let Some(Operator::Flux(Some(flux))) = &operator {
+        if let Some(flux) = driven.as_ref().and_then(Driven::helm_release) {
             let current = flux.helm_error().filter(|_| errors.is_empty() && !flux.resource.is_ready());
             errors.extend(current.map(|text| reported(text, flux.resource.place_of_condition("Ready"), false)));
         }
@@ -76,7 +76,7 @@ impl<'a> Case<'a> {
             release: view.release,
             dump: view.dump,
             drivers,
-            operator,
+            driven,
             survey,
             errors,
             uninstall: OnceCell::new(),
@@ -96,10 +96,15 @@ impl<'a> Case<'a> {
             finding.advice.clear();
             finding.remedies.clear();
         }
-        for remedy in &mut finding.remedies {
-            self.drivers.wrap(remedy, self.view);
+        finding.vet(|remedy| self.drivers.wrap(remedy, self.view)).of(self.release)
+    }
+
+    /// What the release's driver does about a revision that has failed or is pending.
+    pub fn with_next_move(&self, finding: Finding) -> Finding {
+        match self.driven.as_ref().and_then(Driven::next_move) {
+            Some(advice) => finding.advise(advice),
+            None => finding,
         }
-        finding.of(self.release)
     }
 
     pub fn causes(&self) -> impl Iterator<Item = (&Cause, &Reported)> {
@@ -265,7 +270,7 @@ impl<'a> Overview<'a> {
 
     /// The release that a HelmRelease drives.
     pub fn driven_by(&self, id: &ObjectId) -> Option<View<'_>> {
-        let flux = self.drivers.helm_releases.iter().find(|flux| flux.resource.object.id == *id)?;
+        let flux = self.drivers.helm_release(id)?;
         let release = self.inventory.releases.iter().find(|release| flux.drives(release))?;
         Some(View::new(self.cluster, release))
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::dump::Place;
 use crate::kube::ObjectId;
 use crate::release::{Release, Storage};
-use crate::repair::Remedy;
+use crate::repair::{Objection, Remedy};
 use crate::value::encoding::short_digest;
 use crate::value::prose::{Prose, never_masked};
 use crate::value::time::Timestamp;
@@ -122,6 +122,27 @@ impl Finding {
 
     pub fn remedy(mut self, remedy: impl Into<Option<Remedy>>) -> Self {
         self.remedies.extend(remedy.into());
+        self
+    }
+
+    /// Keeps the remedies that pass, and says why each of the others is not offered.
+    pub fn vet(mut self, check: impl Fn(&mut Remedy) -> Result<(), Objection>) -> Self {
+        for mut remedy in std::mem::take(&mut self.remedies) {
+            let (list, texts) = match check(&mut remedy) {
+                Ok(()) => {
+                    let beforehand = remedy.beforehand.clone();
+                    self.remedies.push(remedy);
+                    (&mut self.advice, beforehand)
+                }
+                Err(Objection::Harmful(warning)) => (&mut self.do_not, vec![warning]),
+                Err(Objection::Uncovered(advice)) => (&mut self.advice, vec![advice]),
+            };
+            for text in texts {
+                if !list.contains(&text) {
+                    list.push(text);
+                }
+            }
+        }
         self
     }
 

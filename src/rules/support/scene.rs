@@ -124,6 +124,9 @@ impl Scene {
             record
         });
         let lines = records.chain(self.objects.iter().cloned()).map(|mut object| {
+            if object["kind"].str() == "Collection" {
+                return object.to_json() + "\n";
+            }
             let uid = format!("uid-{}", object.dig("metadata.name").str());
             for (field, default) in [("namespace", "store"), ("uid", &uid), ("resourceVersion", "1")] {
                 object["metadata"][field].is_null().then(|| *object.slot("metadata").slot(field) = default.into());

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 pub use plane::Plane;
 pub use stage::{Outcome, Stage};
-pub use tools::Helm;
+pub use tools::{Helm, tool};
 
 /// Polls until `check` holds. The deadline only keeps a broken test from hanging.
 pub fn until(what: &str, mut check: impl FnMut() -> bool) {

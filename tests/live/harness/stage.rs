@@ -81,6 +81,20 @@ impl Stage {
         shell
     }
 
+    /// Runs `lines` before each call of `kubectl` or `helm`, with the program itself as `$real`. Empty lines end that.
+    pub fn intercept(&self, program: &str, lines: &str) {
+        let wrapper = self.path(&format!("bin/{program}"));
+        let _ = fs::remove_file(&wrapper);
+        if lines.is_empty() {
+            return;
+        }
+        let real =
+            if program == "helm" { tool("kubernetes-helm", self.helm.version(), "helm") } else { self.plane.kubectl() };
+        // A file that this process had open for writing could be inherited by another test's child, and not run.
+        self.write("wrapper", &format!("#!/bin/sh\nreal='{}'\n{lines}\nexec \"$real\" \"$@\"\n", real.display()));
+        self.sh(&format!("install -m 755 wrapper bin/{program}"));
+    }
+
     pub fn run(&self, script: &str) -> Outcome {
         let output = self.shell(script).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());

@@ -1,8 +1,8 @@
-//! Repairs that concern Flux. No Flux runs here: its objects are staged, and kubectl applies under its name.
+//! Repairs under Flux and k3s. Neither runs here: their objects are staged, and kubectl applies under their names.
 
 use serde_json::json;
 
-use super::incidents::{define, installed, kill_an_upgrade, statuses};
+use super::incidents::{define, image, install, installed, kill_an_upgrade, statuses};
 use super::proof::{Proof, STOPPED, write_plan};
 use crate::harness::templates::CLAIM;
 use crate::harness::{Helm, Stage};
@@ -34,12 +34,16 @@ fn an_assigned_field_is_released_from_its_applier() {
 fn pending_under_flux() -> Stage {
     let mut stage = installed(Helm::V3);
     kill_an_upgrade(&stage, &[]);
-    define(&mut stage, "helm.toolkit.fluxcd.io", "v2", "HelmRelease");
+    add_helm_release(&mut stage);
+    stage
+}
+
+fn add_helm_release(stage: &mut Stage) {
+    define(stage, "helm.toolkit.fluxcd.io", "v2", "HelmRelease");
     stage.apply(
         "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop}\nspec: {interval: 10m}\n",
         "",
     );
-    stage
 }
 
 fn plan_the_unlock(stage: &Stage) {
@@ -51,21 +55,12 @@ fn is_suspended(stage: &Stage) -> bool {
     stage.get("helmrelease/shop")["spec"]["suspend"] == true
 }
 
-/// Runs the plan with a kubectl that does `action` when it is asked to patch a Secret.
-fn run_until_the_record(stage: &Stage, action: &str) -> String {
-    let real = stage.plane.kubectl();
-    let wrapper =
-        format!("#!/bin/sh\ncase $* in *'patch secret/'*) {action} ;; esac\nexec '{}' \"$@\"\n", real.display());
-    stage.write("faulty/kubectl", &wrapper);
-    stage.fails(&format!("chmod +x faulty/kubectl; PATH=$PWD/faulty:$PATH {STOPPED} dash plan.sh"))
-}
-
 #[test]
 fn flux_is_suspended_for_the_repair_and_resumed() {
     let stage = pending_under_flux();
     plan_the_unlock(&stage);
     let said = stage.sh(&format!("{STOPPED} dash plan.sh"));
-    let steps: Vec<_> = said.lines().filter_map(|line| line.strip_prefix("==> ")?.split(' ').next()).collect();
+    let steps: Vec<_> = said.lines().filter_map(|line| line.strip_prefix("==> ")?.split(' ').nth(1)).collect();
     assert_eq!(steps, ["Suspend", "Mark", "Resume"]);
     assert!(!is_suspended(&stage) && statuses(&stage) == ["deployed", "failed"]);
     stage.sh("dash helm-forensics-backup.*/undo.sh");
@@ -73,19 +68,83 @@ fn flux_is_suspended_for_the_repair_and_resumed() {
 }
 
 #[test]
-fn a_plan_that_fails_or_is_killed_says_what_is_still_paused() {
+fn the_account_of_a_pause_survives_a_failure_a_kill_and_a_closed_pipe() {
     let stage = pending_under_flux();
-    for action in ["exit 1", "kill -TERM $PPID; exit 0"] {
+    for (mishap, second_step) in [
+        ("exit 1", "Not done"),
+        ("kill -INT $PPID; exit 1", "Not done"),
+        // Nothing can be learnt after this one.
+        ("kill -KILL $PPID; exit 1", "OUTCOME UNKNOWN"),
+    ] {
         plan_the_unlock(&stage);
-        let said = run_until_the_record(&stage, action);
-        assert!(said.contains("Stopped during: Mark") && said.contains("Done before that: Suspend"), "{said}");
+        stage.intercept("kubectl", &format!("case $* in *'patch secret/'*) {mishap} ;; esac"));
+        stage.sh(&format!("rm -rf helm-forensics-backup.*; {STOPPED} dash plan.sh 2>&1 | head -n 1"));
+        stage.intercept("kubectl", "");
+        let account = stage.sh("cat helm-forensics-backup.*/account.txt");
+        assert!(
+            account.contains("Done: 1. Suspend") && account.contains(&format!("{second_step}: 2. Mark")),
+            "{account}"
+        );
         assert!(is_suspended(&stage) && statuses(&stage) == ["deployed", "pending-upgrade"]);
-        let (_, resume) = said.split_once("STILL PAUSED").unwrap().1.split_once('\n').unwrap();
-        stage.sh(if action == "exit 1" {
-            resume
+
+        let findings = stage.analyze()["findings"].clone();
+        let paused = findings.as_array().unwrap().iter().find(|finding| finding["rule"] == "flux-suspended").unwrap();
+        assert!(paused["severity"] == "warning" && paused["summary"].as_str().unwrap().contains("by a repair plan"));
+        if mishap == "exit 1" {
+            stage.sh("dash helm-forensics-backup.*/undo.sh");
         } else {
-            "dash \"$(ls -t helm-forensics-backup.*/undo.sh | head -n 1)\""
-        });
-        assert!(!is_suspended(&stage));
+            stage.sh(account.split_once("STILL PAUSED").unwrap().1.split_once('\n').unwrap().1);
+        }
+        assert!(
+            !is_suspended(&stage)
+                && !stage.get("helmrelease/shop")["metadata"]["annotations"].to_string().contains("paused")
+        );
     }
+}
+
+#[test]
+fn a_copy_that_was_overtaken_leaves_nothing_paused() {
+    let stage = pending_under_flux();
+    plan_the_unlock(&stage);
+    stage.intercept(
+        "kubectl",
+        "case $* in *' patch helmrelease'*--patch-file*) ! mkdir other || dash plan.sh >other/said ;; esac 2>/dev/null",
+    );
+    assert!(stage.fails(&format!("{STOPPED} dash plan.sh")).contains("Not done: 1. Suspend"));
+    assert!(stage.read("other/said").contains("Done."));
+    assert!(!is_suspended(&stage) && statuses(&stage) == ["deployed", "failed"]);
+}
+
+#[test]
+fn flux_stays_suspended_after_a_rollback_that_takes_its_fields() {
+    let mut stage = Stage::new(Helm::V4);
+    // Helm names its field manager in its own code, so the entries are renamed.
+    install(&stage, &[]);
+    kill_an_upgrade(&stage, &[]);
+    stage.sh(
+        r#"k get deploy/shop -o json --show-managed-fields | sed 's/"manager": "helm"/"manager": "helm-controller"/' |
+        grep -v resourceVersion | k replace -f -"#,
+    );
+    add_helm_release(&mut stage);
+    assert!(stage.fails("helm rollback shop 1").contains("conflict"));
+    stage.dump("dump");
+    write_plan(&stage, "dump --rule last-revision-failed --max-risk disruptive");
+    assert!(stage.sh("dash plan.sh").contains("STILL PAUSED"));
+    assert!(is_suspended(&stage) && image(&stage).ends_with(":1.0.0"));
+}
+
+#[test]
+fn k3s_is_kept_from_reinstalling_until_the_pause_is_ended() {
+    let mut stage = installed(Helm::V3);
+    kill_an_upgrade(&stage, &[]);
+    define(&mut stage, "helm.cattle.io", "v1", "HelmChart");
+    stage.apply("---\n{apiVersion: helm.cattle.io/v1, kind: HelmChart, metadata: {name: shop}, spec: {failurePolicy: reinstall}}", "");
+    let policy = || stage.get("helmchart/shop")["spec"]["failurePolicy"].clone();
+    plan_the_unlock(&stage);
+    stage.sh(&format!("{STOPPED} dash plan.sh"));
+    assert!(policy() == "abort" && statuses(&stage).last().unwrap() == "deployed");
+    stage.dump("dump");
+    write_plan(&stage, "dump --rule left-paused --max-risk destructive");
+    stage.sh("dash plan.sh");
+    assert_eq!(policy(), "reinstall");
 }

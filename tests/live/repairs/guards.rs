@@ -23,6 +23,7 @@ fn several_repairs_make_one_plan(helm: Helm) {
         changed(&broken, &repaired),
         ["ConfigMap/shop-config", "Secret/sh.helm.release.v1.shop.v2", "Service/shop"]
     );
+    stage.sh("shellcheck --shell=sh helm-forensics-backup.*/undo.sh");
     assert_eq!(stage.sh("ls -ld helm-forensics-backup.* | cut -c 1-10"), "drwx------\n");
     stage.deploy(&format!("{} --set region=us", shop(&stage, "1.2.0", &[])));
     let upgraded = state(&stage);
@@ -38,7 +39,7 @@ fn a_later_edit_stops_the_whole_plan_and_a_pasted_block() {
     let report = stage.analyze();
     write_plan(&stage, "dump --rule operation-pending --rule drift --max-risk disruptive");
     stage.sh(r#"k patch cm/shop-config -p '{"data":{"REGION":"mars"}}'"#);
-    assert!(assert_plan_stops(&stage, STOPPED).contains("ConfigMap/shop-config"));
+    assert!(assert_plan_stops(&stage, STOPPED).contains("data.REGION of configmap/shop-config"));
 
     stage.sh("k annotate secret/sh.helm.release.v1.shop.v2 touched=yes");
     let before = state(&stage);

@@ -185,6 +185,8 @@ impl<'a> Proof<'a> {
         let Self { stage, rule, remedy, dumps, .. } = self;
         let broken = state(stage);
         write_plan(stage, &format!("{dumps} --rule {rule} --remedy {remedy} --max-risk destructive"));
+        stage.sh(&format!("{STOPPED} dash plan.sh --dry-run"));
+        assert_eq!(changed(&broken, &state(stage)), [""; 0], "the dry run changed something");
         assert_holds_no_secret(
             stage,
             &stage.sh(&format!("rm -rf helm-forensics-backup.*; {STOPPED} dash plan.sh 2>&1")),
@@ -199,6 +201,9 @@ impl<'a> Proof<'a> {
         self.offered();
         let broken = self.run_plan();
         if self.undo != Undo::None {
+            let repaired = state(self.stage);
+            self.stage.sh("dash helm-forensics-backup.*/undo.sh --dry-run");
+            assert_eq!(changed(&repaired, &state(self.stage)), [""; 0], "the dry run changed something");
             self.stage.sh("dash helm-forensics-backup.*/undo.sh");
             self.assert_undone(&broken);
         }

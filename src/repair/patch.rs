@@ -1,0 +1,432 @@
+//! A change to fields of one object, with what the dump saw of them.
+
+use std::sync::Arc;
+
+use super::Action;
+use super::action::REPAIR_MANAGER;
+use super::document::Source;
+use super::target::Target;
+use crate::dump::Object;
+use crate::kube::{Fill, ObjectId, Shape};
+use crate::mask::{Masker, NoDump, Root, ShownValue};
+use crate::release::{Cluster, View};
+use crate::value::{Key, Path, Step, Text, Value};
+
+/// The annotation on whatever a plan has paused, so that a later dump shows it. It holds the switch's earlier value.
+pub const PAUSE_MARK: &str = "helm-forensics/paused-from";
+
+/// A longer value is not worth a reader's time as a guard.
+const EXPECTED_BYTES: usize = 400;
+
+/// Edits that are made in one write.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Patch {
+    pub(super) target: Target,
+    pub(super) title: String,
+    pub(super) manager: Text,
+    pub(super) expected: Vec<(Path, Expected)>,
+    pub(super) edits: Vec<Edit>,
+    /// Where `Operand::Stated` is read.
+    pub(super) source: Option<Source>,
+    /// It undoes someone's edit.
+    pub(super) restores: bool,
+    /// It takes a finalizer from an object that is being deleted.
+    pub(super) ends_object: bool,
+    /// The same change as whole fields with literal values, where it can be put so.
+    pub(super) swaps: Option<Vec<Swap>>,
+}
+
+/// What the dump saw of a field.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Expected {
+    Absent,
+    /// Its value may not stand in a command.
+    Present,
+    Equal(Value),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Edit {
+    pub path: Path,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Change {
+    /// With the position of a list item that is new.
+    Put(Operand, Option<usize>),
+    Drop,
+    /// The write is refused if this field changes after the checks.
+    Hold,
+}
+
+/// What an edit writes.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Operand {
+    Literal(Value),
+    /// The value at this path of the stored manifest's document, which the script reads in the cluster.
+    Stated(Path),
+    /// The time at which the script runs.
+    Now,
+}
+
+/// A field before and after, by position, with the keys of the list items on the way to it.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Swap {
+    pub path: Path,
+    pub keys: Vec<(Path, Value)>,
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+}
+
+/// Tells which parts of an object may stand in a command.
+pub(super) struct Screened {
+    pub value: Value,
+    masked: ShownValue,
+}
+
+/// A patch in the making. Each edit notes what the dump saw of its field, which becomes the guard.
+pub struct Draft {
+    patch: Patch,
+    before: Screened,
+    after: Value,
+    /// Moves with every change to the spec, or to an object that has no status.
+    version: Option<(Path, Value)>,
+    is_cleaned: bool,
+}
+
+impl Screened {
+    pub fn new(masker: Masker, value: Value) -> Self {
+        Self { masked: masker.for_scripts().tree(&value, Root::Object), value }
+    }
+
+    /// None for a secret, a stand-in, a masked value or text of several lines, and for whatever holds one.
+    pub fn literal(&self, path: &Path) -> Option<&Value> {
+        let value = path.find(&self.value)?;
+        let is_unfit = |part: &Value| part.is_masked() || part.has_stand_in() || part.str().contains('\n');
+        (path.find(&self.masked) == Some(value) && !value.any(&is_unfit)).then_some(value)
+    }
+}
+
+impl Patch {
+    pub(super) fn restarts_pods(&self) -> bool {
+        self.target.id.kind.is_workload() && self.writes().any(|edit| edit.path.is_under("spec.template"))
+    }
+
+    /// The fields that must stay as they are.
+    pub(super) fn held(&self) -> impl Iterator<Item = &Path> {
+        self.edits.iter().filter(|edit| edit.change == Change::Hold).map(|edit| &edit.path)
+    }
+
+    pub(super) fn writes(&self) -> impl Iterator<Item = &Edit> {
+        self.edits.iter().filter(|edit| edit.change != Change::Hold)
+    }
+}
+
+impl Draft {
+    /// For an object of no release. `title` says what the patch does, as a command without a full stop.
+    pub fn new(cluster: &Cluster, object: &Object, title: String) -> Self {
+        Self::screened(cluster.masker(&NoDump), cluster, object, title)
+    }
+
+    /// For an object that may hold the release's secrets.
+    pub fn in_release(view: &View, object: &Object, title: String) -> Self {
+        Self::screened(view.masker(), view.cluster, object, title)
+    }
+
+    /// For an object that the dump lacks, whose fields are taken to be unset.
+    pub(super) fn unseen(cluster: &Cluster, id: &ObjectId, title: String) -> Self {
+        let nothing = Screened::new(cluster.masker(&NoDump), Value::map([]));
+        Self::of(Target::unseen(cluster, id, ""), nothing, title)
+    }
+
+    fn screened(masker: Masker, cluster: &Cluster, object: &Object, title: String) -> Self {
+        let mut body = object.body();
+        let version = version_of(cluster, object, &body);
+        // A record's payload is large, and no patch looks at it.
+        if object.is_record() {
+            body.remove("data");
+        }
+        let mut draft = Self::of(Target::seen(cluster, object), Screened::new(masker, body), title);
+        (draft.version, draft.is_cleaned) = (version, object.is_cleaned());
+        draft
+    }
+
+    fn of(target: Target, before: Screened, title: String) -> Self {
+        let patch = Patch {
+            target,
+            title,
+            manager: REPAIR_MANAGER.into(),
+            expected: Vec::new(),
+            edits: Vec::new(),
+            source: None,
+            restores: false,
+            ends_object: false,
+            swaps: None,
+        };
+        Self { patch, after: before.value.clone(), before, version: None, is_cleaned: false }
+    }
+
+    /// Writes under another program's field manager.
+    pub fn as_manager(mut self, manager: &str) -> Self {
+        self.patch.manager = manager.into();
+        self
+    }
+
+    /// Sets a field or a list item, and creates the maps above it. The value goes into the script as it is, so it
+    /// must be the program's own or one that the masker lets stand in a command.
+    pub fn set(mut self, path: &Path, value: Value) -> Self {
+        self.put(path, Operand::Literal(value), None);
+        self
+    }
+
+    /// Sets a field to the time at which the script runs.
+    pub fn stamp(mut self, path: &Path) -> Self {
+        self.patch.edits.push(Edit { path: self.address(path), change: Change::Put(Operand::Now, None) });
+        self
+    }
+
+    pub fn remove(mut self, path: &Path) -> Self {
+        self.drop_field(path);
+        self
+    }
+
+    /// The patch is right only while this field, which it does not change, is as the dump saw it.
+    pub fn given(mut self, path: &Path) -> Self {
+        let path = at_stake(&self.address(path));
+        self.expect(&path);
+        self.patch.edits.push(Edit { path, change: Change::Hold });
+        self
+    }
+
+    /// A patch of the object's own fields.
+    pub fn patch(self) -> Action {
+        Action::Patch(self.finish())
+    }
+
+    /// A patch that asks a controller to act.
+    pub fn request(self) -> Action {
+        Action::Request(self.finish())
+    }
+
+    /// Pauses a controller by setting `switch`, which is a plain field, and marks the object as paused by a plan.
+    pub fn pause(self, switch: &Path, paused: Value) -> Action {
+        let mark = Path::dotted("metadata.annotations").field(PAUSE_MARK);
+        let earlier = self.before.literal(switch).cloned().unwrap_or_default();
+        let mut draft = self.set(switch, paused).set(&mark, earlier.text().as_ref().into());
+        // Were another copy of the plan to pause and resume after the checks, only this would show it.
+        if draft.version.is_some() {
+            draft.patch.edits.push(Edit { path: Path::dotted("metadata.generation"), change: Change::Hold });
+        }
+        let mut resume = Value::Null;
+        *switch.fields().fold(&mut resume, Value::slot) = earlier;
+        *mark.fields().fold(&mut resume, Value::slot) = Value::Null;
+        if !draft.patch.target.uid.is_empty() {
+            *resume.slot("metadata").slot("uid") = Value::Str(draft.patch.target.uid.clone());
+        }
+        Action::Pause { patch: draft.finish(), resume }
+    }
+
+    /// A patch that ends a pause, and takes away a plan's mark of it.
+    pub fn wake(self) -> Action {
+        Action::Wake(self.remove(&Path::dotted("metadata.annotations").field(PAUSE_MARK)).finish())
+    }
+
+    pub(super) fn live(&self) -> &Screened {
+        &self.before
+    }
+
+    pub(super) fn put(&mut self, path: &Path, operand: Operand, position: Option<usize>) {
+        let path = self.address(path);
+        self.expect(&at_stake(&path));
+        if let Operand::Literal(value) = &operand {
+            place(&mut self.after, &path, value.clone(), position);
+        }
+        self.patch.edits.push(Edit { path, change: Change::Put(operand, position) });
+    }
+
+    pub(super) fn drop_field(&mut self, path: &Path) {
+        let path = self.address(path);
+        let Some((last, above)) = path.0.split_last().filter(|_| path.find(&self.after).is_some()) else { return };
+        match (Path(above.to_vec()).find_mut(&mut self.after), last) {
+            (Some(map), Step::Field(name)) => drop(map.remove(name)),
+            (Some(Value::List(items)), _) => drop(last.position(items).map(|at| items.remove(at))),
+            _ => {}
+        }
+        self.expect(&at_stake(&path));
+        self.patch.edits.push(Edit { path, change: Change::Drop });
+    }
+
+    /// Removes something that the object's body does not show, such as part of its managedFields.
+    pub(super) fn drop_unshown(&mut self, path: Path) {
+        self.patch.expected.push((path.clone(), Expected::Present));
+        self.patch.edits.push(Edit { path, change: Change::Drop });
+    }
+
+    /// Guards a field that an edit changes under another name.
+    pub(super) fn expect(&mut self, path: &Path) {
+        // A tool that tidies a dump drops empty values.
+        let is_exact = |value: &&Value| !self.is_cleaned || !(value.is_map() || value.is_list());
+        let shown = self.before.literal(path).filter(is_exact).filter(|value| value.to_json().len() <= EXPECTED_BYTES);
+        let expected = match (path.find(&self.before.value), shown) {
+            (_, Some(value)) => Expected::Equal(value.clone()),
+            (Some(_), None) => Expected::Present,
+            (None, None) if self.is_cleaned || path.is_under("stringData") => return,
+            (None, None) => Expected::Absent,
+        };
+        let covers = |version: &&(Path, Value)| version.0.last_field() != "generation" || !path.is_under("metadata");
+        let version = self.version.as_ref().filter(covers).filter(|_| expected == Expected::Present);
+        let version = version.map(|(path, value)| (path.clone(), Expected::Equal(value.clone())));
+        for guard in [(path.clone(), expected)].into_iter().chain(version) {
+            if !self.patch.expected.contains(&guard) {
+                self.patch.expected.push(guard);
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Patch {
+        let is_terminating = !self.before.value.dig("metadata.deletionTimestamp").is_null();
+        self.patch.ends_object =
+            is_terminating && self.patch.writes().any(|edit| edit.path.last_field() == "finalizers");
+        self.patch.swaps = self.swaps();
+        self.patch
+    }
+
+    /// Names each list item by its key where the script can, since a position may shift, and otherwise by position.
+    fn address(&self, path: &Path) -> Path {
+        let mut address = Path::default();
+        for step in &path.0 {
+            let items = address.find(&self.before.value).map_or(&[][..], Value::items);
+            let by_name = |at: usize| {
+                let name = Key { name: "name".into(), value: items.get(at)?["name"].filled()?.into(), implied: false };
+                Some(Step::Item(vec![name]))
+            };
+            let keyed = if let Step::Index(at) = step { by_name(*at) } else { Some(step.clone()) };
+            let keyed = keyed.filter(|keyed| can_name(&self.before, &address, keyed));
+            address.0.push(keyed.or(step.position(items).map(Step::Index)).unwrap_or_else(|| step.clone()));
+        }
+        address
+    }
+
+    fn swaps(&self) -> Option<Vec<Swap>> {
+        let shape = Shape::of(&self.patch.target.id.kind);
+        let mut paths: Vec<Path> = Vec::new();
+        for edit in &self.patch.edits {
+            // The undo tests for what was written, so the server must store it as it was sent.
+            let is_stored_as_sent = match &edit.change {
+                Change::Put(Operand::Literal(value), _) => {
+                    !value.is_map() && !value.is_list() && !edit.path.fields().any(|name| name == "resources")
+                }
+                Change::Drop => *shape.at(&edit.path).fill() == Fill::Nobody,
+                Change::Hold if edit.path == Path::dotted("metadata.generation") => continue,
+                Change::Hold => true,
+                Change::Put(..) => false,
+            };
+            if !is_stored_as_sent || edit.path.is_under("metadata.managedFields") {
+                return None;
+            }
+            let path = self.widened(shape, at_stake(&edit.path));
+            if !paths.iter().any(|known| path.starts_with(known)) {
+                paths.retain(|known| !known.starts_with(&path));
+                paths.push(path);
+            }
+        }
+        paths.iter().map(|path| self.swap(shape, path)).collect()
+    }
+
+    /// The nearest field that is in a map both before and after, so that no position shifts.
+    fn widened(&self, shape: Shape, mut path: Path) -> Path {
+        while path.0.len() > 1 {
+            let above = path.prefix(path.0.len() - 1);
+            let stays = above.find(&self.before.value).is_some_and(Value::is_map)
+                && stored(shape, &above, &self.after).is_some();
+            if stays {
+                break;
+            }
+            path = above;
+        }
+        path
+    }
+
+    fn swap(&self, shape: Shape, path: &Path) -> Option<Swap> {
+        let live = &self.before.value;
+        let before = if path.find(live).is_some() { Some(self.before.literal(path)?.clone()) } else { None };
+        let mut keys = Vec::new();
+        for (at, step) in path.0.iter().enumerate() {
+            let (Step::Item(own), item) = (step, path.prefix(at + 1)) else { continue };
+            for key in own {
+                keys.push((item.by_position(live).field(&key.name), item.field(&key.name).find(live)?.clone()));
+            }
+        }
+        let (last, above) = path.0.split_last()?;
+        let by_position = Path(above.to_vec()).by_position(live).join(last.clone());
+        Some(Swap { path: by_position, keys, before, after: stored(shape, path, &self.after).cloned() })
+    }
+}
+
+/// The server drops a list or a free map that has become empty.
+fn stored<'v>(shape: Shape, path: &Path, root: &'v Value) -> Option<&'v Value> {
+    let is_dropped = |value: &Value| match value {
+        Value::List(items) => items.is_empty(),
+        _ => shape.at(path).is_free_map() && value.entries().next().is_none(),
+    };
+    path.find(root).filter(|value| !is_dropped(value))
+}
+
+/// A counter that no status update moves: the generation, or the resourceVersion of an object without a status.
+pub(super) fn version_of(cluster: &Cluster, object: &Object, body: &Value) -> Option<(Path, Value)> {
+    if let Some(generation) = body.dig("metadata.generation").int() {
+        // Without a status subresource, a custom resource's status counts as part of its spec.
+        let lacks_subresource = |definition: &Arc<Object>| {
+            let spec = definition.body().remove("spec").unwrap_or_default();
+            !spec["versions"].items().iter().chain([&spec]).any(|part| part["subresources"].get("status").is_some())
+        };
+        let counts_status =
+            body["status"].is_map() && cluster.dump.definition_of(&object.id.kind).is_some_and(lacks_subresource);
+        return (!counts_status).then(|| (Path::dotted("metadata.generation"), Value::Int(generation)));
+    }
+    let kind = &object.id.kind;
+    let has_no_status = kind.is_one_of(&["Secret", "ConfigMap", "ServiceAccount"])
+        || (kind.is_builtin() && kind.group == "rbac.authorization.k8s.io");
+    let version = Some(&object.resource_version).filter(|version| has_no_status && !version.is_empty())?;
+    Some((Path::dotted("metadata.resourceVersion"), Value::Str(version.clone())))
+}
+
+/// A list whose items have no keys counts as one field.
+pub(super) fn at_stake(path: &Path) -> Path {
+    Path(path.0.iter().take_while(|step| !matches!(step, Step::Index(_))).cloned().collect())
+}
+
+/// Whether a script can find this step's item in the list at `list`: its keys are plain, public and unique.
+pub(super) fn can_name(object: &Screened, list: &Path, step: &Step) -> bool {
+    let Step::Item(keys) = step else { return true };
+    let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./: ".contains(c));
+    let is_public = |key: &Key| {
+        let path = list.join(step.clone()).field(&key.name);
+        path.find(&object.value).is_none() || object.literal(&path).is_some()
+    };
+    let items = list.find(&object.value).map_or(&[][..], Value::items);
+    keys.iter().all(|key| is_plain(&key.name) && is_plain(&key.value) && is_public(key))
+        && items.iter().filter(|item| keys.iter().all(|key| key.matches(item))).count() <= 1
+}
+
+fn place(root: &mut Value, path: &Path, value: Value, position: Option<usize>) {
+    let mut here = root;
+    for step in &path.0 {
+        if let Step::Field(name) = step {
+            here = here.slot(name);
+            continue;
+        }
+        if !here.is_list() {
+            *here = Value::List(Vec::new());
+        }
+        let Value::List(items) = here else { return };
+        let at = step.position(items).unwrap_or_else(|| {
+            let at = position.unwrap_or(items.len()).min(items.len());
+            items.insert(at, Value::Null);
+            at
+        });
+        here = &mut items[at];
+    }
+    *here = value;
+}

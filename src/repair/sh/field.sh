@@ -1,1 +1,0 @@
-field() { kubectl -n "$1" get "$2" -o "jsonpath=$3"; }

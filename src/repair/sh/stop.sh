@@ -1,1 +1,0 @@
-stop() { printf 'STOPPED: %s\n' "$*" >&2; exit 1; }

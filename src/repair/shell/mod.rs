@@ -1,0 +1,12 @@
+//! Writes actions as POSIX sh. The functions that scripts call are in `sh/`; nothing outside this module writes shell.
+
+mod helpers;
+mod one_line;
+mod script;
+mod steps;
+mod summary;
+mod undo;
+mod words;
+
+pub(super) use script::{pasted, plan};
+pub use words::quote;

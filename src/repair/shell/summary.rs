@@ -1,0 +1,112 @@
+//! The comment with which a plan opens: what it changes and why, in plain words, for whoever must approve it.
+
+use super::words::comment;
+use crate::mask::Shown;
+use crate::repair::Action;
+use crate::repair::action::Undo;
+use crate::repair::patch::{Change, Expected, Operand, Patch};
+use crate::repair::plan::{Plan, Planned};
+use crate::repair::records::LineEdit;
+use crate::value::text::shorten;
+use crate::value::{Path, Value};
+
+const HOW_TO_RUN: &str = "\
+#   sh THIS-FILE --dry-run   Makes the checks, has the server try each write, and changes nothing.
+#   sh THIS-FILE             Makes the checks, backs up into a new folder here, and then makes the changes.
+#
+# It uses the current kubectl context; KUBECTL=oc names another client. It changes nothing unless each object is as the
+# dump saw it and you may make each write. It never overwrites a change made after its checks. The folder gets an
+# account of what was done, and undo.sh, which takes back only that.
+";
+
+pub fn write(plan: &Plan, origin: &[Shown]) -> String {
+    let mut text = String::from("# WHAT THIS SCRIPT CHANGES\n#\n");
+    if plan.steps.is_empty() {
+        text += "#   Nothing.\n";
+    }
+    for (own, number) in plan.steps.iter().zip(1..) {
+        text += &step(&format!("{number:3}. "), &own.action);
+    }
+    let mut section = |heading: &str, body: String| {
+        if !body.is_empty() {
+            text += &format!("#\n# {heading}\n#\n{body}");
+        }
+    };
+    let list = |items: Vec<&Shown>| items.iter().map(|item| comment("  - ", item)).collect();
+    section("WHY", plan.included.iter().map(reason).collect());
+    section("BEFORE YOU RUN IT", list(notes(plan, |planned| &planned.beforehand)));
+    section("AFTERWARDS", list(notes(plan, |planned| &planned.afterwards)));
+    section("HOW TO RUN IT", if plan.steps.is_empty() { String::new() } else { HOW_TO_RUN.into() });
+    section("WHERE IT COMES FROM", origin.iter().map(|line| comment("  ", line)).collect());
+    text
+}
+
+/// An action's title after `lead`, and below it what changes.
+pub fn step(lead: &str, action: &Action) -> String {
+    let indent = " ".repeat(lead.len() + 2);
+    let details: String = details(action).iter().map(|detail| comment(&indent, detail)).collect();
+    comment(lead, &format!("{}.", action.title())) + &details
+}
+
+/// Each note of the included remedies, once.
+pub fn notes<'p>(plan: &'p Plan, of: for<'o> fn(&'o Planned) -> &'o Vec<Shown>) -> Vec<&'p Shown> {
+    let mut seen = std::collections::HashSet::new();
+    plan.included.iter().flat_map(of).filter(|note| seen.insert(note.as_str())).collect()
+}
+
+fn reason(Planned { finding, title, remedy, .. }: &Planned) -> String {
+    let proof = if remedy.proven { "" } else { ", unproven" };
+    comment("  - ", finding) + &comment("    ", &format!("Repair ({}{proof}): {title}.", remedy.risk))
+}
+
+fn details(action: &Action) -> Vec<String> {
+    let mut details = match action {
+        Action::Patch(patch)
+        | Action::Relabel(patch, _)
+        | Action::Pause { patch, .. }
+        | Action::Wake(patch)
+        | Action::Request(patch) => edits(patch),
+        Action::Disown(patch) => patch.held().map(|path| format!("{path}: changes owner, but not value")).collect(),
+        Action::EditRecord(edit) => {
+            let line = |edit: &LineEdit| match edit {
+                LineEdit::Replace { line, old, new } => format!("line {line}: from {old} to {new}"),
+                LineEdit::Blank { first, last, holding } => format!("lines {first} to {last} ({}): emptied", holding.1),
+            };
+            edit.lines.iter().map(line).chain(["Only Helm's record changes, and no running object.".into()]).collect()
+        }
+        Action::Helm(command) => vec![command.run.text()],
+        Action::HandOver { .. } => vec!["No value changes.".into()],
+        Action::EndPause(_) | Action::Create(_) | Action::Delete(_) => Vec::new(),
+    };
+    if action.patch().is_some_and(Patch::restarts_pods) {
+        details.push("Its pods restart.".into());
+    }
+    if matches!(action.undo(), Undo::Impossible) {
+        details.push("This cannot be undone.".into());
+    }
+    details
+}
+
+fn edits(patch: &Patch) -> Vec<String> {
+    let shown = |value: &Value| shorten(&value.to_json(), 120);
+    let old = |path: &Path| patch.expected.iter().find(|(own, _)| own == path).map(|(_, expected)| expected);
+    let mut lines = Vec::new();
+    for edit in &patch.edits {
+        let new = match &edit.change {
+            Change::Put(Operand::Literal(value), _) => Some(shown(value)),
+            Change::Put(Operand::Stated(_), _) => Some("the value in Helm's record, which is not shown".into()),
+            Change::Put(Operand::Now, _) => Some("the current time".into()),
+            Change::Drop => None,
+            Change::Hold => continue,
+        };
+        let change = match (old(&edit.path), new) {
+            (Some(Expected::Equal(old)), Some(new)) => format!("from {} to {new}", shown(old)),
+            (Some(Expected::Equal(old)), None) => format!("removed; it is {}", shown(old)),
+            (Some(Expected::Absent), Some(new)) => format!("added, as {new}"),
+            (_, Some(new)) => format!("set to {new}"),
+            (_, None) => "removed".into(),
+        };
+        lines.push(format!("{}: {change}", edit.path));
+    }
+    lines
+}

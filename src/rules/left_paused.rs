@@ -1,0 +1,50 @@
+use super::{Check, Finding, Overview, Rule, Severity};
+use crate::drivers::{self, Switch};
+use crate::repair::{Remedy, catalogue};
+use crate::value::prose::{ours, prose};
+
+pub const ENTRY: Rule = Rule {
+    id: "left-paused",
+    fires_when: "A repair plan paused a release's driver, and no one has resumed it.",
+    explanation: "A plan pauses k3s or Crossplane while it works, and marks the object that it paused. The pause stays \
+        if the plan stops midway, or if the driver would undo the repair. For Flux, flux-suspended says the same.",
+    what_to_do: "Read account.txt in the plan's backup folder. Resume once the release is deployed and its source is mended.",
+    errors: &[],
+    caused_by: &[],
+    remedies: &[&catalogue::END_PAUSE],
+    check: Check::Cluster(check),
+};
+
+fn check(overview: &Overview) -> Vec<Finding> {
+    let finding = |switch: &Switch| {
+        let (object, (consequence, risk)) = (&switch.object, switch.on_resuming);
+        let summary = prose!("A repair plan paused {}, and it is still paused", object.id.in_full());
+        let title = prose!("End the pause; {}", ours(consequence));
+        Finding::new(Severity::Warning, summary)
+            .about(&object.id)
+            .cite(object.place_of(&switch.path), prose!("{}", switch.path))
+            .remedy(Remedy::new(&catalogue::END_PAUSE, risk, title, vec![switch.wake(overview.cluster)]))
+    };
+    drivers::left_paused(overview.dump).iter().map(finding).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    fn chart(policy: &str, annotations: &str) -> Scene {
+        Scene::history(&["deployed"]).object(&format!(
+            "{{apiVersion: helm.cattle.io/v1, kind: HelmChart, metadata: {{name: shop, annotations: {annotations}}}, \
+             spec: {{failurePolicy: {policy}}}}}"
+        ))
+    }
+
+    #[test]
+    fn only_a_pause_that_a_plan_made_and_that_still_holds_is_reported() {
+        let finding = chart("abort", "{helm-forensics/paused-from: reinstall}").the_finding(&ENTRY);
+        assert!(finding.best_commands().contains(r#"{"op":"add","path":"/spec/failurePolicy","value":"reinstall"}"#));
+        chart("abort", "{}").assert_silent(&ENTRY);
+        chart("reinstall", "{helm-forensics/paused-from: reinstall}").assert_silent(&ENTRY);
+    }
+}
