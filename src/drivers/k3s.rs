@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use super::pause::lost_by_uninstall;
 use super::{Driven, Driver, Switch, provokes};
-use crate::dump::{Dump, Object};
-use crate::kube::Kind;
+use crate::dump::{Dump, Lookup, Object};
+use crate::kube::{Kind, ObjectId};
 use crate::release::{ApplyPolicy, Claim, Status};
 use crate::repair::{Objection, Remedy, Risk, Wrapping};
 use crate::value::Path;
@@ -25,7 +25,11 @@ const WAY_OUT: &str = "Roll back to a revision that worked, or set failurePolicy
 
 /// The object whose `failurePolicy` applies. A HelmChartConfig overrides the chart's, even with its own default.
 fn deciding<'d>(dump: &'d Dump, chart: &'d Arc<Object>) -> &'d Arc<Object> {
-    dump.get(&Kind::new(GROUP, "HelmChartConfig").named(&chart.id.namespace, &chart.id.name)).unwrap_or(chart)
+    dump.get(&config_of(chart)).unwrap_or(chart)
+}
+
+fn config_of(chart: &Object) -> ObjectId {
+    Kind::new(GROUP, "HelmChartConfig").named(&chart.id.namespace, &chart.id.name)
 }
 
 fn failure_policy(object: &Object) -> String {
@@ -82,6 +86,14 @@ impl Driver for K3s {
             return Ok(Wrapping::default());
         }
         let (view, mut wrapping) = (driven.view, Wrapping { is_unproven: true, ..Wrapping::default() });
+        let config = driven.object.map(|chart| view.dump.lookup(&config_of(chart)));
+        if let Some(Lookup::Unread(_)) = config {
+            wrapping.beforehand.push(
+                "See whether a HelmChartConfig has the HelmChart's name; those were not collected. Its failurePolicy, \
+                 reinstall by default, overrides the chart's, so set abort there too."
+                    .into(),
+            );
+        }
         if view.policy.upgrades_failed {
             return Ok(wrapping);
         }

@@ -22,9 +22,10 @@ pub use pause::Switch;
 
 use crate::dump::{Dump, Object};
 use crate::kube::ObjectId;
+use crate::release::predict::{Operation, Prediction};
 use crate::release::{ApplyPolicy, Claim, Claims, Release, Sighting, Source, Status, View, claim_of};
-use crate::repair::{Covered, Objection, Remedy, Wrapping, helm};
-use crate::value::prose::{Prose, ToProse, ours, prose};
+use crate::repair::{Covered, Objection, Remedy, Risk, Wrapping, catalogue, helm};
+use crate::value::prose::{Prose, ToProse, called, ours, prose};
 
 /// Where two have left their marks on a release, the earlier counts.
 const DRIVERS: [&dyn Driver; 10] = [
@@ -185,6 +186,24 @@ impl Drivers {
         Ok(())
     }
 
+    /// What the release's storage or driver makes of a rollback or an uninstall that a person runs with Helm's command.
+    pub fn cautions(&self, view: &View, operation: Operation, prediction: &Prediction) -> Vec<Prose> {
+        let (kind, action) = match operation {
+            Operation::Rollback(to) => (&catalogue::ROLLBACK, helm::rollback(view, to, prediction)),
+            Operation::Uninstall => (&catalogue::FINISH_UNINSTALL, helm::uninstall(view, false)),
+            Operation::Upgrade(_) => return Vec::new(),
+        };
+        let mut remedy = Remedy::new(kind, Risk::Safe, "", action.into_iter().collect());
+        match self.wrap(&mut remedy, view) {
+            Err(Objection::Harmful(warning)) => vec![warning],
+            Ok(()) if matches!(operation, Operation::Rollback(_)) && helm::needs_force(view) => vec![prose!(
+                "Helm's command needs --force-conflicts for this, since {} owns the fields.",
+                called(&view.policy.field_manager)
+            )],
+            Ok(()) | Err(Objection::Uncovered(_)) => Vec::new(),
+        }
+    }
+
     /// The namespaces in which a plan may act.
     pub fn covered(&self, dump: &Dump) -> &Covered {
         self.covered.get_or_init(|| Covered::by(dump))
@@ -231,7 +250,7 @@ impl<'a> Driven<'a> {
 
     /// Whether a plan may write this object.
     fn may_write(&self, object: &Object) -> bool {
-        self.drivers.covered(self.view.dump).permits(&object.id)
+        self.drivers.covered(self.view.dump).permits(&object.id.namespace)
     }
 
     /// Whether the newest revision is failed once the remedy has run.

@@ -103,6 +103,12 @@ impl Entry {
         self.descend(path).is_some()
     }
 
+    /// Where in the entry its claim on a field is.
+    pub fn node_of(&self, path: &Path) -> Path {
+        let keys = self.descend(path).map(|(keys, _)| keys).unwrap_or_default();
+        keys.iter().fold(Path::dotted("fieldsV1"), |node, key| node.field(key))
+    }
+
     /// The paths, within the entry, whose removal ends its claims on these fields.
     /// A parent goes with its last child, since an empty node would itself be a claim.
     pub fn claims_on(&self, paths: &[Path]) -> Vec<Path> {

@@ -7,7 +7,7 @@ use crate::drivers::Drivers;
 use crate::dump::{self, Dump, Limits, Origin};
 use crate::mask::{NoDump, Shown};
 use crate::release::{Cluster, Inventory, Reach, Selection, Ticket, View, record};
-use crate::value::prose::{Prose, called, joined, listing, prose, said};
+use crate::value::prose::{Prose, called, joined, listing, ours, prose, said};
 
 pub struct Request<'a> {
     pub origins: Vec<Origin>,
@@ -82,10 +82,12 @@ impl Request<'_> {
         if dump.objects.is_empty() && inventory.releases.is_empty() && dump.writes.is_empty() {
             self.warn_of_problems(&inventory);
             let paths = listing(dump.inputs.iter().map(|input| called(&input.path)));
-            return Err(Error::new(prose!(
-                "no object or release could be read from {}. `helm-forensics collect` prints a script that makes a dump",
-                paths
-            )));
+            let next = if dump.facts.has_failed_discovery || !dump.facts.unlisted_namespaces.is_empty() {
+                "Discovery or every list failed while it was collected; mend the login, and collect again"
+            } else {
+                "`helm-forensics collect` prints a script that makes a dump"
+            };
+            return Err(Error::new(prose!("no object or release could be read from {}. {}", paths, ours(next))));
         }
         Ok((inventory, drivers, results))
     }
@@ -139,7 +141,10 @@ impl Request<'_> {
 /// A namespace without releases is still a match, since its other objects may have findings.
 pub(super) fn is_matched(inventory: &Inventory) -> bool {
     let Cluster { selection, dump, .. } = &inventory.cluster;
-    let has_namespace = || selection.namespace.as_ref().is_none_or(|name| dump.namespaces().contains(name.as_str()));
+    // Where collect failed, the report must say so, and not that there is no such namespace.
+    let was_missed = dump.facts.has_failed_discovery || !dump.facts.unlisted_namespaces.is_empty();
+    let has_namespace =
+        || selection.namespace.as_ref().is_none_or(|name| was_missed || dump.namespaces().contains(name.as_str()));
     !inventory.selected().is_empty() || (selection.release.is_none() && has_namespace())
 }
 

@@ -63,7 +63,7 @@ pub(super) enum Phase {
 pub(super) enum Undo<'a> {
     /// Its fields are set as they were, under this field manager.
     Unpatch(&'a str),
-    Uncreate,
+    Uncreate(Dependents),
     Undelete,
     RollForward(&'a HelmCommand),
     /// Undoing the patch before it takes those fields over again.
@@ -200,9 +200,7 @@ impl Action {
             | Self::EditRecord(_) => Undo::Unpatch(UNDO_MANAGER),
             Self::HandOver { .. } => Undo::Needless,
             Self::Request(_) => Undo::Impossible,
-            // It may hold data by then.
-            Self::Create(creation) if creation.target.id.kind.holds_data() => Undo::Impossible,
-            Self::Create(_) => Undo::Uncreate,
+            Self::Create(creation) => creation.undone_with.map_or(Undo::Impossible, Undo::Uncreate),
             // A Job or a Pod would run again, and a claim come back without its data.
             Self::Delete(Deletion { target, .. })
                 if target.id.kind.is_one_of(&["Job", "Pod"]) || target.id.kind.holds_data() =>

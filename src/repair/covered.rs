@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Objection, Remedy};
+use super::{Action, Objection, Phase, Remedy};
 use crate::dump::{Dump, Object};
-use crate::kube::ObjectId;
+
 use crate::release::Format;
 use crate::value::Text;
 use crate::value::prose::{called, prose};
@@ -43,21 +43,26 @@ impl Covered {
     }
 
     /// A dump that names no scope is taken to cover whatever its maker put into it.
-    pub fn permits(&self, id: &ObjectId) -> bool {
-        !self.is_declared || id.namespace.is_empty() || self.shows(&id.namespace)
+    pub fn permits(&self, namespace: &str) -> bool {
+        !self.is_declared || namespace.is_empty() || self.shows(namespace)
     }
 
     /// `home` is the namespace of the remedy's release. Tiller's records go with that, wherever they are kept.
     pub fn check(&self, remedy: &Remedy, home: Option<(&str, Format)>) -> Result<(), Objection> {
         for action in remedy.actions() {
-            let mut id = action.object().clone();
+            let id = action.object();
+            let mut reached = vec![if id.kind.is("Namespace") { &*id.name } else { &*id.namespace }];
             if let Some((namespace, Format::Helm2)) = home
-                && matches!(action.phase(), super::Phase::Records | super::Phase::Helm)
+                && matches!(action.phase(), Phase::Records | Phase::Helm)
             {
-                id.namespace = namespace.into();
+                reached = vec![namespace];
             }
-            if !self.permits(&id) {
-                return Err(Self::objection(&id.namespace));
+            if let Action::Helm(command) = action {
+                let objects = command.rights.iter().filter(|(_, namespace, _)| *namespace != id.namespace);
+                reached.extend(objects.map(|(_, namespace, _)| namespace.as_str()));
+            }
+            if let Some(namespace) = reached.into_iter().find(|namespace| !self.permits(namespace)) {
+                return Err(Self::objection(namespace));
             }
         }
         Ok(())

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::guard::Screened;
 use super::helm::Invocation;
-use super::patch::Screened;
 use crate::kube::ObjectId;
 use crate::release::{Document, Revision, View};
 use crate::value::{Path, Value};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::patch::Expected;
+use super::guard::Expected;
 use super::records::{self, Idle};
 use super::target::Target;
 use super::{Action, Objection, quote};
@@ -144,11 +144,16 @@ pub fn get_values(view: &View, revision: u32) -> Option<String> {
     Invocation::new(view, &["get", "values"], &rest).map(|get| get.text())
 }
 
+/// Whether Helm's command, which applies as `helm`, would conflict with the name that the release's driver applies in.
+pub fn needs_force(view: &View) -> bool {
+    view.policy.field_manager != ApplyPolicy::HELM_MANAGER
+        && Method::of(view, view.release.newest_visible()) == Method::ServerSide
+}
+
 /// `prediction` is that of this rollback.
 pub fn rollback(view: &View, to: u32, prediction: &Prediction) -> Option<Action> {
     let last = view.release.newest_visible()?;
-    // The command writes as `helm`, whatever name the release's driver writes under.
-    let shares_fields = view.policy.field_manager != ApplyPolicy::HELM_MANAGER;
+
     let roll_back_to = |number: u32| {
         let number = number.to_string();
         let mut rest = vec![number.as_str()];
@@ -156,7 +161,7 @@ pub fn rollback(view: &View, to: u32, prediction: &Prediction) -> Option<Action>
         if view.client.at_least(3, 4, 0) {
             rest.extend(["--history-max", "0"]);
         }
-        if shares_fields && Method::of(view, Some(last)) == Method::ServerSide {
+        if needs_force(view) {
             rest.push("--force-conflicts");
         }
         Invocation::new(view, &["rollback"], &rest)

@@ -4,6 +4,7 @@ mod action;
 pub mod catalogue;
 mod covered;
 mod document;
+mod guard;
 pub mod helm;
 pub mod objects;
 mod patch;
@@ -12,6 +13,7 @@ pub mod records;
 pub mod restore;
 mod sequence;
 mod shell;
+mod swap;
 mod target;
 
 use std::fmt;

@@ -1,6 +1,6 @@
 //! Actions that patch, delete or change the ownership of one live object.
 
-use super::patch::{Expected, version_of};
+use super::guard::{Expected, claims_of, version_of};
 use super::records::Damage;
 use super::target::Target;
 use super::{Action, Draft};
@@ -9,7 +9,7 @@ use crate::kube::ObjectId;
 use crate::kube::managed::Entry;
 use crate::release::{Cluster, Live, View, ownership_marks};
 use crate::value::text::listing;
-use crate::value::{Key, Path, Step, Value};
+use crate::value::{Path, Step, Value};
 
 /// What becomes of the objects that a deleted one owns.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,6 +17,12 @@ pub enum Dependents {
     /// Pods and ReplicaSets stay, and keep serving.
     Keep,
     Delete,
+}
+
+impl Dependents {
+    pub(super) fn propagation_policy(self) -> &'static str {
+        if self == Self::Keep { "Orphan" } else { "Background" }
+    }
 }
 
 /// The deletion of the very object that the dump saw.
@@ -93,12 +99,8 @@ pub fn disown(cluster: &Cluster, object: &Object, claims: &[(&Entry, Vec<Path>)]
     let title = format!("Release the claim of {managers} on fields of {}", object.id.in_full());
     let mut draft = Draft::new(cluster, object, title);
     for (entry, paths) in claims {
-        let keys =
-            [("manager", &*entry.manager), ("operation", entry.operation()), ("subresource", &entry.subresource)];
-        let keys = keys.map(|(name, value)| Key { name: name.into(), value: value.into(), implied: false });
-        let place = Path::dotted("metadata.managedFields").join(Step::Item(keys.into()));
-        for claim in entry.claims_on(paths) {
-            draft.drop_unshown(Path([place.0.clone(), claim.0].concat()));
+        for claim in claims_of(entry, paths) {
+            draft.drop_unshown(claim);
         }
         draft = paths.iter().fold(draft, Draft::given);
     }

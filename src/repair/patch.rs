@@ -1,22 +1,19 @@
 //! A change to fields of one object, with what the dump saw of them.
 
-use std::sync::Arc;
-
 use super::Action;
 use super::action::REPAIR_MANAGER;
 use super::document::Source;
+use super::guard::{Expected, Screened, Seen};
+use super::swap::{Swap, swaps};
 use super::target::Target;
 use crate::dump::Object;
-use crate::kube::{Fill, ObjectId, Shape};
-use crate::mask::{Masker, NoDump, Root, ShownValue};
+use crate::kube::ObjectId;
+use crate::mask::{Masker, NoDump};
 use crate::release::{Cluster, View};
 use crate::value::{Key, Path, Step, Text, Value};
 
 /// The annotation on whatever a plan has paused, so that a later dump shows it. It holds the switch's earlier value.
 pub const PAUSE_MARK: &str = "helm-forensics/paused-from";
-
-/// A longer value is not worth a reader's time as a guard.
-const EXPECTED_BYTES: usize = 400;
 
 /// Edits that are made in one write.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,15 +31,6 @@ pub struct Patch {
     pub(super) ends_object: bool,
     /// The same change as whole fields with literal values, where it can be put so.
     pub(super) swaps: Option<Vec<Swap>>,
-}
-
-/// What the dump saw of a field.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Expected {
-    Absent,
-    /// Its value may not stand in a command.
-    Present,
-    Equal(Value),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,42 +58,13 @@ pub(super) enum Operand {
     Now,
 }
 
-/// A field before and after, by position, with the keys of the list items on the way to it.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Swap {
-    pub path: Path,
-    pub keys: Vec<(Path, Value)>,
-    pub before: Option<Value>,
-    pub after: Option<Value>,
-}
-
-/// Tells which parts of an object may stand in a command.
-pub(super) struct Screened {
-    pub value: Value,
-    masked: ShownValue,
-}
-
 /// A patch in the making. Each edit notes what the dump saw of its field, which becomes the guard.
-pub struct Draft {
+pub struct Draft<'o> {
     patch: Patch,
     before: Screened,
     after: Value,
-    /// Moves with every change to the spec, or to an object that has no status.
-    version: Option<(Path, Value)>,
-    is_cleaned: bool,
-}
-
-impl Screened {
-    pub fn new(masker: Masker, value: Value) -> Self {
-        Self { masked: masker.for_scripts().tree(&value, Root::Object), value }
-    }
-
-    /// None for a secret, a stand-in, a masked value or text of several lines, and for whatever holds one.
-    pub fn literal(&self, path: &Path) -> Option<&Value> {
-        let value = path.find(&self.value)?;
-        let is_unfit = |part: &Value| part.is_masked() || part.has_stand_in() || part.str().contains('\n');
-        (path.find(&self.masked) == Some(value) && !value.any(&is_unfit)).then_some(value)
-    }
+    /// None for an object that the dump lacks.
+    seen: Option<Seen<'o>>,
 }
 
 impl Patch {
@@ -123,14 +82,14 @@ impl Patch {
     }
 }
 
-impl Draft {
+impl<'o> Draft<'o> {
     /// For an object of no release. `title` says what the patch does, as a command without a full stop.
-    pub fn new(cluster: &Cluster, object: &Object, title: String) -> Self {
+    pub fn new(cluster: &Cluster, object: &'o Object, title: String) -> Self {
         Self::screened(cluster.masker(&NoDump), cluster, object, title)
     }
 
     /// For an object that may hold the release's secrets.
-    pub fn in_release(view: &View, object: &Object, title: String) -> Self {
+    pub fn in_release(view: &View, object: &'o Object, title: String) -> Self {
         Self::screened(view.masker(), view.cluster, object, title)
     }
 
@@ -140,15 +99,15 @@ impl Draft {
         Self::of(Target::unseen(cluster, id, ""), nothing, title)
     }
 
-    fn screened(masker: Masker, cluster: &Cluster, object: &Object, title: String) -> Self {
+    fn screened(masker: Masker, cluster: &Cluster, object: &'o Object, title: String) -> Self {
         let mut body = object.body();
-        let version = version_of(cluster, object, &body);
+        let seen = Seen::new(cluster, object, &body);
         // A record's payload is large, and no patch looks at it.
         if object.is_record() {
             body.remove("data");
         }
         let mut draft = Self::of(Target::seen(cluster, object), Screened::new(masker, body), title);
-        (draft.version, draft.is_cleaned) = (version, object.is_cleaned());
+        draft.seen = Some(seen);
         draft
     }
 
@@ -164,7 +123,7 @@ impl Draft {
             ends_object: false,
             swaps: None,
         };
-        Self { patch, after: before.value.clone(), before, version: None, is_cleaned: false }
+        Self { patch, after: before.value.clone(), before, seen: None }
     }
 
     /// Writes under another program's field manager.
@@ -215,7 +174,7 @@ impl Draft {
         let earlier = self.before.literal(switch).cloned().unwrap_or_default();
         let mut draft = self.set(switch, paused).set(&mark, earlier.text().as_ref().into());
         // Were another copy of the plan to pause and resume after the checks, only this would show it.
-        if draft.version.is_some() {
+        if draft.seen.as_ref().is_some_and(Seen::has_version) {
             draft.patch.edits.push(Edit { path: Path::dotted("metadata.generation"), change: Change::Hold });
         }
         let mut resume = Value::Null;
@@ -265,19 +224,8 @@ impl Draft {
 
     /// Guards a field that an edit changes under another name.
     pub(super) fn expect(&mut self, path: &Path) {
-        // A tool that tidies a dump drops empty values.
-        let is_exact = |value: &&Value| !self.is_cleaned || !(value.is_map() || value.is_list());
-        let shown = self.before.literal(path).filter(is_exact).filter(|value| value.to_json().len() <= EXPECTED_BYTES);
-        let expected = match (path.find(&self.before.value), shown) {
-            (_, Some(value)) => Expected::Equal(value.clone()),
-            (Some(_), None) => Expected::Present,
-            (None, None) if self.is_cleaned || path.is_under("stringData") => return,
-            (None, None) => Expected::Absent,
-        };
-        let covers = |version: &&(Path, Value)| version.0.last_field() != "generation" || !path.is_under("metadata");
-        let version = self.version.as_ref().filter(covers).filter(|_| expected == Expected::Present);
-        let version = version.map(|(path, value)| (path.clone(), Expected::Equal(value.clone())));
-        for guard in [(path.clone(), expected)].into_iter().chain(version) {
+        let Some(seen) = &self.seen else { return self.patch.expected.push((path.clone(), Expected::Absent)) };
+        for guard in seen.guards(&self.before, path) {
             if !self.patch.expected.contains(&guard) {
                 self.patch.expected.push(guard);
             }
@@ -288,7 +236,7 @@ impl Draft {
         let is_terminating = !self.before.value.dig("metadata.deletionTimestamp").is_null();
         self.patch.ends_object =
             is_terminating && self.patch.writes().any(|edit| edit.path.last_field() == "finalizers");
-        self.patch.swaps = self.swaps();
+        self.patch.swaps = swaps(&self.patch, &self.before, &self.after);
         self.patch
     }
 
@@ -307,89 +255,6 @@ impl Draft {
         }
         address
     }
-
-    fn swaps(&self) -> Option<Vec<Swap>> {
-        let shape = Shape::of(&self.patch.target.id.kind);
-        let mut paths: Vec<Path> = Vec::new();
-        for edit in &self.patch.edits {
-            // The undo tests for what was written, so the server must store it as it was sent.
-            let is_stored_as_sent = match &edit.change {
-                Change::Put(Operand::Literal(value), _) => {
-                    !value.is_map() && !value.is_list() && !edit.path.fields().any(|name| name == "resources")
-                }
-                Change::Drop => *shape.at(&edit.path).fill() == Fill::Nobody,
-                Change::Hold if edit.path == Path::dotted("metadata.generation") => continue,
-                Change::Hold => true,
-                Change::Put(..) => false,
-            };
-            if !is_stored_as_sent || edit.path.is_under("metadata.managedFields") {
-                return None;
-            }
-            let path = self.widened(shape, at_stake(&edit.path));
-            if !paths.iter().any(|known| path.starts_with(known)) {
-                paths.retain(|known| !known.starts_with(&path));
-                paths.push(path);
-            }
-        }
-        paths.iter().map(|path| self.swap(shape, path)).collect()
-    }
-
-    /// The nearest field that is in a map both before and after, so that no position shifts.
-    fn widened(&self, shape: Shape, mut path: Path) -> Path {
-        while path.0.len() > 1 {
-            let above = path.prefix(path.0.len() - 1);
-            let stays = above.find(&self.before.value).is_some_and(Value::is_map)
-                && stored(shape, &above, &self.after).is_some();
-            if stays {
-                break;
-            }
-            path = above;
-        }
-        path
-    }
-
-    fn swap(&self, shape: Shape, path: &Path) -> Option<Swap> {
-        let live = &self.before.value;
-        let before = if path.find(live).is_some() { Some(self.before.literal(path)?.clone()) } else { None };
-        let mut keys = Vec::new();
-        for (at, step) in path.0.iter().enumerate() {
-            let (Step::Item(own), item) = (step, path.prefix(at + 1)) else { continue };
-            for key in own {
-                keys.push((item.by_position(live).field(&key.name), item.field(&key.name).find(live)?.clone()));
-            }
-        }
-        let (last, above) = path.0.split_last()?;
-        let by_position = Path(above.to_vec()).by_position(live).join(last.clone());
-        Some(Swap { path: by_position, keys, before, after: stored(shape, path, &self.after).cloned() })
-    }
-}
-
-/// The server drops a list or a free map that has become empty.
-fn stored<'v>(shape: Shape, path: &Path, root: &'v Value) -> Option<&'v Value> {
-    let is_dropped = |value: &Value| match value {
-        Value::List(items) => items.is_empty(),
-        _ => shape.at(path).is_free_map() && value.entries().next().is_none(),
-    };
-    path.find(root).filter(|value| !is_dropped(value))
-}
-
-/// A counter that no status update moves: the generation, or the resourceVersion of an object without a status.
-pub(super) fn version_of(cluster: &Cluster, object: &Object, body: &Value) -> Option<(Path, Value)> {
-    if let Some(generation) = body.dig("metadata.generation").int() {
-        // Without a status subresource, a custom resource's status counts as part of its spec.
-        let lacks_subresource = |definition: &Arc<Object>| {
-            let spec = definition.body().remove("spec").unwrap_or_default();
-            !spec["versions"].items().iter().chain([&spec]).any(|part| part["subresources"].get("status").is_some())
-        };
-        let counts_status =
-            body["status"].is_map() && cluster.dump.definition_of(&object.id.kind).is_some_and(lacks_subresource);
-        return (!counts_status).then(|| (Path::dotted("metadata.generation"), Value::Int(generation)));
-    }
-    let kind = &object.id.kind;
-    let has_no_status = kind.is_one_of(&["Secret", "ConfigMap", "ServiceAccount"])
-        || (kind.is_builtin() && kind.group == "rbac.authorization.k8s.io");
-    let version = Some(&object.resource_version).filter(|version| has_no_status && !version.is_empty())?;
-    Some((Path::dotted("metadata.resourceVersion"), Value::Str(version.clone())))
 }
 
 /// A list whose items have no keys counts as one field.

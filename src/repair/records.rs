@@ -10,7 +10,7 @@ use crate::value::time::Timestamp;
 use crate::value::{Path, Text};
 
 /// A release's records, and where they stood in the dump.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct History {
     pub namespace: String,
     pub resource: String,

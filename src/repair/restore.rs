@@ -2,10 +2,13 @@
 
 use super::action::REPAIR_MANAGER;
 use super::document::{EMBEDDED_BYTES, Source};
-use super::patch::{Operand, Screened, can_name};
+use super::guard::Screened;
+use super::objects::Dependents;
+use super::patch::{Operand, can_name};
 use super::target::Target;
 use super::{Action, Draft};
-use crate::kube::convert;
+use crate::kube::selector::selects;
+use crate::kube::{Kind, convert};
 use crate::release::drift::{Cause, Drift};
 use crate::release::predict::Method;
 use crate::release::{Document, Live, Revision, View, ownership_marks};
@@ -21,6 +24,8 @@ pub struct Creation {
     pub(super) annotations: Vec<String>,
     pub(super) manager: Text,
     pub(super) is_server_side: bool,
+    /// What deleting it again may take with it; None where that could be data.
+    pub(super) undone_with: Option<Dependents>,
 }
 
 impl Creation {
@@ -39,7 +44,24 @@ pub fn recreate(view: &View, revision: &Revision, document: &Document) -> Option
         annotations: marks.map(|(_, key, value)| format!("{key}={value}")).collect(),
         manager: view.policy.field_manager.clone(),
         is_server_side: Method::of(view, Some(revision)) == Method::ServerSide,
+        undone_with: dependents_on_undo(view, document),
     }))
+}
+
+/// A workload adopts the pods and ReplicaSets that its selector finds, and those were not the repair's to delete.
+fn dependents_on_undo(view: &View, document: &Document) -> Option<Dependents> {
+    let (id, spec) = (&document.id, &document.body["spec"]);
+    if id.kind.holds_data() || spec.dig("persistentVolumeClaimRetentionPolicy.whenDeleted").str() == "Delete" {
+        return None;
+    }
+    if !id.kind.is_workload() {
+        return Some(Dependents::Delete);
+    }
+    let owned = if id.kind.is("Deployment") { Kind::new("apps", "ReplicaSet") } else { Kind::new("", "Pod") };
+    let mut candidates = view.dump.in_namespace(&owned.group, &owned.name, &id.namespace).iter();
+    let adopts = candidates
+        .any(|object| object.owners.is_empty() && selects(&spec["selector"], object.body().dig("metadata.labels")));
+    Some(if adopts { Dependents::Keep } else { Dependents::Delete })
 }
 
 /// Undoes the edits among `entries`, which are all of one object's drift.

@@ -15,6 +15,7 @@ impl PredictionReport {
                 &format!("This deletes {}, and all the data there.", listing(&self.data_lost)),
             );
         }
+        self.cautions.iter().for_each(|caution| page.hang(RED.bold(), "CAUTION    ", caution));
         let (style, label, verdict) = match self.outcome {
             Outcome::Succeeds => (
                 GREEN,
@@ -34,9 +35,13 @@ impl PredictionReport {
             blocker.advice.iter().for_each(|advice| page.hang(GREEN, "  Advice   ", advice));
             if let Some(remedy) = blocker.remedies.first() {
                 page.hang(GREEN.bold(), "  Fix      ", &remedy.label());
-                page.blank();
-                remedy.commands.iter().for_each(|command| page.line(PLAIN, command));
-                page.blank();
+                if verbose || remedy.commands.iter().all(|command| !command.contains('\n')) {
+                    page.blank();
+                    remedy.commands.iter().for_each(|command| page.line(PLAIN, command));
+                    page.blank();
+                } else {
+                    page.line(DIM, "           It is a script, which -v prints.");
+                }
                 remedy.afterwards.iter().for_each(|next| page.hang(GREEN, "  Then     ", next));
             }
         }

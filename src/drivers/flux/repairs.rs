@@ -11,25 +11,24 @@ use crate::value::{Path, Value};
 /// A parent Kustomization undoes whatever a manager named kubectl writes.
 const MANAGER: &str = "flux-client-side-apply";
 
-fn draft(cluster: &Cluster, resource: &Resource, verb: &str) -> Draft {
+fn draft<'r>(cluster: &Cluster, resource: &'r Resource, verb: &str) -> Draft<'r> {
     Draft::new(cluster, &resource.object, format!("{verb} {}", resource.object.id.in_full())).as_manager(MANAGER)
 }
 
 /// The same for a write that lets Flux act again, guarded by the fields that its risk was rated by.
-fn retrying(cluster: &Cluster, resource: &Resource, verb: &str) -> Draft {
+fn retrying<'r>(cluster: &Cluster, resource: &'r Resource, verb: &str) -> Draft<'r> {
     let rated = ["releaseName", "targetNamespace", "storageNamespace", "chart.spec.chart", "upgrade"];
     let rated = rated.iter().filter(|_| resource.object.id.kind.name == "HelmRelease");
     rated.fold(draft(cluster, resource, verb), |draft, field| draft.given(&Path::dotted(&format!("spec.{field}"))))
 }
 
-/// A suspension that stays.
-pub fn suspend(cluster: &Cluster, resource: &Resource) -> Action {
-    draft(cluster, resource, "Suspend").pause(&Path::dotted("spec.suspend"), Value::Bool(true))
+fn pausing(draft: Draft) -> Action {
+    draft.pause(&Path::dotted("spec.suspend"), Value::Bool(true))
 }
 
-/// A suspension that the same script ends.
-fn suspend_briefly(cluster: &Cluster, resource: &Resource) -> Action {
-    retrying(cluster, resource, "Suspend").pause(&Path::dotted("spec.suspend"), Value::Bool(true))
+/// A suspension that stays.
+pub fn suspend(cluster: &Cluster, resource: &Resource) -> Action {
+    pausing(draft(cluster, resource, "Suspend"))
 }
 
 pub fn resume(cluster: &Cluster, resource: &Resource) -> Action {
@@ -44,7 +43,9 @@ pub fn reconcile(cluster: &Cluster, resource: &Resource) -> Action {
 /// Clears the failure counters. Before Flux 2.2 only a change of generation does.
 pub fn reset(cluster: &Cluster, release: &HelmRelease) -> Vec<Action> {
     if !release.has_new_reconciler() {
-        let pause = suspend_briefly(cluster, &release.resource);
+        // It leaves nothing else by which to tell a second run.
+        let draft = retrying(cluster, &release.resource, "Suspend").given(&Path::dotted("metadata.generation"));
+        let pause = pausing(draft);
         return vec![pause.clone(), pause.ending()];
     }
     // A second run is told by the last reset.
@@ -116,7 +117,7 @@ pub(super) fn around(remedy: &Remedy, driven: &Driven) -> Wrapping {
             wrapping.before.push(if remedy.runs_helm() {
                 suspend(cluster, own)
             } else {
-                suspend_briefly(cluster, own)
+                pausing(retrying(cluster, own, "Suspend"))
             });
             continue;
         }

@@ -8,10 +8,10 @@ line_end='
 [ -z "${ZSH_VERSION:-}" ] || emulate sh
 set -uf
 namespaces='@NAMESPACES@'
-collected='' withheld='' managed='' discovery=complete status=0
+collected='' withheld='' managed='' discovery=complete result=0
 
 kube() { "${KUBECTL:-kubectl}" "$@"; }
-fail() { printf 'FAILED: %s\n' "$1" >&2; status=1; }
+fail() { printf 'FAILED: %s\n' "$1" >&2; result=1; }
 get() { printf '\n---\n'; kube get "$@" -o yaml ${managed:+"$managed"}; }
 
 # Sets $found to the resources that are namespaced, or are not. One dead API fails this, but leaves the others listed.
@@ -65,11 +65,11 @@ fi
 printf '\n---\napiVersion: helm-forensics/v1\nkind: Collection\ncapturedAt: "%s"\ndiscovery: %s\ncollected: [%s]\nwithheld: [%s]\n' \
   "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$discovery" "${collected%, }" "${withheld%, }" || fail 'the dump could not be written.'
 [ "$discovery" = complete ] || fail 'the cluster did not name all of its resources, so whole kinds may be missing.'
-if [ "$status" != 0 ]; then
+if [ "$result" != 0 ]; then
   echo 'The dump is incomplete, and says so. Mend the errors above and run this again, or send it with them.' >&2
 elif [ -n "$withheld" ]; then
   echo 'Done. Some lists were refused; the dump says which, and is still of use.' >&2
 else
   echo 'Done.' >&2
 fi
-exit "$status"
+exit "$result"

@@ -12,6 +12,7 @@ pub struct Forecast {
     pub operation: Prose,
     pub prediction: Prediction,
     pub blockers: Vec<Finding>,
+    pub cautions: Vec<Prose>,
     /// Hand edits that the operation overwrites.
     pub lost_edits: Vec<(ObjectId, Path)>,
 }
@@ -33,6 +34,7 @@ impl Forecast {
                 Operation::Rollback(number) => prose!("the rollback to revision {}", number),
                 Operation::Uninstall => "the uninstall".into(),
             },
+            cautions: drivers.cautions(view, operation, &prediction),
             lost_edits: edits.map(|edit| (edit.object.clone(), edit.path().clone())).collect(),
             blockers: prediction.blockers.iter().map(|blocker| for_blocker(&case, blocker)).collect(),
             prediction,

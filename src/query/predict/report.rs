@@ -47,6 +47,8 @@ pub struct PredictionReport {
     /// That of Helm's checks and the API server's, not whether new pods get ready.
     pub outcome: Outcome,
     pub blockers: Vec<BlockerReport>,
+    /// Harm that the release's storage or driver adds to the operation, which the rest does not reflect.
+    pub cautions: Vec<Shown>,
     /// What the dump lacks for the outcome to be certain.
     pub missing: Vec<Shown>,
     /// This and the following fields say what happens once nothing blocks.
@@ -162,7 +164,7 @@ fn without_server_fields(object: &Value) -> Value {
 impl PredictionReport {
     pub fn new(
         view: &View,
-        Forecast { operation, prediction, blockers, lost_edits }: Forecast,
+        Forecast { operation, prediction, blockers, cautions, lost_edits }: Forecast,
         masker: Masker,
     ) -> Self {
         let numbering = Numbering::default();
@@ -193,6 +195,7 @@ impl PredictionReport {
             updates: having(|change| change.action == "update"),
             deletes: having(|change| change.action == "delete"),
             restarts: having(|change| change.restarts),
+            cautions: masker.each(cautions),
             missing: masker.each(prediction.missing(view.dump)),
             kept: prediction.kept,
             data_lost: prediction.data_lost,

@@ -3,7 +3,8 @@
 use super::words::quote;
 use crate::repair::Action;
 use crate::repair::action::Undo;
-use crate::repair::patch::{Patch, Swap};
+use crate::repair::patch::Patch;
+use crate::repair::swap::Swap;
 use crate::value::text::visible;
 use crate::value::{Path, Value};
 

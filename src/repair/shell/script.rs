@@ -104,7 +104,7 @@ fn code(steps: &[Step], frame: &Frame) -> String {
 
     text += narration("\n# ==== THE UNDO ====\n# This, with the helpers, is saved as undo.sh in the backup folder.\n");
     text += &format!("undo_script() {{ cat <<'UNDO'\n{}{}", narration(UNDO_HEADING), narration(SHELLCHECK));
-    text += &format!("{}{{\n{}", narration(SHELL_CHECK), function(undo::write(steps, &mut helpers)));
+    text += &format!("{}{{\n{}", SHELL_CHECK, function(undo::write(steps, &mut helpers)));
     text += "closing() { say \"$(account | sed '/^STILL/,$d')\"; }\nundoing=undo\nUNDO\n}\n";
 
     text += narration(

@@ -1,14 +1,17 @@
 //! The body of a script's `steps` function: for each action its guards, then its write.
 
+use std::collections::HashSet;
+
 use super::helpers::{Helper, Helpers};
 use super::one_line::resume_command;
 use super::words::{self, json, quote, sentence};
 use crate::repair::Action;
 use crate::repair::action::{Phase, REPAIR_MANAGER};
 use crate::repair::document::Source;
+use crate::repair::guard::Expected;
 use crate::repair::helm::{HelmCommand, Invocation, RUNNING_MARK, Verb};
-use crate::repair::objects::{Deletion, Dependents};
-use crate::repair::patch::{Change, Expected, Operand, Patch};
+use crate::repair::objects::Deletion;
+use crate::repair::patch::{Change, Operand, Patch};
 use crate::repair::records::{History, Idle, LineEdit, RecordEdit};
 use crate::repair::restore::Creation;
 use crate::repair::sequence::Step;
@@ -23,13 +26,13 @@ pub struct Lines<'h> {
 
 /// Each step as its lines, of which the first names it.
 pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
-    let mut guarded: Vec<&History> = Vec::new();
+    let mut guarded = HashSet::new();
     let mut written = Vec::new();
     for (step, number) in steps.iter().zip(1..) {
         let mut lines = Lines::new(helpers);
         lines.push(format!("step {number} {}", sentence(&step.action.title())));
         if let Some(history) = step.history {
-            let is_first = !guarded.contains(&history);
+            let is_first = guarded.insert(history);
             // A controller that has been resumed is free to make a revision.
             if is_first || step.action.phase() < Phase::Resume {
                 lines.release(history, "");
@@ -37,9 +40,6 @@ pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
             if is_first && !history.newest.is_empty() {
                 let words: Vec<_> = history.newest.iter().map(|word| quote(word)).collect();
                 lines.push(format!("expect_newest {}", words.join(" ")));
-            }
-            if is_first {
-                guarded.push(history);
             }
         }
         lines.action(&step.action, steps);
@@ -94,7 +94,10 @@ impl<'h> Lines<'h> {
             Action::HandOver { target, heir } => {
                 self.object(target);
                 let heir = heir.as_ref().map_or(String::new(), |heir| format!(" {}", quote(heir)));
-                self.call(Helper::HandOver, format!("hand_over {REPAIR_MANAGER}{heir}"));
+                let restores =
+                    |step: &Step| step.action.patch().is_some_and(|patch| patch.restores && patch.target == *target);
+                let number = steps.iter().position(restores).map_or(0, |at| at + 1);
+                self.call(Helper::HandOver, format!("hand_over {number} {REPAIR_MANAGER}{heir}"));
             }
             Action::Pause { patch, resume } => {
                 self.object(&patch.target);
@@ -124,6 +127,7 @@ impl<'h> Lines<'h> {
         let value = match expected {
             Expected::Absent => "absent".into(),
             Expected::Present => "present".into(),
+            Expected::AsLongAs(value) => format!("{}-bytes", words::kubectl_json(value).len()),
             Expected::Equal(value) => json(value),
         };
         self.push(format!("expect {} {value}", words::path(path)));
@@ -199,7 +203,7 @@ impl<'h> Lines<'h> {
             let rest = if damage.is_undecodable { " undecodable" } else { "" };
             self.call(Helper::Record, format!("expect_damage {}{rest}", damage.bytes));
         }
-        let policy = if deletion.dependents == Dependents::Keep { "Orphan" } else { "Background" };
+        let policy = deletion.dependents.propagation_policy();
         self.call(Helper::Delete, format!("delete {} {policy}", quote(&deletion.target.path())));
     }
 

@@ -27,8 +27,9 @@ pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
                 continue;
             }
             Undo::Unpatch(manager) => lines.call(Helper::Patch, format!("unpatch {}", quote(manager))),
-            Undo::Uncreate => {
-                lines.call(Helper::UndoObjects, format!("uncreate {}", quote(&step.action.target().path())))
+            Undo::Uncreate(dependents) => {
+                let (path, policy) = (quote(&step.action.target().path()), dependents.propagation_policy());
+                lines.call(Helper::UndoObjects, format!("uncreate {path} {policy}"));
             }
             Undo::Undelete => {
                 lines.call(Helper::UndoObjects, format!("undelete {}", quote(&step.action.target().collection_path())));

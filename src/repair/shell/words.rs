@@ -38,7 +38,7 @@ pub fn comment(lead: &str, text: &str) -> String {
 }
 
 /// JSON exactly as kubectl prints it, since the script compares the two as text.
-fn kubectl_json(value: &Value) -> String {
+pub fn kubectl_json(value: &Value) -> String {
     let mut text = String::new();
     for c in value.to_json().chars() {
         match c {

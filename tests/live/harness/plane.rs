@@ -144,6 +144,11 @@ impl Plane {
         tool("kubernetes-client", &self.version.lock().unwrap(), "kubectl")
     }
 
+    /// Plain HTTP to the API server, as an administrator.
+    pub fn connect(&self) -> Option<UnixStream> {
+        UnixStream::connect(self.dir.join("api.sock")).ok()
+    }
+
     pub fn get(&self, path: &str) -> Option<Value> {
         self.call("GET", path, &Value::Null)
     }
@@ -161,7 +166,7 @@ impl Plane {
              Content-Type: application/{media}\r\nContent-Length: {}\r\n\r\n{body}",
             body.len()
         );
-        let mut socket = UnixStream::connect(self.dir.join("api.sock")).ok()?;
+        let mut socket = self.connect()?;
         socket.write_all(request.as_bytes()).ok()?;
         let mut reply = String::new();
         socket.read_to_string(&mut reply).ok()?;

@@ -77,7 +77,7 @@ fn the_account_of_a_pause_survives_a_failure_a_kill_and_a_closed_pipe() {
         ("kill -KILL $PPID; exit 1", "OUTCOME UNKNOWN"),
     ] {
         plan_the_unlock(&stage);
-        stage.intercept("kubectl", &format!("case $* in *'patch secret/'*) {mishap} ;; esac"));
+        stage.intercept("kubectl", &format!("case $* in *'patch secret/'*--patch-file*) {mishap} ;; esac"));
         stage.sh(&format!("rm -rf helm-forensics-backup.*; {STOPPED} dash plan.sh 2>&1 | head -n 1"));
         stage.intercept("kubectl", "");
         let account = stage.sh("cat helm-forensics-backup.*/account.txt");

@@ -1,6 +1,7 @@
 //! Each proven kind of remedy, run on a release that real Helm or kubectl broke.
 
 mod controllers;
+mod faults;
 mod guards;
 mod incidents;
 mod objects;
@@ -9,6 +10,7 @@ mod proof;
 mod records;
 mod removed_apis;
 mod restoring;
+mod surroundings;
 
 /// Makes tests named `helm3` and `helm4` of a function that takes the Helm version.
 macro_rules! with_both_helms {

@@ -1,11 +1,12 @@
 //! Repairs that bring live objects back to the manifest.
 
 use super::incidents::{PASSWORD, image, install, installed, shop};
-use super::proof::Proof;
+use super::proof::{Proof, assert_plan_stops, write_plan};
 use super::with_both_helms;
 use crate::harness::{Helm, Stage};
 
 with_both_helms!(edited_fields_are_restored, deleted_objects_are_recreated);
+with_both_helms!(edits_of_every_shape_are_restored_and_undone);
 
 fn password(stage: &Stage) -> String {
     stage.sh("k get secret/shop-db --ignore-not-found -o 'jsonpath={.data.password}' | base64 -d")
@@ -68,4 +69,78 @@ fn deleted_objects_are_recreated(helm: Helm) {
             && password(&stage) == PASSWORD
     };
     Proof::of(&stage, "missing-object", "recreate").checking(is_back).then_upgrade(&changing_everything(&stage)).run();
+}
+
+const WORKER: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: worker, labels: {a.b/c: stated}}
+spec:
+  selector: {matchLabels: {app: worker}}
+  template:
+    metadata: {labels: {app: worker}}
+    spec:
+      tolerations: [{key: a, operator: Exists}, {key: b, operator: Exists}]
+      volumes: [{name: one, emptyDir: {}}, {name: two, emptyDir: {}}]
+      containers:
+        - name: app
+          image: registry.example.com/worker:1
+          args: [serve, --level=info]
+          env: [{name: A, value: a}, {name: PASSWORD, value: '{{ .Values.auth.password }}'}, {name: C, value: $(A)}]
+          ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP, name: dns}]
+          volumeMounts: [{name: one, mountPath: /one}, {name: two, mountPath: '/a,b]'}]
+          securityContext: {runAsUser: 1000}
+          resources: {limits: {cpu: 0.5}}
+        - {name: side, image: 'registry.example.com/side:1'}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: worker
+  annotations: {note: \"two\\nlines <&>\"}
+spec: {ports: [{port: 80}]}
+";
+
+/// Lists with and without keys, keys that no path can hold, a missing struct, a secret in a list, and free text.
+fn edits_of_every_shape_are_restored_and_undone(helm: Helm) {
+    let stage = Stage::new(helm);
+    install(&stage, &[WORKER]);
+    let content = || {
+        let worker = stage.get("deploy/worker");
+        [&worker["spec"], &worker["metadata"]["labels"], &stage.get("svc/worker")["metadata"]["annotations"]]
+            .map(Clone::clone)
+    };
+    let stated = content();
+    let edits = [
+        ("remove", "/tolerations/0", "null"),
+        ("replace", "/volumes/0", r#"{"name":"one","hostPath":{"path":"/tmp"}}"#),
+        ("remove", "/containers/0/env/0", "null"),
+        ("replace", "/containers/0/env/0/value", r#""by-hand""#),
+        ("add", "/containers/0/args/1", r#""--debug""#),
+        ("replace", "/containers/0/ports/1/name", r#""other""#),
+        ("add", "/containers/0/volumeMounts/1/readOnly", "true"),
+        ("remove", "/containers/0/securityContext", "null"),
+        ("replace", "/containers/0/resources/limits/cpu", r#""2""#),
+        ("add", "/containers/1/env", r#"[{"name":"X","value":"1"},{"name":"Y","value":"2"}]"#),
+        ("add", "/nodeSelector", r#"{"disk":"ssd"}"#),
+    ];
+    let patch = edits
+        .map(|(op, path, value)| format!(r#"{{"op":"{op}","path":"/spec/template/spec{path}","value":{value}}}"#))
+        .join(",");
+    stage.sh(&format!("k patch deploy/worker --type=json -p '[{patch}]'; k label deploy/worker a.b/c-"));
+    let annotate = |text: &str| stage.sh(&format!("k annotate --overwrite svc/worker note=\"$(printf '{text}')\""));
+    annotate(r"by\nhand");
+
+    // No counter tells of a change to a Service, and its text stays out of the script.
+    stage.dump("dump");
+    write_plan(&stage, "dump --rule drift --max-risk disruptive");
+    annotate(r"by\nanother");
+    assert!(assert_plan_stops(&stage, "").contains("of service/worker is not as in the dump"));
+
+    Proof::of(&stage, "drift", "restore-fields").checking(|| content() == stated).run();
+    if helm == Helm::V4 {
+        // Only a field that Helm owns goes when the chart drops it.
+        stage.deploy(&shop(&stage, "1.1.0", &[&WORKER.replace(", labels: {a.b/c: stated}", "")]));
+        assert!(stage.get("deploy/worker")["metadata"]["labels"]["a.b/c"].is_null());
+    }
 }

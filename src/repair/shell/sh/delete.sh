@@ -37,5 +37,5 @@ build_deletion() {
 
 send_deletion() {
   if [ $# != 0 ]; then kube ${namespace:+-n "$namespace"} delete "$object" --wait=false "$@"; return; fi
-  raw delete "$root$path" -f - <"$tmp/options" >/dev/null
+  raw delete "$root$path" -f - <"$tmp/options" >"$tmp/reply" && [ -s "$tmp/reply" ] && echo '{}'
 }

@@ -1,11 +1,14 @@
 # ---- Field ownership ----
 
-# hand_over MANAGER [HEIR]: removes MANAGER's entry in managedFields, and gives its fields to HEIR's applied ones.
+# hand_over STEP MANAGER [HEIR]: removes MANAGER's entry in managedFields, which that step made, and gives its fields to HEIR.
 # No value changes. Without this, the next server-side apply would conflict with the repair.
 hand_over() {
-  manager=$1 heir=${2:-}
-  if [ "$pass" = write ]; then write build_hand_over send_patch; fi
-  [ "$pass" != try ] || say '    This can be tried only after the fields are restored.'
+  manager=$2 heir=${3:-}
+  case $pass in
+    check) echo "$id completes $1" >>"$dir/journal" ;;
+    try) say "    This can be tried only after step $1." ;;
+    write) write build_hand_over send_patch ;;
+  esac
 }
 
 build_hand_over() {

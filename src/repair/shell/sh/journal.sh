@@ -10,10 +10,11 @@ account() {
   awk '{ rest = $0; sub(/^[^ ]* [^ ]* /, "", rest) }
     $2 == "step" { title[steps = $1] = rest }
     $2 == "pauses" { resume[$1] = rest }
+    $2 == "completes" { completed[$1] = rest }
     $2 == "resumes" { resumer[rest] = $1 }
     $2 ~ /^(begun|done|failed)$/ && state[$1] != "done" { state[$1] = $2 }
     function verdict(n) {
-      if (state["undo" n] == "done") return "Taken back"
+      if (state["undo" n] == "done" || state[n] state["undo" completed[n]] == "donedone") return "Taken back"
       if (state[n] == "begun" || state["undo" n] == "begun") return "OUTCOME UNKNOWN"
       return state[n] == "done" ? "Done" : "Not done"
     }

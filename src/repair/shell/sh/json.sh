@@ -38,7 +38,7 @@ function parse(path,   n, one) {
 function field(n, name,   i) { for (i = 0; i < size[n]; i++) if (key[n, i] "" == name) return kid[n, i]; return 0 }
 function fits(n, at, one,   pairs, i, name, found) {
   if (one ~ /^[.]/) return text[n] == "{" && "." key[n, at] == one
-  if (one !~ /=/) return text[n] == "[" && "[" at "]" == one
+  if (one !~ /[=]/) return text[n] == "[" && "[" at "]" == one
   for (i = split(substr(one, 2, length(one) - 2), pairs, ","); i; i--) {
     name = substr(pairs[i], 1, index(pairs[i], "=") - 1); found = text[field(kid[n, at], name)]; gsub(/^"|"$/, "", found)
     if (name "=" found != pairs[i]) return 0

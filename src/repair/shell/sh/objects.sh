@@ -32,12 +32,12 @@ object() {
   [ -z "${3:-}" ] || [ "$uid" = "\"$3\"" ] || moved_on "$object has another uid than in the dump"
 }
 
-# expect PATH VALUE: the field is as the dump saw it. VALUE is JSON, or `absent`, or `present`.
+# expect PATH VALUE: the field is as the dump saw it. VALUE is JSON, or `absent`, `present` or `N-bytes`.
 expect() {
   [ "$pass" = check ] || return 0
   found=$(value "$dir/$id.before" "$1")
-  [ "$found" = "$2" ] || { [ "$2" = present ] && [ "$found" != absent ]; } ||
-    moved_on "$1 of $object is not as in the dump"
+  case $found:$2 in absent:*) ;; *:present) found=present ;; *:[0-9]*-bytes) found=${#found}-bytes ;; esac
+  [ "$found" = "$2" ] || moved_on "$1 of $object is not as in the dump"
 }
 
 # may VERB [NAMESPACE KIND[/NAME]]: the user has that right.
@@ -55,12 +55,13 @@ may() {
 
 changed() { stop "${doubt}$object is not as this script last saw it, so it is left alone.${1:+ See $1.}"; }
 
-# write PREPARE SEND. PREPARE builds the request from $tmp/now, and stops if something at stake has changed.
+# write PREPARE SEND [looked]. PREPARE builds the request from $tmp/now, and stops if something at stake has changed.
 # The request carries that as its precondition. If only something else has moved, such as a status, it is built anew.
 write() {
   if [ "$pass" = check ]; then "$1"; return 0; fi
   for attempt in 1 2 3 4 5 6; do
-    look; "$1"
+    [ "$attempt${3:-}" = 1looked ] || look
+    "$1"
     version_now=$(value "$tmp/now" metadata.resourceVersion)
     if [ "$attempt" != 1 ]; then
       [ "$pass" = try ] || note failed
@@ -71,7 +72,7 @@ write() {
     [ -z "$interrupted" ] || stop 'the script was interrupted.'
     if [ "$pass" = try ] && [ -z "$dry_run" ]; then say '    This kubectl cannot have the server try it.'; return 0; fi
     if [ "$pass" = try ]; then flag=$dry_run; else flag=''; note begun; fi
-    if "$2" $flag >"$tmp/after" 2>"$tmp/error"; then
+    if "$2" $flag >"$tmp/after" 2>"$tmp/error" && [ -s "$tmp/after" ]; then
       [ "$pass" = try ] || { cp "$tmp/after" "$dir/$id.after"; note 'done'; value "$tmp/after" metadata.uid >>"$dir/uids"; }
       return 0
     fi

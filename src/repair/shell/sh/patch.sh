@@ -39,7 +39,7 @@ json_patch() {
     }
     function guard(parts,   n, pairs, i, item) {
       for (n = 1; n <= parts; n++) if (part[n] ~ /^\[/ && (item = walk(now, n)))
-        for (i = split(substr(part[n], 2), pairs, ","); i; i--) { sub(/=.*/, "", pairs[i]); test(pointer token(pairs[i]), field(item, pairs[i])) }
+        for (i = split(substr(part[n], 2), pairs, ","); i; i--) { sub(/[=].*/, "", pairs[i]); test(pointer token(pairs[i]), field(item, pairs[i])) }
       if (walk(now, parts) || text[deepest] != "{") test(pointer, deepest)
       else test(pointer token(substr(part[reached + 1], 2)), 0)
     }
@@ -57,14 +57,17 @@ json_patch() {
       return 1
     }
     function revert(parts,   found, old) {
-      walk(now, parts); found = reached; walk(expected, parts)
+      walk(now, parts); found = reached
+      # An earlier edit has put back all of the list or map that this one is in.
+      if (found < parts && deepest > loaded && text[deepest] !~ /^[{[]$/) return 1
+      walk(expected, parts)
       if (found < reached) found = reached
       if (found + 1 < parts) parts = found + 1
       old = walk(wanted, parts)
       return set(parts, show(old), place)
     }
     BEGIN {
-      now = load(ARGV[1]); expected = load(ARGV[2]); wanted = ARGV[3] == "" ? 0 : load(ARGV[3]); same = wanted
+      now = load(ARGV[1]); expected = load(ARGV[2]); wanted = ARGV[3] == "" ? 0 : load(ARGV[3]); same = wanted; loaded = nodes
       verb[0] = "hold"; path[0] = "metadata.uid"
       while ((getline line <ARGV[4]) > 0) if (split(line, word, "\t") && !(wanted && word[1] == "hold")) {
         verb[++edits] = word[1]; path[edits] = word[2]; position[edits] = word[3] + 0; content[edits] = word[4] ""
@@ -92,5 +95,5 @@ build_patch() {
 unpatch() {
   manager=$1 edits=$dir/$number.edits expected=$dir/$number.after wanted=$dir/$number.before
   may patch; look; json_patch "$tmp/now" "$expected" "$wanted"
-  if [ "$outcome" = same ]; then is_back; else write build_patch send_patch; fi
+  if [ "$outcome" = same ]; then is_back; else write build_patch send_patch looked; fi
 }

@@ -14,10 +14,10 @@ main() {
     1:--dry-run) second_pass='try' ;;
     *) say 'Nothing was changed. The only argument that this script takes is --dry-run.' >&2; exit 2 ;;
   esac
-  reason='' interrupted='' pass='check' left='' refused='' doubt='' allowed='' listed='' claimed='' private=''
+  context='' reason='' interrupted='' pass='check' left='' refused='' doubt='' allowed='' listed='' claimed='' private=''
   tmp=$(mktemp -d)
   trap finish EXIT; trap 'interrupted=yes' HUP INT TERM; trap : PIPE
-  context=$("${KUBECTL:-kubectl}" config current-context 2>/dev/null) || context=''
+  ask 'the kubeconfig' kube config view -o 'jsonpath={.current-context}'; context=$(cat "$tmp/answer")
   say "Context: ${context:-none}"
   if [ -n "$undoing" ]; then dir=$(dirname "$0"); else dir=$tmp/backup; mkdir "$dir"; fi
   identify_cluster
@@ -31,7 +31,10 @@ main() {
 
 # An undo must run on the cluster that the plan changed. Who may not read kube-system is held to the server's URL.
 identify_cluster() {
-  ask 'the kubeconfig' kube config view --minify -o 'jsonpath={.clusters[0].cluster.server}'; server=$(cat "$tmp/answer")
+  server=in-cluster
+  if [ -n "$context" ]; then
+    ask 'the kubeconfig' kube config view --minify -o 'jsonpath={.clusters[0].cluster.server}'; server=$(cat "$tmp/answer")
+  fi
   cluster=$(kube get namespace kube-system -o 'jsonpath={.metadata.uid}' 2>"$tmp/error") ||
     grep -Eq '\((Forbidden|NotFound)\)' "$tmp/error" || stop "the cluster could not be read: $(complaint)"
   if [ -z "$undoing" ]; then printf '%s\n' "$server" "$cluster" >"$dir/cluster"; return 0; fi
