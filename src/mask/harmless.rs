@@ -101,7 +101,10 @@ pub fn is_measure(value: &str) -> bool {
 /// What the strict level shows wherever it stands.
 pub fn is_setting(value: &str) -> bool {
     let is_enumeration = value.len() < 24 && ENUMERATION.contains(&*value.to_ascii_lowercase());
-    matches!(value, "" | "*" | "/" | "-" | "{}" | "[]") || is_enumeration || is_switch(value) || is_measure(value)
+    matches!(value, "" | "*" | "/" | "-" | "{}" | "[]" | "https://kubernetes.default.svc" | "in-cluster")
+        || is_enumeration
+        || is_switch(value)
+        || is_measure(value)
 }
 
 pub fn is_reference(value: &str) -> bool {

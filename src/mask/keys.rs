@@ -167,6 +167,8 @@ impl Credential {
             _ => return None,
         };
         Some(match &words[..] {
+            // As often a count.
+            [.., last] if last == "tokens" => Self::Possible,
             [first, _, ..] if first == "existing" && found != Self::Certain => Self::Unlikely,
             [first, _, ..] if first != "existing" && lists(DESCRIPTIVE_STARTS, first) && found != Self::Unlikely => {
                 Self::Possible

@@ -79,7 +79,13 @@ impl Secrets {
     }
 
     fn learn_within(&mut self, mut tree: Value, root: Root, depth: usize) {
-        for holder in [tree.dig("metadata.labels"), tree.dig("metadata.annotations"), &tree["data"]] {
+        for holder in [
+            &tree["spec"],
+            tree.dig("spec.template.metadata.labels"),
+            tree.dig("metadata.labels"),
+            tree.dig("metadata.annotations"),
+            &tree["data"],
+        ] {
             for (key, _) in holder.entries() {
                 self.learn_name(key);
             }

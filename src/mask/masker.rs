@@ -85,6 +85,14 @@ struct Hidden {
     reason: Reason,
 }
 
+/// As people name things: short, with no capital and no symbol, or made of everyday words.
+fn could_be_a_name(text: &str) -> bool {
+    let is_plain =
+        text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-./_".contains(&byte));
+    (is_plain && text.split(['-', '.', '/', '_']).all(|word| word.len() < 16))
+        || harmless::is_made_of(text, harmless::is_common_word)
+}
+
 impl<'a> Masker<'a> {
     pub fn new(level: Level, [cluster, releases]: [&'a dyn Knowledge; 2]) -> Self {
         Self { level, knowledge: [cluster, releases, &NoDump], tokens: Tokens::Mask }
@@ -238,14 +246,15 @@ impl<'a> Masker<'a> {
         credential.spares(value) || (credential != Credential::Certain && self.is_identity(value))
     }
 
-    /// A name goes only if it is a secret itself: an image is none for having a password's letters in it.
+    /// A name goes whole or not at all. An image is no secret for having a simple password's letters in it.
     fn masked_name(&self, name: &str) -> Option<String> {
         if name.len() < 4 || stand_in::is_one(name) || self.is_identity(name) {
             return None;
         }
         let is_known = self.secrets().any(|known| known.has_secret(name));
-        let is_secret =
-            (is_known && !harmless::is_made_of(name, harmless::is_message_word)) || !text::find(name).is_empty();
+        let is_secret = (is_known && !harmless::is_made_of(name, harmless::is_message_word))
+            || !text::find(name).is_empty()
+            || self.known_in(name).into_iter().any(|place| !could_be_a_name(&name[place]));
         is_secret.then(|| self.token(Reason::Repeated, name))
     }
 

@@ -45,7 +45,7 @@ static BUILTIN_NAME: Pattern = Pattern::new(
 );
 /// Fields of custom resources that drivers and rules read as names.
 static CUSTOM_NAME: Pattern = Pattern::new(
-    r"(?x)^(?: apiVersion|apiGroup|group|kind|namespace|chart|chartVersion|appVersion|image|imageName|uid|resourceVersion
+    r"(?x)^(?: apiVersion|apiGroup|group|kind|namespace|chart|version|chartVersion|appVersion|image|imageName|uid|resourceVersion
     |[a-z]+Namespace|(?:release|chart|secret|service|serviceAccount|claim|volume|configMap|[a-zA-Z]+Class)Name
     |digest|configDigest|lastAttemptedConfigDigest|(?:last[A-Za-z]+|target)?[rR]evision|jsonPointers|jqPathExpressions
     |managedFieldsManagers|syncOptions|helmVersion|targetPort )$",

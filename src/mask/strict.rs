@@ -63,7 +63,12 @@ impl Wording<'_> {
         }
         let is_placeholder =
             stand_in::is_one(word) || word.starts_with("<masked") || (word.len() < 13 && masks::has_mark(word));
-        if is_placeholder || (word.len() < 4 && !word.contains(char::is_alphanumeric)) || self.is_term(word) {
+        let is_short_flag = word.len() == 2 && word.starts_with('-');
+        if is_placeholder
+            || is_short_flag
+            || (word.len() < 4 && !word.contains(char::is_alphanumeric))
+            || self.is_term(word)
+        {
             return true;
         }
         if word.starts_with("system:") {
@@ -81,7 +86,7 @@ impl Wording<'_> {
                 || (!is_boast && harmless::is_made_of(part, harmless::is_message_word))
         };
         word.trim_start_matches(['*', '$', '#'])
-            .split('/')
+            .split(['/', '@', '?'])
             .all(|segment| self.is_term(segment) || segment.split('.').all(is_word))
     }
 

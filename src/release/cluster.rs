@@ -9,7 +9,7 @@ use super::webhooks::{self, Backend, Webhook};
 use super::{Claim, Claims, Driver, Format, Release, Selection, Ticket, claim_of, record};
 use crate::dump::{Absence, Dump, Gap, Object, Scope};
 use crate::kube::{Version, removed};
-use crate::mask::{Knowledge, Masker, Root, Secrets};
+use crate::mask::{Knowledge, Level, Masker, Root, Secrets};
 use crate::value::time::Timestamp;
 use crate::value::{Select, Text};
 
@@ -139,22 +139,21 @@ impl Cluster {
         if let Some(secrets) = self.secrets.get() {
             return secrets;
         }
+        // The strict level must know every name too, or it would hide them in messages.
+        let is_read_whole = |object: &Object| object.id.kind.name == "Secret" || self.ticket.masking == Level::Strict;
         // Not inside `get_or_init`: a thread that waits there could be handed work that needs the result.
         let live: Vec<_> = self
             .dump
             .objects
             .iter()
             .chain(&self.dump.earlier)
-            .filter(|object| (object.id.kind.name == "Secret" && !object.is_record()) || !object.id.kind.is_builtin())
+            .filter(|object| !object.is_record() && (is_read_whole(object) || !object.id.kind.is_builtin()))
             .collect();
         let learn = |objects: &[&Arc<Object>]| {
             let mut secrets = Secrets::default();
             for object in objects {
                 static SPEC: Select = Select::pick(&[("kind", Select::All), ("spec", Select::All)]);
-                secrets.learn(
-                    if object.id.kind.name == "Secret" { object.body() } else { object.read(&SPEC) },
-                    Root::Object,
-                );
+                secrets.learn(if is_read_whole(object) { object.whole() } else { object.read(&SPEC) }, Root::Object);
             }
             secrets
         };

@@ -56,7 +56,9 @@ fn check(case: &Case) -> Vec<Finding> {
         None => finding,
     };
     finding = case.with_next_move(case.cite_status(finding, last));
-    if let Some(error) = last.failure() {
+    // Other programs than Helm word a failure in their own way.
+    let described = Some(&*last.description).filter(|text| ["fail", "rror"].iter().any(|word| text.contains(word)));
+    if let Some(error) = last.failure().or(described) {
         finding = finding.cite(last.place.clone(), excerpt(error));
     }
     vec![finding]

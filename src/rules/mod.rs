@@ -148,3 +148,18 @@ fn signed(rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
     }
     findings
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mask::{Level, Masker, NoDump};
+
+    /// Or a strict copy would not analyse alike. The words belong in `mask/words.txt`.
+    #[test]
+    fn the_errors_that_rules_know_pass_the_strict_level() {
+        let masker = Masker::new(Level::Strict, [&NoDump; 2]);
+        let errors = RULES.iter().flat_map(|rule| rule.errors);
+        let changed: Vec<_> = errors.filter(|error| masker.message(error).as_str() != **error).collect();
+        assert!(changed.is_empty(), "{changed:#?}");
+    }
+}

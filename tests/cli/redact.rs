@@ -1,12 +1,14 @@
 //! `redact` and `collect`.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
+
+use crate::secrets::reveals;
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/stuck-and-drifted");
 const SECRET: &str = "correct-horse-battery";
@@ -39,15 +41,6 @@ fn packed(text: &str) -> String {
     STANDARD.encode(packer.finish().unwrap())
 }
 
-/// Whether the text is in the bytes, under any layers of base64 and gzip.
-fn reveals(bytes: &[u8], secret: &str) -> bool {
-    let mut inflated = Vec::new();
-    let _ = flate2::read::GzDecoder::new(bytes).read_to_end(&mut inflated);
-    let text = String::from_utf8_lossy(if inflated.is_empty() { bytes } else { &inflated });
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c)).filter(|word| word.len() > 11);
-    text.contains(secret) || words.filter_map(|word| STANDARD.decode(word).ok()).any(|inner| reveals(&inner, secret))
-}
-
 fn record(number: u32, stored: &str) -> String {
     let labels = json!({"owner": "helm", "name": "shop", "version": number.to_string(), "status": "superseded"});
     let metadata =
@@ -56,19 +49,20 @@ fn record(number: u32, stored: &str) -> String {
     format!("{}\n", json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}))
 }
 
+fn essence(report: Value) -> [Vec<Vec<Value>>; 3] {
+    let each = |list: &Value, fields: &[&str]| -> Vec<Vec<Value>> {
+        list.as_array().unwrap().iter().map(|item| fields.iter().map(|name| item[name].clone()).collect()).collect()
+    };
+    let release = &report["releases"][0];
+    [
+        each(&report["findings"], &["id", "rule", "severity", "inferred"]),
+        each(&release["drift"], &["object", "path", "change", "cause", "manager", "onUpgrade"]),
+        each(&release["revisions"], &["revision", "payload", "status", "chart", "updated"]),
+    ]
+}
+
 #[test]
 fn the_copy_has_the_same_findings_and_drift_and_is_the_same_on_every_run() {
-    let essence = |report: Value| {
-        let each = |list: &Value, fields: &[&str]| -> Vec<Vec<Value>> {
-            list.as_array().unwrap().iter().map(|item| fields.iter().map(|name| item[name].clone()).collect()).collect()
-        };
-        let release = &report["releases"][0];
-        [
-            each(&report["findings"], &["id", "rule", "severity", "inferred"]),
-            each(&release["drift"], &["object", "path", "change", "cause", "manager", "onUpgrade"]),
-            each(&release["revisions"], &["revision", "payload", "status", "chart", "updated"]),
-        ]
-    };
     let (original, copy) = (fixture(), redacted(&fixture()));
     assert_eq!(essence(analysis(&copy)), essence(analysis(&original)));
     assert_eq!(copy, redacted(&original));
@@ -148,4 +142,118 @@ fn collect_takes_namespaces_or_the_cluster() {
     assert!(printed(&["collect", "--shell", "powershell"], "").contains("\n$namespaces = '*' -split"));
     product(&["collect", "-n", "Not A Name"], "").code(2);
     product(&["collect", "-n", "store", "-A"], "").code(2);
+}
+
+fn secret(name: &str, value: &str) -> Value {
+    let metadata = json!({"name": name, "namespace": "a", "uid": name, "resourceVersion": value.len().to_string()});
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"password": STANDARD.encode(value)}})
+}
+
+fn list(objects: &[Value]) -> String {
+    serde_yaml::to_string(&json!({"apiVersion": "v1", "items": objects, "kind": "List"})).unwrap()
+}
+
+/// A release that states one password, and the live Secret with another or the same.
+fn rotated_to(password: &str) -> [Value; 2] {
+    let manifest = format!("---\n{}\n", secret("login", "stated"));
+    [
+        crate::builder::record("a", 1, "deployed", "Install complete", json!({"manifest": manifest})),
+        secret("login", password),
+    ]
+}
+
+fn complaints(arguments: &[&str], input: &str) -> String {
+    String::from_utf8(product(arguments, input).success().get_output().stderr.clone()).unwrap()
+}
+
+#[test]
+fn helms_output_with_a_dump_after_it_is_read_as_both() {
+    let status = "NAME: other\nLAST DEPLOYED: Thu Jan  1 00:00:00 2026\nNAMESPACE: a\nSTATUS: deployed\nREVISION: 2\n";
+    let example = "NOTES:\nApply this:\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: example\n";
+    let manifest = "$ helm get manifest other -n a\n---\n# Source: a.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: stated\n";
+    let live = secret("login", SECRET);
+    let dumps = [list(std::slice::from_ref(&live)), serde_yaml::to_string(&live).unwrap(), format!("{live:#}\n")];
+    for helm in [status, &format!("{status}{example}"), manifest] {
+        for (between, dump) in
+            ["", "---\n", "➜  ~ kubectl get\n"].iter().flat_map(|between| dumps.iter().map(move |dump| (between, dump)))
+        {
+            let text = format!("{helm}{between}{dump}");
+            let copy = redacted(&text);
+            assert!(!reveals(copy.as_bytes(), SECRET), "{text}\n{copy}");
+            for report in [analysis(&text), analysis(&copy)] {
+                assert_eq!(
+                    (&report["dump"]["objects"], &report["releases"][0]["name"]),
+                    (&json!(1), &json!("other")),
+                    "{text}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_left_out_and_named() {
+    let broken = format!("---\nkind: ConfigMap\ndata: [{SECRET}\n");
+    let record = crate::builder::record("a", 1, "deployed", "", json!({"manifest": broken}));
+    let dump = format!(
+        "{record}\n---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: [{SECRET}\n---\n{}\n",
+        secret("b", "c")
+    );
+    let (copy, told) = (redacted(&dump), complaints(&["redact", "-", "--out", "-"], &dump));
+    assert!(!reveals(copy.as_bytes(), SECRET) && !told.contains(SECRET), "{copy}");
+    assert!(told.contains(":1: a part of this could not be read") && told.contains("skipped a Secret"), "{told}");
+    assert!(told.contains("replaced 1 value in Secrets") && told.contains("remaining: names"), "{told}");
+    assert_eq!(analysis(&copy)["releases"][0]["verdict"], "unknown");
+}
+
+#[test]
+fn two_copies_are_compared_only_under_a_common_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_string();
+    let compared = |before: (&str, &[&str]), after: (&str, &[&str])| {
+        for (name, (password, flags)) in [("before", before), ("after", after)] {
+            printed(&[&["redact", "-", "--out", &path(name)], flags].concat(), &list(&rotated_to(password)));
+        }
+        let report = crate::json(&["compare", &path("before"), &path("after")]);
+        let fields = report["releases"][0]["objects"][0]["fields"].as_array().map_or(0, Vec::len);
+        (fields, report["caveats"].as_array().unwrap().len(), report["releases"][0]["edits"][0]["fate"].clone())
+    };
+    let (key, other) = (path("key"), path("other"));
+    let (key, other) = (&["--key", &key][..], &["--key", &other][..]);
+    assert_eq!(compared(("first", key), ("second", key)), (1, 0, json!("kept")));
+    assert_eq!(compared(("first", key), ("first", key)), (0, 0, json!("kept")));
+    assert_eq!(compared(("first", key), ("first", other)), (0, 1, json!("kept")));
+    assert_eq!(compared(("first", &[]), ("stated", &[])), (0, 1, json!("reverted")));
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(path("key")).unwrap()) & 0o777, 0o600);
+    let kept = fs::read_to_string(path("key")).unwrap();
+    assert!(!fs::read_to_string(path("before")).unwrap().contains(kept.trim()));
+    product(&["redact", "-", "--key", &path("key"), "--out", &path("key")], &list(&rotated_to("a"))).code(2);
+    product(&["redact", "-", "--key", &path("before"), "--out", "-"], &list(&rotated_to("a"))).code(2);
+    assert_eq!(fs::read_to_string(path("key")).unwrap(), kept);
+}
+
+#[test]
+fn parts_of_a_dump_that_were_redacted_apart_show_no_drift() {
+    for password in ["stated", "rotated"] {
+        let copies = rotated_to(password).map(|object| redacted(&list(&[object]))).concat();
+        let release = &analysis(&copies)["releases"][0];
+        assert_eq!((&release["drift"], &release["verdict"]), (&json!([]), &json!("unknown")));
+    }
+}
+
+#[test]
+fn a_strict_copy_of_each_fixture_has_the_same_findings() {
+    for fixture in ["stuck-and-drifted", "flux-gave-up", "drifted-helm2", "drifted-helm4", "healthy-quirks"] {
+        let dump = format!("fixtures/{fixture}");
+        let copy = crate::run(&["redact", &dump, "--strict", "--out", "-"]);
+        assert_eq!(essence(analysis(&copy)), essence(crate::json(&["analyze", &dump])), "{fixture}");
+    }
+}
+
+#[test]
+fn a_direction_mark_is_escaped_and_reads_back() {
+    let marked = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"a": "b\u{202e}c\nd\u{200f}"}});
+    let copy = redacted(&marked.to_string());
+    assert!(copy.contains(r#"a: "b\u202ec\nd\u200f""#) && copy.is_ascii(), "{copy}");
 }

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod describe;
+mod helm_text;
 mod json;
 mod noise;
 mod yaml;
@@ -99,8 +100,8 @@ impl Splitter<'_> {
     fn line(&mut self, indent: usize) {
         let head = self.cursor.head_of_line(indent);
         match noise::classify(&head, indent) {
-            Some(Noise::HelmText) => return self.capture(|_| true),
-            Some(Noise::HelmTable) => return self.capture(|row| row.contains('\t') || row.trim().contains("  ")),
+            Some(Noise::HelmText) => return self.helm_text(),
+            Some(Noise::HelmTable) => return self.helm_table(),
             Some(Noise::LogStart) => {
                 while self.cursor.byte(0).is_some() && !self.cursor.take_line().contains("==== END logs") {}
                 return;
@@ -120,20 +121,6 @@ impl Splitter<'_> {
             None => {}
         }
         self.cursor.skip_line();
-    }
-
-    /// Keeps lines whole for as long as they pass the test and no new command starts.
-    fn capture(&mut self, belongs: fn(&str) -> bool) {
-        let line = self.cursor.line;
-        let mut text = self.cursor.take_line();
-        while self.cursor.byte(0).is_some() && text.len() < self.cursor.limit {
-            let head = self.cursor.head_of_line(0);
-            if !belongs(&head) || matches!(noise::classify(&head, 0), Some(Noise::Prompt | Noise::HelmTable)) {
-                break;
-            }
-            text.push_str(&self.cursor.take_line());
-        }
-        (self.emit)(Cut::Text { text, line, prompt: std::mem::take(&mut self.prompt) });
     }
 
     fn list_end(&self, envelope: Vec<u8>) -> Cut {

@@ -30,7 +30,7 @@ const PATTERNS: [(Noise, &str); 9] = [
     (Noise::Warning, r"^(Warning: |WARNING: |[IWEF][0-9]{4} [0-9]|```)"),
     (
         Noise::Prompt,
-        r"^(([!-~]*@[!-~]*( [!-~]+)? ?[$#%]|PS [ -~]*>|[A-Z]:\\[ -~]*>|[$>%+]|❯) ?)(kubectl|helm[0-9]?|oc|k) ",
+        r"^(\([!-~]+\) )?(([!-~]*@[!-~]*( [!-~]+){0,2} ?[$#%]|[!-~]*sh-[0-9.]+[$#]|➜ +[!-~]+( git:[!-~]+)?( ✗)?|PS [ -~]*>|[A-Z]:\\[ -~]*>|[$>%+]|❯) ?)(kubectl|helm[0-9]?|oc|k) ",
     ),
 ];
 
@@ -52,9 +52,15 @@ mod tests {
 
     #[test]
     fn prompts_of_common_shells_are_told_from_data() {
-        for prompt in
-            ["$ helm history shop", "ops@jump:~$ kubectl get", "[ops@jump ~]$ helm list", r"PS C:\dump> kubectl get"]
-        {
+        for prompt in [
+            "$ helm history shop",
+            "➜  ~ kubectl get all",
+            "(base) ops@jump:~$ kubectl get all",
+            "bash-5.1$ helm list",
+            "ops@jump:~$ kubectl get",
+            "[ops@jump ~]$ helm list",
+            r"PS C:\dump> kubectl get",
+        ] {
             assert_eq!(classify(prompt, 0), Some(Noise::Prompt), "{prompt}");
         }
         assert_eq!(classify("command: $ kubectl get", 0), None);

@@ -9,9 +9,10 @@ use crate::mask::pattern::Pattern;
 static LEAD: Pattern = Pattern::new(
     r#"(?x)(?-u:\b)(?:
       (?:mysql[a-z]*|mariadb[a-z-]*|7z[a-z]?|rar|unrar)(?-u:\b)(?:[^\n|;&]|\\\r?\n)*?[\s"']-p[\ "',]*
-    | (?:sshpass|mongo[a-z]*|cqlsh|cypher-shell|rabbitmqadmin|useradd|usermod|login|smbpasswd)(?-u:\b)
+    | (?:sshpass|mongo[a-z]*|cqlsh|cypher-shell|rabbitmqadmin|useradd|usermod|login|smbpasswd|influx)(?-u:\b)
         (?:[^\n|;&]|\\\r?\n)*?[\s"']-p[\ ="',]*
-    | (?:redis|valkey|keydb)-(?:cli|benchmark)(?-u:\b)(?:[^\n|;&]|\\\r?\n)*?[\s"']-a[\ "',]+
+    | (?:redis|valkey|keydb)-(?:cli|benchmark)(?-u:\b)(?:[^\n|;&]|\\\r?\n)*?[\s"'](?:-a|(?i-u:auth))[\ "',]+
+    | ssh-keygen\s(?:[^\n|;&]*?\s)??-[NP]\ + | net\ use\ [^\n]*?/user:[^\s]+\ +
     | (?:ldap[a-z]+)(?-u:\b)(?:[^\n|;&]|\\\r?\n)*?[\s"']-w[\ "',]*
     | (?:sqlcmd|bcp|isql|mosquitto_[ps]ub|zip|unzip|ipmitool)(?-u:\b)(?:[^\n|;&]|\\\r?\n)*?[\s"']-P[\ "',]*
     | (?:curl|etcdctl|http|https|smbclient|lftp|svn)\s(?:(?:[^\n|;&]|\\\r?\n)*?[\s"'])??
@@ -29,6 +30,9 @@ static LEAD: Pattern = Pattern::new(
     | (?:--from-literal|stats\ +auth)[\ =]["']?[A-Za-z0-9_.-]+[=:] )"#,
 );
 
+/// Whatever the tool, `-p` after a user is the password, unless it is a port or a path.
+static AFTER_USER: Pattern = Pattern::new(r#"\s(?:-[uU] ?|--user(?:name)?[ =])[^\s]+ +-[pP] *(["']?[A-Za-z])"#);
+
 /// Here the credential comes first.
 static PIPED: Pattern = Pattern::new(
     r"(?:echo|printf) +(?:-[ne]+ +)?([^\n|]+?) *\| *(?:sudo +)?(?:chpasswd|passwd|kinit|sudo -S|[^\n|]*-(?:(?:password|token)-stdin|with-token))",
@@ -43,6 +47,10 @@ pub fn find(text: &str) -> Vec<Found> {
         if !is_covered && !text[start..].starts_with('-') {
             found.extend(on_line(text, start..line_end(text, start), Credential::Certain));
         }
+    }
+    if found.is_empty() && text.contains(" -") {
+        let starts = AFTER_USER.captures(text).filter_map(|flags| Some(flags.get(1)?.start()));
+        found.extend(starts.filter_map(|start| on_line(text, start..line_end(text, start), Credential::Certain)));
     }
     if text.contains('|') {
         let piped = PIPED.captures(text).filter_map(|command| command.get(1));

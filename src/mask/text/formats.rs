@@ -32,13 +32,14 @@ static AFTER_A_LEAD: [Pattern; 3] = [
     Pattern::new(
         r#"(?x)
           (?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks|\.office\.com/webhook[a-z0-9]*)/([A-Za-z0-9/@_-]+)
-        | ://([A-Za-z0-9_-]{16,}):?@
+        | ://([A-Za-z0-9_-]{16,}|[A-Za-z0-9_-]*[A-Z][A-Za-z0-9_-]*[0-9][A-Za-z0-9_-]*):?@
         | (?i-u:[?&;](?:sig|signature|x-amz-signature|x-goog-signature|code)=)([A-Za-z0-9%+/=_-]{8,})
-        | (?-u:\b)(?i-u:bearer|basic)\ +([A-Za-z0-9._~+/-]*[0-9=][A-Za-z0-9._~+/=-]*|[A-Za-z0-9._~+/-]{20,})"#,
+        | (?-u:\b)(?i-u:bearer|basic)\ +([A-Za-z][A-Za-z0-9._~+/-]*[0-9=][A-Za-z0-9._~+/=-]*|[A-Za-z0-9._~+/-]{20,})"#,
     ),
     // The connection strings of Go's MySQL driver and of Oracle, and a line of `.pgpass`.
     Pattern::new(
-        r#"(?xm) [A-Za-z0-9_]:([^\s"':]+)@(?:tcp|unix)\( | jdbc:oracle:[a-z]+:[A-Za-z0-9_]+/([^\s@]+)@
+        r#"(?xm) [A-Za-z0-9_]:([^\s"':]+)@(?:tcp|unix)\( | (?:^|[\s="'])[a-z0-9_]+:([^\s:@/"']*[A-Z0-9][^\s:@/"']*)@[a-z][a-z0-9.-]*:[0-9]{2,5}(?-u:\b)
+        | jdbc:oracle:[a-z]+:[A-Za-z0-9_]+/([^\s@]+)@
         | ^\ *[A-Za-z0-9.*_-]+:(?:[0-9]{4,5}|\*):[A-Za-z*][A-Za-z0-9_-]*:[A-Za-z*][A-Za-z0-9_-]*:([!-~]+)\r?$"#,
     ),
     // A rule of Redis' access list.

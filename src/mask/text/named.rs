@@ -10,7 +10,8 @@ use crate::mask::pattern::Pattern;
 
 /// What may close a name: a quote, perhaps escaped, a subscript's bracket, or Markdown's emphasis.
 static CLOSER: Pattern = Pattern::new(r#"^(?:\\*["'`]|\]|\*\*|%22|&quot;)*"#);
-static ASSIGNMENT: Pattern = Pattern::new(r"^[ \t]*(?:=>|->|[:?+]=|:\*\*|={1,3}|:|%3[ADad]|\\u003[ad]|：)[ \t]*");
+static ASSIGNMENT: Pattern =
+    Pattern::new(r"^[ \t]*(?:=>|->|[:?+]=|:\*\*|={1,3}|:: |:|%3[ADad]|\\u003[ade]|&gt;|：)[ \t]*");
 /// The next argument of a call, or the next item of a list.
 static NEXT_ARGUMENT: Pattern = Pattern::new(r#"^[ \t]*[,(][ \t]*(?:<<)?\\*["'`]"#);
 static BLOCK_TEXT: Pattern = Pattern::new(r"^(?:![a-z!]+ +)?(?:[|>][-+0-9]*(?: +#.*)?|\\|<!\[CDATA\[)$");
@@ -18,7 +19,7 @@ static BLOCK_OF_ENTRIES: Pattern = Pattern::new(r"^(?:&[A-Za-z0-9_-]+)? *(?:# .*
 static HERE_DOCUMENT: Pattern = Pattern::new(r#"<<[-~]? *["']?(?<end>[A-Z_]+)["']?$"#);
 /// The name is itself the value of `name` or `key`, so that the credential is in a `value` nearby.
 static NAME_LABEL: Pattern = Pattern::new(r#"(?i-u)\b(?:name|key)\\*["']?[ \t]*[:=>][ \t]*\\*["']?$"#);
-static VALUE_LABEL: Pattern = Pattern::new(r#"(?i-u)\bvalue\\*["']?[ \t]*[:=>][ \t]*"#);
+static VALUE_LABEL: Pattern = Pattern::new(r#"(?i-u)(?:\bvalue\\*["']?[ \t]*[:=>]|<string>)[ \t]*"#);
 /// In a sentence about a password, what comes after one of these is the password.
 static CONNECTIVE: Pattern = Pattern::new(r"^[^:=]{0,60}?(?:[:=]|(?-u:\b)(?:is|was|to|as|be)(?-u:\b):?)[ \t]*");
 static SECRET_KIND: Pattern = Pattern::new(r#"(?i-u:kind)\\*["']? ?[:=] ?\\*["']?Secret(?-u:\b)"#);
@@ -108,7 +109,8 @@ impl Mention<'_> {
         let (text, before, closed) = (self.text, self.before(), self.closed());
         let after = &text[closed..self.line.end];
         let is_sure = self.credential != Credential::Unlikely;
-        if before.ends_with("</") || before.ends_with("kind ") || before.ends_with("Kind=") {
+        if before.ends_with("</") || before.ends_with("&lt;/") || before.ends_with("kind ") || before.ends_with("Kind=")
+        {
             return Vec::new();
         }
         if is_sure
@@ -117,8 +119,16 @@ impl Mention<'_> {
         {
             return values;
         }
-        if let Some(assignment) =
-            ASSIGNMENT.first(after).filter(|_| !after.starts_with("://") && !after.starts_with("::"))
+        if is_sure
+            && after.len() < 40
+            && let Some(here) = HERE_DOCUMENT.captures(after.trim_end()).next()
+        {
+            let lines = lines_after(text, self.line.end).take_while(|line| text[line.clone()].trim() != &here["end"]);
+            return plain_lines(text, lines);
+        }
+        if let Some(assignment) = ASSIGNMENT
+            .first(after)
+            .filter(|_| !after.starts_with("://") && (!after.starts_with("::") || after.starts_with(":: ")))
         {
             return self.assigned(closed + assignment.end);
         }
@@ -135,12 +145,27 @@ impl Mention<'_> {
         if before.rfind("{{") > before.rfind("}}") {
             return Vec::new();
         }
-        if !is_sure || before.ends_with(['$', '/']) || before.ends_with("${") || before.ends_with("$(") {
+        let is_read = before.ends_with('$') && !before.ends_with("set $");
+        if !(is_sure || self.is_flag())
+            || is_read
+            || before.ends_with('/')
+            || before.ends_with("${")
+            || before.ends_with("$(")
+        {
             return Vec::new();
         }
         let is_listed_noun = matches!(self.name(), "secret" | "secrets" | "token");
         if NEXT_ARGUMENT.is_match(after) && (self.is_flag() || !is_listed_noun) {
-            return self.rest_of_line(closed + after.find([',', '(']).unwrap_or_default() + 1);
+            // In `auth("admin", ...)` the first argument is only the user.
+            let credential = if after.starts_with('(') { Credential::Certain } else { self.credential };
+            let call = Self { credential, line: self.line.clone(), name: self.name.clone(), ..*self };
+            return call.rest_of_line(closed + after.find([',', '(']).unwrap_or_default() + 1);
+        }
+        // A row of a table.
+        let cell = after.trim_start().strip_prefix('|').filter(|_| before.trim() == "|");
+        let cell = cell.or(after.strip_prefix(',').filter(|rest| before.is_empty() && !rest.contains(' ')));
+        if let Some(cell) = cell.filter(|_| self.credential == Credential::Certain) {
+            return self.rest_of_line(self.line.end - cell.len());
         }
         if after.trim().is_empty() && self.is_flag() && self.starts_line() {
             return self.next_item();
@@ -194,12 +219,7 @@ impl Mention<'_> {
             });
             return lines;
         }
-        if rest.starts_with("<<")
-            && let Some(here) = HERE_DOCUMENT.captures(rest).next()
-        {
-            let lines = lines_after(text, self.line.end).take_while(|line| text[line.clone()].trim() != &here["end"]);
-            return plain_lines(text, lines);
-        }
+
         if BLOCK_OF_ENTRIES.is_match(rest) && !text[..start].ends_with('=') {
             return self.below();
         }
@@ -213,7 +233,12 @@ impl Mention<'_> {
                 return Vec::new();
             }
             if matches!(rest, "{" | "[") {
-                return entries(text, self.block(false));
+                let column = indent(&text[self.line.clone()]);
+                let is_last = |line: &str| line.trim_start().starts_with(['}', ']']) && indent(line) <= column;
+                return entries(
+                    text,
+                    lines_after(text, self.line.end).take_while(|line| !is_last(&text[line.clone()])),
+                );
             }
         }
         // `failed to get token: connection refused` is a sentence, and no assignment.
@@ -222,9 +247,9 @@ impl Mention<'_> {
             return self.in_sentence(start);
         }
         let values = self.rest_of_line(start);
-        let has_more_words = rest.split(" #").next().is_some_and(|value| value.trim_end().contains(' '));
+        let has_more_words = || rest.split(" #").next().is_some_and(|value| value.trim_end().contains(' '));
         let is_phrase = self.credential == Credential::Certain && self.starts_line() && text[..start].ends_with(": ");
-        if values.is_empty() && is_phrase && has_more_words && rest.starts_with(char::is_alphabetic) {
+        if values.is_empty() && is_phrase && has_more_words() && rest.starts_with(char::is_alphabetic) {
             return vec![Found::exactly(start..start + rest.len())];
         }
         values
@@ -295,7 +320,8 @@ impl Mention<'_> {
         while !text.is_char_boundary(near) {
             near -= 1;
         }
-        let later = std::iter::once(self.name.end..near).chain(lines_after(text, line.end).take(1));
+        let later = std::iter::once(self.name.end..near)
+            .chain(lines_after(text, line.end).take(if self.before().ends_with('>') { 3 } else { 1 }));
         let labelled = |part: &Range<usize>| VALUE_LABEL.first(&text[part.clone()]);
         let after = later.filter_map(|part| Some((labelled(&part)?, part))).find(|(label, part)| is_own(part, label));
         let start = after.map(|(label, part)| part.start + label.end).or_else(|| {
@@ -305,7 +331,8 @@ impl Mention<'_> {
             let label = VALUE_LABEL.ranges(&text[from..self.name.start]).last().filter(|_| !opens_item)?;
             Some(from + label.end).filter(|start| !text[*start..self.name.start].contains('}'))
         })?;
-        let line = text[..start].rfind('\n').map_or(0, |at| at + 1)..line_end(text, start);
+        let own_line = || text[..start].rfind('\n').map_or(0, |at| at + 1)..line_end(text, start);
+        let line = if line.contains(&start) { line.clone() } else { own_line() };
         Some(Self { line, name: start..start, ..*self }.assigned(start))
     }
 
@@ -335,7 +362,13 @@ impl Mention<'_> {
             let is_next_flag = first.starts_with("--") || (first.starts_with('-') && first.len() == 2) || first == "|";
             return if is_next_flag { Vec::new() } else { self.rest_of_line(start) };
         }
-        let is_directive = self.starts_line() && !has_more;
+        // `secret 5 HASH` says how it is encoded, and `pass 1 of 3` is no credential.
+        if has_more && first.len() == 1 && first.as_bytes()[0].is_ascii_digit() {
+            return self.in_sentence(start);
+        }
+        let is_heading =
+            is_prose(rest, 1) && !self.text[self.name.start..start + first.len()].contains(char::is_lowercase);
+        let is_directive = self.starts_line() && !has_more && !is_heading;
         let is_one_word = self.name().bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
         let is_noun = self.credential != Credential::Certain && (is_one_word || self.name().contains('-'));
         if is_directive && !(is_noun && harmless::is_common_word(first)) {
@@ -365,10 +398,23 @@ impl Mention<'_> {
     }
 
     /// `The password of admin is ...`
-    fn in_sentence(&self, mut start: usize) -> Vec<Found> {
+    fn in_sentence(&self, start: usize) -> Vec<Found> {
         if self.credential != Credential::Certain && self.credential != Credential::SecretOrItsName {
             return Vec::new();
         }
+        let values = self.after_connective(start);
+        if !values.is_empty() {
+            return values;
+        }
+        let words = self.text[start..self.line.end].split_inclusive(' ').take(8);
+        let mut places = words.scan(start, |at, word| Some((std::mem::replace(at, *at + word.len()), word.trim_end())));
+        let is_password = |word: &str| {
+            is_cryptic(word) && word.contains(char::is_uppercase) && !word.contains(['"', '\'', '/', '=', '`'])
+        };
+        places.find(|(_, word)| is_password(word)).map(|(at, _)| self.rest_of_line(at)).unwrap_or_default()
+    }
+
+    fn after_connective(&self, mut start: usize) -> Vec<Found> {
         for _ in 0..3 {
             let Some(connective) = CONNECTIVE.first(&self.text[start..self.line.end]) else { break };
             start += connective.end;
@@ -390,7 +436,8 @@ impl Mention<'_> {
 
 /// Whether the text begins with so many everyday words.
 fn is_prose(text: &str, count: usize) -> bool {
-    let words = text.split_whitespace().take(count).map(|word| word.trim_matches(['.', ',', ':', ';', '(', ')']));
+    let start: String = text.chars().take(80).collect();
+    let words = start.split_whitespace().take(count).map(|word| word.trim_matches(['.', ',', ':', ';', '(', ')']));
     words.filter(|word| harmless::is_message_word(word)).count() == count
 }
 

@@ -14,6 +14,14 @@ static ENTRY: Pattern = Pattern::new(r#"^(?:- +)*(?:["']?(?<key>[A-Za-z0-9_./-]+
 static NOTHING: Pattern =
     Pattern::new(r"^(?:\(\*|\[\][A-Za-z0-9.]+\(nil\)|<masked|<set to the key |[0-9]+ bytes$|\*+$)");
 
+/// Looking further for a value's end would make the work on one long line grow with its square.
+const LONGEST_VALUE: usize = 4 << 10;
+
+fn first_word(text: &str) -> &str {
+    let ends = |(at, c): &(usize, char)| c.is_whitespace() || *at >= LONGEST_VALUE;
+    text.char_indices().find(ends).map_or(text, |(at, _)| &text[..at])
+}
+
 pub fn line_end(text: &str, from: usize) -> usize {
     memchr::memchr(b'\n', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at)
 }
@@ -51,7 +59,7 @@ fn closing(text: &str, quote: &str) -> Option<usize> {
 /// The length up to the bracket that closes the first one.
 fn bracketed(text: &str) -> Option<usize> {
     let mut depth = 0_usize;
-    for (at, byte) in text.bytes().enumerate() {
+    for (at, byte) in text.bytes().take(LONGEST_VALUE).enumerate() {
         match byte {
             b'[' | b'{' | b'(' => depth += 1,
             b']' | b'}' | b')' if depth <= 1 => return Some(at + 1),
@@ -94,21 +102,18 @@ pub fn on_line(text: &str, rest: Range<usize>, credential: Credential) -> Option
     if line.starts_with("{{") && harmless::is_reference(line) {
         return None;
     }
+    // A setting may be followed at once by the next, but so may a part of a password by the rest.
+    let ends = |c: char| c.is_whitespace() || ",;&<\"'\\".contains(c);
+    let head = line.split(ends).next().unwrap_or_default();
+    let is_setting = harmless::is_switch(head) || harmless::is_reference(head);
+    if is_setting || (credential != Credential::Certain && !head.is_empty() && credential.spares(head)) {
+        return None;
+    }
     let is_group = line.starts_with(['[', '{', '(']) || line.starts_with("map[") || line.starts_with("$(");
     let group = if is_group { bracketed(&text[rest.start..]) } else { None };
-    let word = &text[rest.start..][..group.or(line.find(char::is_whitespace)).unwrap_or(line.len())];
-    let whole = &line[..line.find([',', ';', '&', '<', '"', '\'', '\\']).unwrap_or(line.len()).min(word.len())];
+    let word = &text[rest.start..][..group.unwrap_or_else(|| first_word(line).len())];
     let is_spared = |value: &str| !value.is_empty() && credential.spares(value);
-    let is_closed = |part: &str| {
-        part.len() == word.len()
-            || harmless::is_switch(part)
-            || harmless::is_reference(part)
-            || credential != Credential::Certain
-    };
-    if is_spared(word)
-        || is_spared(word.trim_end_matches([',', ';', ')', ']', '}', '"', '\'', '.']))
-        || (is_closed(whole) && is_spared(whole))
-    {
+    if is_spared(word) || is_spared(word.trim_end_matches([',', ';', ')', ']', '}', '"', '\'', '.'])) {
         return None;
     }
     let value = rest.start..rest.start + word.len();

@@ -29,7 +29,12 @@ pub fn redact(text: &str, pass: &mut Pass) -> String {
             "" => fields(&body, pass),
             "HOOKS:" | "MANIFEST:" => pass.documents(&body, Root::Object),
             // Nothing marks where the notes end, so they may hold whatever was pasted after them.
-            "NOTES:" => String::new(),
+            "NOTES:" => {
+                if body.contains("apiVersion") && body.contains("\nkind: ") {
+                    pass.leave_out(title);
+                }
+                String::new()
+            }
             _ => pass.documents(&body, Root::Values),
         };
     }
