@@ -40,8 +40,8 @@ pub use source::{Input, Place, Problem};
 pub use walk::{Origin, reaches};
 
 use crate::kube::{Kind, ObjectId};
-use crate::value::Text;
 use crate::value::time::Timestamp;
+use crate::value::{Text, stand_in};
 
 /// All that was read from the inputs of one run.
 pub struct Dump {
@@ -137,6 +137,13 @@ impl Dump {
     /// Whether the objects of a kind that the dump holds for a namespace are all that there were.
     pub fn covers(&self, kind: &Kind, namespace: &str) -> Result<Absence, Gap> {
         self.facts.coverage.absence(&kind.named(namespace, ""))
+    }
+
+    /// Whether a stand-in in one of these objects means nothing in the other, since they were not redacted together.
+    pub fn are_redacted_apart(&self, a: &Object, b: &Object) -> bool {
+        let [first, second] = [a, b].map(|object| self.facts.stand_in_series.get(&object.source.name));
+        let share_a_key = first == second && first.is_none_or(|series| series.starts_with(stand_in::KEYED));
+        !share_a_key && a.source.name != b.source.name
     }
 
     pub fn plural(&self, kind: &Kind) -> String {

@@ -76,6 +76,8 @@ pub struct CoverageSummary {
     pub lacks: Vec<Shown>,
     /// Read-only commands that would collect what it lacks.
     pub commands: Vec<Shown>,
+    /// How the customer can mask what they collect, at either level. Empty if nothing is asked for.
+    pub redact_commands: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::request::BOTH_LEVELS;
 use super::{Error, Request};
 
 use crate::release::{Cluster, Reach, Release, Revision, View};
 use crate::repair::quote;
-use crate::value::prose::{Prose, called, listing, prose};
+use crate::value::prose::{Prose, called, listing, ours, prose};
 
 pub struct OneRelease {
     cluster: Cluster,
@@ -83,6 +84,12 @@ impl OneRelease {
             called(resource),
             called(selector)
         );
-        Error::new(prose!("the dump has no readable copy of {} of {}; ask for `{}`", what.into(), release, request))
+        Error::new(prose!(
+            "the dump has no readable copy of {} of {}; ask for `{}`{}",
+            what.into(),
+            release,
+            request,
+            ours(BOTH_LEVELS)
+        ))
     }
 }

@@ -30,6 +30,10 @@ pub trait Observer: Sync {
 #[error("{0}")]
 pub struct Error(pub(crate) Shown);
 
+/// Ends a request for more evidence.
+pub(super) const BOTH_LEVELS: &str =
+    ", masked by `helm-forensics redact` or, to hide all free text too, `redact --strict`";
+
 const MOST_WARNINGS: usize = 10;
 
 impl Error {
@@ -167,6 +171,9 @@ fn no_match(inventory: &Inventory) -> Prose {
             prose!("no release is named {}; did you mean {}?", wanted, joined(near.iter().take(6).map(called), " or "))
         }
         (_, false) => prose!("no release is named {}; the dump has {}", wanted, listing(names.iter().map(called))),
-        _ => "the dump shows no release; ask for `kubectl get secrets -A -l owner=helm -o yaml`".into(),
+        _ => prose!(
+            "the dump shows no release; ask for `kubectl get secrets -A -l owner=helm -o yaml`{}",
+            ours(BOTH_LEVELS)
+        ),
     }
 }

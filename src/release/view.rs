@@ -157,7 +157,13 @@ impl<'a> View<'a> {
             None => {
                 // No collector reaches inside a record's gzip, so a mask's word there is the chart's own.
                 let masks = if revision.payload == Payload::Intact { Masks::AreText } else { Masks::HideValues };
-                let manifest = Rc::new(self.parse_manifest(self.manifest_text(revision)?, masks));
+                let mut manifest = self.parse_manifest(self.manifest_text(revision)?, masks);
+                for document in &mut manifest.documents {
+                    if self.dump.get(&document.id).is_some_and(|live| self.is_redacted_apart(revision, live)) {
+                        document.body.forget_stand_ins();
+                    }
+                }
+                let manifest = Rc::new(manifest);
                 self.manifests.borrow_mut().insert(revision.number, manifest.clone());
                 manifest
             }
@@ -166,6 +172,10 @@ impl<'a> View<'a> {
             self.note(Gap::unreadable(Scope::Revision(revision.number, Part::Document(*line)), revision.place.clone()));
         }
         Ok(manifest)
+    }
+
+    fn is_redacted_apart(&self, revision: &Revision, live: &Object) -> bool {
+        revision.record.as_ref().is_some_and(|record| self.dump.are_redacted_apart(&record.object, live))
     }
 
     pub fn parse_manifest(&self, text: String, masks: Masks) -> Manifest {
@@ -190,7 +200,14 @@ impl<'a> View<'a> {
             Lookup::Absent(absence) => return Lookup::Absent(absence),
             Lookup::Unread(gap) => return Lookup::Unread(self.note(gap)),
         };
-        let live = self.live.borrow_mut().entry(id.clone()).or_insert_with(|| Rc::new(Live::new(object))).clone();
+        let read = || {
+            let mut live = Live::new(object);
+            if self.base().is_some_and(|base| self.is_redacted_apart(base, object)) {
+                live.body.forget_stand_ins();
+            }
+            Rc::new(live)
+        };
+        let live = self.live.borrow_mut().entry(id.clone()).or_insert_with(read).clone();
         // Its file has changed since it was first read.
         if live.body.is_masked() {
             return Lookup::Unread(self.note(Gap::unreadable(Scope::Object(id.clone()), object.place())));

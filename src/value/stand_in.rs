@@ -1,7 +1,7 @@
 //! The tokens that `redact` writes in place of a value, and which of them can be compared.
 
-use super::Value;
 use super::encoding::text_from_base64;
+use super::{Value, masks};
 
 /// A stand-in is this, then `SERIES-ID`. Version 0.1 wrote only a number.
 pub const PREFIX: &str = "hf-stand-in-";
@@ -36,6 +36,11 @@ fn series(text: &str, depth: usize) -> Option<String> {
 }
 
 impl Value {
+    /// Makes each text with a stand-in an unknown value, for where it would meet real values.
+    pub fn forget_stand_ins(&mut self) {
+        masks::mark(self, &|text| series(text, DEPTH).is_some());
+    }
+
     /// Whether this text stands where a real value was, or has such a part.
     pub fn has_stand_in(&self) -> bool {
         series(self.str(), DEPTH).is_some()

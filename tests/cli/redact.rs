@@ -257,3 +257,30 @@ fn a_direction_mark_is_escaped_and_reads_back() {
     let copy = redacted(&marked.to_string());
     assert!(copy.contains(r#"a: "b\u202ec\nd\u200f""#) && copy.is_ascii(), "{copy}");
 }
+
+#[test]
+fn a_stand_in_is_not_compared_with_a_value_that_was_never_redacted() {
+    let [record, live] = rotated_to("stated");
+    for (copied, plain) in [(&record, &live), (&live, &record)] {
+        let plain = crate::builder::Dump::of(std::slice::from_ref(plain));
+        let report = printed(&["analyze", "-", plain.path(), "-o", "json"], &redacted(&copied.to_string()));
+        let release = &serde_json::from_str::<Value>(&report).unwrap()["releases"][0];
+        assert_eq!((&release["drift"], &release["verdict"]), (&json!([]), &json!("unknown")));
+    }
+}
+
+#[test]
+fn each_request_for_evidence_offers_both_levels() {
+    let dump = list(&rotated_to("a")[..1]);
+    for command in [
+        "collect",
+        "collect --shell powershell",
+        "analyze -",
+        "analyze - -o markdown",
+        "analyze - -o html",
+        "analyze - -o json",
+    ] {
+        let text = printed(&command.split(' ').collect::<Vec<_>>(), &dump);
+        assert!(text.matches("--out redacted.yaml").count() == 2 && text.contains("--strict"), "{command}");
+    }
+}

@@ -81,6 +81,9 @@ fn write(report: &Report, _: &Context) -> String {
     if !dump.coverage.commands.is_empty() {
         text +=
             &format!("These read-only commands fill the gaps:\n\n{}", fenced("sh", &dump.coverage.commands.join("\n")));
+        let redact = fenced("sh", &dump.coverage.redact_commands.join("\n"));
+        text +=
+            &format!("The answers may hold secrets. To mask them, together with the dump, before sending:\n\n{redact}");
     }
     text + &format!("Made by helm-forensics {}.\n", report.tool_version)
 }

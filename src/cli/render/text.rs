@@ -223,16 +223,15 @@ impl<'a> Writer<'a> {
         }
         if !self.report.dump.coverage.commands.is_empty() {
             self.page.blank();
-            self.page.line(
-                BOLD,
-                "To fill the gaps, ask for these and pass them with the dump. They only read; records hold secrets.",
-            );
-            self.report
-                .dump
-                .coverage
-                .commands
-                .iter()
-                .for_each(|command| self.page.line(PLAIN, &format!("  {command}")));
+            self.page.line(BOLD, "To fill the gaps, ask for these and pass them with the dump. They only read.");
+            let coverage = &self.report.dump.coverage;
+            for command in &coverage.commands {
+                self.page.line(PLAIN, &format!("  {command}"));
+            }
+            self.page.line(BOLD, "The answers may hold secrets. To mask them, together with the dump, before sending:");
+            for command in &coverage.redact_commands {
+                self.page.line(PLAIN, &format!("  {command}"));
+            }
         }
     }
 }

@@ -31,7 +31,9 @@ fn read(files: &Contents, facts: &mut Facts) -> Option<Vec<usize>> {
         facts.captured_at = facts.captured_at.max(value["capturedAt"].time());
         facts.server_version = facts.server_version.max(value["kubernetes"].text().parse().ok());
         // Only `redact` says whether to infer.
-        facts.stand_in_series.extend(value.get("infer").map(|_| value["standIns"].text().into()));
+        if value.get("infer").is_some() {
+            facts.stand_in_series.insert(capture.source.name.clone(), value["standIns"].text().into());
+        }
         facts.has_empty_answer |= value["emptyAnswer"].is_true();
         facts.has_failed_discovery |= value["discovery"].str() == "failed";
         facts.unlisted_namespaces.extend(words("unlisted").map(String::from));

@@ -10,7 +10,7 @@ mod support_bundle_kit;
 mod troubleshoot;
 mod velero;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use collection::collection_document;
@@ -60,8 +60,8 @@ pub struct Facts {
     pub kubelet_version: Option<Version>,
     /// `apiVersion/Kind` of all that the server's discovery lists; empty if that was not collected.
     pub served: BTreeSet<String>,
-    /// For each redacted copy among the inputs, the series of its stand-ins; "" for one made by 0.1.0.
-    pub stand_in_series: BTreeSet<String>,
+    /// For each file that is a redacted copy, the series of its stand-ins; "" for one made by 0.1.0.
+    pub stand_in_series: BTreeMap<String, String>,
     pub coverage: Coverage,
 }
 

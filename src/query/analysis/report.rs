@@ -13,6 +13,11 @@ use crate::repair::Remedy;
 use crate::rules::{self, Evidence};
 use crate::value::prose::{called, listing, ours, prose, span};
 
+const REDACT_COMMANDS: [&str; 2] = [
+    "helm-forensics redact FILE... --out redacted.yaml           # hides recognised secrets",
+    "helm-forensics redact FILE... --out redacted.yaml --strict  # hides all free text too",
+];
+
 impl Analysis {
     pub fn report(&self) -> Report {
         Report::new(self)
@@ -86,6 +91,7 @@ impl DumpSummary {
                 listed: by_namespace(&coverage.listed),
                 withheld: by_namespace(&coverage.withheld),
                 lacks: masker.each(&lacks),
+                redact_commands: if commands.is_empty() { Vec::new() } else { REDACT_COMMANDS.map(Shown::from).into() },
                 commands: commands.into_iter().map(Shown::command).collect(),
             },
             problems: analysis

@@ -1,6 +1,9 @@
 # Makes a dump for helm-forensics from the current context. It only reads.
 # Run:  .\collect.ps1 > dump.yaml        $env:KUBECTL = 'oc' names another client.
-# The dump holds Secrets. To mask them:  helm-forensics redact dump.yaml --out redacted.yaml
+# The dump holds Secrets. Before sending it, mask it at one of two levels:
+#   helm-forensics redact dump.yaml --out redacted.yaml           hides recognised secrets
+#   helm-forensics redact dump.yaml --out redacted.yaml --strict  hides all free text, hosts and addresses too
+# Add --key redact.key if a later dump is to be compared with this one, and never send that file.
 $ErrorActionPreference = 'Continue'
 [Console]::OutputEncoding = New-Object Text.UTF8Encoding $false
 $namespaces = '@NAMESPACES@' -split ' '

@@ -1,7 +1,10 @@
 #!/bin/sh
 # Makes a dump for helm-forensics from the current context. It only reads.
 # Run:  (umask 077; sh collect.sh > dump.yaml)        KUBECTL=oc names another client.
-# The dump holds Secrets. To mask them:  helm-forensics redact dump.yaml --out redacted.yaml
+# The dump holds Secrets. Before sending it, mask it at one of two levels:
+#   helm-forensics redact dump.yaml --out redacted.yaml           hides recognised secrets
+#   helm-forensics redact dump.yaml --out redacted.yaml --strict  hides all free text, hosts and addresses too
+# Add --key redact.key if a later dump is to be compared with this one, and never send that file.
 line_end='
 ' # One character, unless the file was saved with CRLF. The comments here absorb a CR.
 [ "${#line_end}" = 1 ] || { echo 'This script needs LF line ends. Remove the CRs, then run it with sh.' >&2; exit 2; } #

@@ -5,7 +5,7 @@ mod objects;
 mod releases;
 mod report;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use findings::{FindingChange, Findings};
 pub use objects::Fate;
@@ -97,7 +97,7 @@ impl Comparison {
         if are_strangers(&old.dump, &new.dump) {
             caveats.push("the dumps come from different clusters: kube-system has another uid".into());
         }
-        let series = [old, new].map(|cluster| &cluster.dump.facts.stand_in_series);
+        let series = [old, new].map(|cluster| BTreeSet::from_iter(cluster.dump.facts.stand_in_series.values()));
         if series[0] != series[1] || series[0].iter().any(|series| !series.starts_with(stand_in::KEYED)) {
             caveats.push(
                 "redacted values were not compared; for that, make both copies with the same `redact --key FILE`"
