@@ -27,6 +27,8 @@ pub struct Cluster {
     troubled: HashSet<String>,
     /// Releases whose records some program keeps in a form of its own.
     stored_otherwise: HashSet<String>,
+    /// Whether a manifest from outside the dump is to be compared with it.
+    pub(super) has_proposal: bool,
     secrets: OnceLock<Secrets>,
     dead_webhooks: OnceLock<Vec<(Webhook, Backend)>>,
     is_name: Box<dyn Fn(&str) -> bool + Send + Sync>,
@@ -64,6 +66,7 @@ impl Cluster {
             marked_unreadably,
             troubled: claims.troubled,
             stored_otherwise,
+            has_proposal: false,
             secrets: OnceLock::new(),
             dead_webhooks: OnceLock::new(),
         }
@@ -165,6 +168,7 @@ impl Cluster {
 
     /// Takes in the manifest of an upgrade that is only proposed.
     pub fn propose(&mut self, manifest: &str) {
+        self.has_proposal = true;
         self.secrets();
         if let Some(secrets) = self.secrets.get_mut() {
             secrets.learn_documents(manifest, Root::Object);

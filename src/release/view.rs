@@ -175,7 +175,10 @@ impl<'a> View<'a> {
     }
 
     fn is_redacted_apart(&self, revision: &Revision, live: &Object) -> bool {
-        revision.record.as_ref().is_some_and(|record| self.dump.are_redacted_apart(&record.object, live))
+        // A proposed manifest has the real values. Those of a Secret can stop nothing, unless it is immutable.
+        let meets_proposal = self.cluster.has_proposal && !self.dump.facts.stand_in_series.is_empty();
+        (meets_proposal && (!live.id.kind.is("Secret") || live.body()["immutable"].is_true()))
+            || revision.record.as_ref().is_some_and(|record| self.dump.are_redacted_apart(&record.object, live))
     }
 
     pub fn parse_manifest(&self, text: String, masks: Masks) -> Manifest {

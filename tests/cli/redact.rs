@@ -284,3 +284,17 @@ fn each_request_for_evidence_offers_both_levels() {
         assert!(text.matches("--out redacted.yaml").count() == 2 && text.contains("--strict"), "{command}");
     }
 }
+
+#[test]
+fn a_proposed_manifest_is_not_compared_with_stand_ins() {
+    let metadata = json!({"name": "a", "namespace": "a", "uid": "a", "resourceVersion": "1"});
+    let frozen = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "immutable": true, "data": {"a": "some text"}});
+    let manifest = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&manifest, format!("---\n{frozen}\n")).unwrap();
+    let record = crate::builder::record("a", 1, "deployed", "", json!({"manifest": format!("---\n{frozen}\n")}));
+    let copy = printed(&["redact", "-", "--strict", "--out", "-"], &list(&[record, frozen]));
+    let report =
+        printed(&["predict", "shop", "-", "--manifest", manifest.path().to_str().unwrap(), "-o", "json"], &copy);
+    let report: Value = serde_json::from_str(&report).unwrap();
+    assert_eq!((&report["outcome"], &report["blockers"]), (&json!("unknown"), &json!([])));
+}

@@ -27,9 +27,11 @@ pub enum Intent {
 
 impl OneRelease {
     pub fn predict(&mut self, intent: &Intent) -> Result<PredictionReport, Error> {
-        let proposed =
-            if let Intent::Upgrade(path) = intent { read_manifest(&self.view(), path)? } else { Manifest::default() };
-        self.propose(&proposed.text);
+        let mut proposed = Manifest::default();
+        if let Intent::Upgrade(path) = intent {
+            proposed = read_manifest(&self.view(), path)?;
+            self.propose(&proposed.text);
+        }
         let view = self.view();
         let forecast = match intent {
             Intent::Upgrade(_) => Forecast::new(&view, Operation::Upgrade(&proposed)),
