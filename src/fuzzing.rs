@@ -16,7 +16,7 @@ const LIMITS: Limits = Limits {
     expanded_bytes: 1 << 20,
 };
 
-/// Reads a dump, and every object and record in it.
+/// Reads a dump, and every object and record in it. All text passes the stage that undoes pasting.
 pub fn dump(path: &Path) {
     let Ok(dump) = Dump::read(&[Origin::Path(path.into())], LIMITS, &|_, _| ()) else { return };
     for object in &dump.objects {

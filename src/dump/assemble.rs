@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use super::contents::Contents;
 use super::intake::Harvest;
-use super::{Dump, Error, Limits, Object, layouts, merge, snapshots};
+use super::{Dump, Error, Limits, Object, chart, layouts, merge, snapshots};
 
-pub fn assemble(Harvest { mut inputs, files }: Harvest, limits: Limits) -> Result<Dump, Error> {
+pub fn assemble(Harvest { mut inputs, mut files }: Harvest, limits: Limits) -> Result<Dump, Error> {
+    chart::pass_over(&mut files);
+    layouts::pass_over_hosts(&mut files);
     let mut contents = Contents::default();
     for (source, readings) in files {
         contents.add_file(source, readings);
     }
+    contents.excuse_tables();
     let earlier = snapshots::set_older_aside(&mut contents, &mut inputs)?;
     let facts = layouts::read_facts(&contents);
     let objects = merge::distinct(contents.objects);

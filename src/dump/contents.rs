@@ -7,7 +7,8 @@ use super::fact::{Capture, Fact, HelmOutput, Reading};
 use super::loss::{Extent, Loss};
 use super::readers::audit::Write;
 use super::source::{self, Problem, Source};
-use super::{GapCause, Object, layouts};
+use super::watch::Watched;
+use super::{GapCause, Object, layouts, paste};
 use crate::kube::Kind;
 use crate::value::{Text, Value};
 
@@ -33,6 +34,8 @@ pub(super) struct Listing {
     pub kind: Option<Kind>,
     /// That of its first item.
     pub namespace: Option<Text>,
+    /// It has the form in which eck-diagnostics lists Secrets without their data.
+    pub lacks_data: bool,
 }
 
 /// A list whose end has not come yet.
@@ -50,6 +53,7 @@ impl Contents {
         }
         let (mut objects, mut open_lists) = (Vec::new(), Vec::<OpenList>::new());
         let losses_before = self.losses.len();
+        let (mut watched, mut has_named_curls) = (Watched::default(), false);
         for reading in readings {
             match reading {
                 Reading::Fact(Fact::Object(object)) => objects.push(*object),
@@ -58,6 +62,7 @@ impl Contents {
                 Reading::Fact(Fact::Capture(capture)) => self.captures.push(capture),
                 Reading::Fact(Fact::Refusal(line)) => self.refusals.push(line),
                 Reading::Fact(Fact::EmptyAnswer) => drop(self.empty_answers.insert(source.input)),
+                Reading::Change(change) => watched.apply(*change),
                 Reading::ListStart => {
                     open_lists.push(OpenList { first_object: objects.len(), stray_item: None, is_whole: true });
                 }
@@ -69,6 +74,11 @@ impl Contents {
                 Reading::Irrelevant(line) => {
                     if let Some(list) = open_lists.last_mut() {
                         list.stray_item.get_or_insert(line);
+                    }
+                }
+                Reading::Problem(problem, _) if problem.message == paste::CURLED => {
+                    if !std::mem::replace(&mut has_named_curls, true) {
+                        self.problems.push(problem);
                     }
                 }
                 Reading::Problem(problem, lost) => {
@@ -83,6 +93,7 @@ impl Contents {
         if !is_whole {
             self.listings.retain(|listing| !Arc::ptr_eq(&listing.source, &source));
         }
+        objects.extend(watched.into_objects());
         self.add_objects(&source, objects, is_whole);
         self.sources.push(source);
     }
@@ -115,7 +126,9 @@ impl Contents {
             self.add_problem(source, Problem { place: source.at(line), message }, Some(Extent::Anything));
         }
         let is_last_page = matches!(envelope.dig("metadata.continue").str(), "" | "null");
+        let lacks_data = envelope.get("Items").is_some() && items.iter().any(|item| item.id.kind.is("Secret"));
         for item in items.iter_mut() {
+            item.lacks_data = lacks_data;
             item.in_whole_list = list.is_whole && is_last_page && stray_item.is_none();
             if let Some(kind) = &kind {
                 item.assume_kind(kind, api_version);
@@ -126,7 +139,7 @@ impl Contents {
         }
         if is_last_page {
             let namespace = items.first().map(|item| item.id.namespace.clone());
-            self.listings.push(Listing { source: source.clone(), kind, namespace });
+            self.listings.push(Listing { source: source.clone(), kind, namespace, lacks_data });
         }
     }
 
@@ -157,6 +170,19 @@ impl Contents {
             let message = "skipped objects that state no kind, and whose list and path name none".into();
             self.add_problem(source, Problem { place, message }, Some(Extent::Anything));
         }
+    }
+
+    /// Collectors save `pods.txt` beside `pods.yaml`, and then there is nothing more to ask for.
+    pub fn excuse_tables(&mut self) {
+        let with_objects = self.objects.iter().map(|object| &object.source);
+        let read = with_objects.chain(self.listings.iter().map(|listing| &listing.source));
+        let is_of_a_table = |problem: &Problem| problem.message.starts_with("this is a table");
+        if !self.problems.iter().any(is_of_a_table) {
+            return;
+        }
+        let subjects: BTreeSet<_> = read.map(|source| source::subject(&source.name)).collect();
+        self.problems
+            .retain(|problem| !is_of_a_table(problem) || !subjects.contains(source::subject(&problem.place.file)));
     }
 
     /// Removes all that came from older snapshots but their audit events, and returns their objects.

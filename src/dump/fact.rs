@@ -15,6 +15,8 @@ pub(super) enum Reading {
     Problem(Problem, Option<Extent>),
     /// A sound document, at this line, of no sort that tells us anything.
     Irrelevant(usize),
+    /// An event of a watch, which a later one may overtake.
+    Change(Box<super::watch::Change>),
     ListStart,
     /// The List's own fields, unless it was cut short.
     ListEnd(Option<Value>),

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::containers::{self, Blob};
 use super::fact::Reading;
+use super::paste::Restored;
 use super::piece;
 use super::sort::{self, Sort};
 use super::source::{Input, Source};
@@ -207,8 +208,22 @@ impl Intake<'_, '_> {
             Sort::Binary => {
                 self.push(&source, Cut::Remark { line: 1, message: "is neither text nor a known archive".into() });
             }
-            _ => split::split(&mut reader, source.is_log, self.limits, &mut |cut| self.push(&source, cut)),
+            _ => self.split(&source, &mut reader),
         }
+    }
+
+    /// Any text but a log may have passed through a terminal, a mail or a chat.
+    fn split(&mut self, source: &Arc<Source>, reader: &mut dyn Read) {
+        if source.is_log {
+            return split::split(reader, true, self.limits, &mut |cut| self.push(source, cut));
+        }
+        let altered = Cell::new(false);
+        split::split(&mut Restored::new(reader, &altered), false, self.limits, &mut |mut cut| {
+            if let Cut::Document { offset, .. } = &mut cut {
+                offset.take_if(|_| altered.get());
+            }
+            self.push(source, cut);
+        });
     }
 
     /// A small file that describes a bundle is kept as text.
@@ -224,7 +239,11 @@ impl Intake<'_, '_> {
     fn unreadable(&mut self, origin: Incoming, error: &io::Error) {
         let is_log = sort::of(&origin.name, origin.named, &[]) == Sort::Log;
         let source = self.add_source(origin, is_log);
-        self.push(&source, Cut::Broken { line: 1, message: format!("cannot be read to its end: {error}") });
+        let message = match error.kind() {
+            io::ErrorKind::Unsupported => error.to_string(),
+            _ => format!("cannot be read to its end: {error}"),
+        };
+        self.push(&source, Cut::Broken { line: 1, message });
     }
 
     fn add_source(

@@ -2,6 +2,7 @@
 //! This is the only module that reads dumps.
 
 mod assemble;
+mod chart;
 mod containers;
 mod contents;
 mod coverage;
@@ -14,6 +15,7 @@ mod limits;
 mod loss;
 mod merge;
 mod object;
+mod paste;
 mod piece;
 mod readers;
 mod snapshots;
@@ -22,6 +24,7 @@ mod source;
 mod split;
 mod store;
 mod walk;
+mod watch;
 
 use std::collections::{BTreeSet, HashMap};
 

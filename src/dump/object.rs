@@ -35,6 +35,8 @@ pub struct Object {
     pub has_masked_marks: bool,
     /// It came in a list that was read to its end.
     pub in_whole_list: bool,
+    /// A Secret whose collector left its data out.
+    pub(super) lacks_data: bool,
     has_helms_type: bool,
     has_other_type: bool,
     marks: Box<[(Text, Text)]>,
@@ -134,6 +136,7 @@ impl Object {
                 .iter()
                 .any(|part| metadata[part].any(&Value::is_masked)),
             in_whole_list: false,
+            lacks_data: false,
             has_helms_type: header["type"].str() == "helm.sh/release.v1",
             has_other_type: !matches!(header["type"].str(), "" | "Opaque" | "helm.sh/release.v1"),
             owners: each("ownerReferences", "uid"),
@@ -216,6 +219,9 @@ impl Object {
         let Some(mut value) = parsed.ok().filter(Value::is_map) else { return Value::Masked("unreadable".into()) };
         if let Some(mangled) = self.source.mangled.get() {
             masks::mark(&mut value, mangled);
+        }
+        if self.lacks_data && value["data"].is_null() {
+            *value.slot("data") = Value::Masked("not collected".into());
         }
         if let Some(data) = value.get_mut("data").filter(|_| self.id.kind.is("Secret")) {
             masks::mark(data, &masks::hides_secret);

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::fact::{Capture, Fact, Form, HelmOutput, Reading};
 use super::loss::Extent;
 use super::object::{self, HEADER, Object};
+use super::paste::{self, Retyped};
 use super::readers::{self, Document, audit};
 use super::source::{Problem, Source};
 use super::split::{self, Cut};
 use super::store::Stored;
+use super::watch::{self, Change};
 use super::{ending, layouts};
 use crate::value::Select::{self, All};
 use crate::value::{self, Value, masks, yaml};
@@ -21,6 +23,10 @@ pub(super) fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Reading>
         Cut::Document { bytes, line, offset, .. } => return document(source, bytes, line, offset, found),
         Cut::ListStart => Reading::ListStart,
         Cut::ListEnd(None) => Reading::ListEnd(None),
+        Cut::ListEnd(Some((bytes, line))) if paste::is_flattened(&value::decode::text(&bytes)) => {
+            found.push(rest_lost(source, line, paste::FLATTENED));
+            Reading::ListEnd(None)
+        }
         Cut::ListEnd(Some((bytes, line))) => match masks::parse(&object::text_of(bytes), &All, source.limits.tree) {
             Ok(envelope) => Reading::ListEnd(Some(envelope)),
             Err(error) => {
@@ -53,6 +59,7 @@ fn rest_lost(source: &Source, line: usize, message: &str) -> Reading {
 
 fn is_cut_off(source: &Source, bytes: &[u8]) -> bool {
     let text = object::text_of(bytes.into());
+    let text = Retyped::of(&text).map_or(text, |retyped| retyped.text);
     let parsed = || masks::parse(&text, &All, source.limits.tree);
     !source.is_log && text.contains("apiVersion") && parsed().map_or(true, |value| ending::lacks_its_end(&value))
 }
@@ -60,11 +67,22 @@ fn is_cut_off(source: &Source, bytes: &[u8]) -> bool {
 fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u64>, found: &mut Vec<Reading>) {
     let in_file = offset.filter(|_| source.path.is_some()).map(|offset| Stored::InFile { offset, length: bytes.len() });
     let text = object::text_of(bytes);
-    let mentions_audit = text.contains("auditID");
-    if source.is_log && !mentions_audit {
+    if source.is_log && !audit::is_mentioned_in(&text) {
         return found.push(Reading::Irrelevant(line));
     }
-    let header = match masks::parse_with(value::parse_unwrapped, &text, &HEADER, source.limits.tree) {
+    let parse_header = |text: &str| masks::parse_with(value::parse_unwrapped, text, &HEADER, source.limits.tree);
+    let (mut text, mut in_file) = (text, in_file);
+    let mut header = parse_header(&text);
+    let has_plain_quotes =
+        header.as_ref().is_ok_and(|header| header.dig("metadata.resourceVersion").str().parse::<u64>().is_ok());
+    if !has_plain_quotes && let Some(retyped) = Retyped::of(&text) {
+        if retyped.is_a_guess {
+            source.mangled.get_or_init(|| paste::may_be_curled);
+            found.push(problem(source, line, paste::CURLED, None));
+        }
+        (header, text, in_file) = (parse_header(&retyped.text), retyped.text, None);
+    }
+    let header = match header {
         Ok(header) => header,
         Err(error) => return found.push(unreadable(source, &text, line + error.line - 1, &error.message)),
     };
@@ -75,13 +93,19 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
         }
         return split_again(source, &text, line, found);
     }
-    if header["apiVersion"].str().starts_with("audit.k8s.io/") || (mentions_audit && !is_named) || source.is_log {
+    if header["apiVersion"].str().starts_with("audit.k8s.io/")
+        || (!is_named && audit::is_mentioned_in(&text) && !watch::is_change(&header))
+        || source.is_log
+    {
         // An attachment of a redacted copy holds its event further in.
         let is_carried = header["kind"].str() == readers::ATTACHMENT_KIND;
         return found.push(not_an_object(source, &text, line, if is_carried { &All } else { &audit::EVENT }));
     }
     if !is_named {
         return found.push(nameless(source, &header, &text, line));
+    }
+    if paste::has_one_level(&header, &text) {
+        return found.push(rest_lost(source, line, paste::FLATTENED));
     }
     if text.contains('\u{fffd}') {
         let message = "some text here is not UTF-8, so it counts as unknown; save the dump as UTF-8";
@@ -92,6 +116,12 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
 }
 
 fn nameless(source: &Arc<Source>, header: &Value, text: &str, line: usize) -> Reading {
+    if watch::is_change(header) {
+        return change(source, text, line);
+    }
+    if paste::is_flattened(text) {
+        return rest_lost(source, line, paste::FLATTENED);
+    }
     if header["kind"].str() == "List" {
         return rest_lost(source, line, "the start of this list is missing; every whole object was kept");
     }
@@ -99,6 +129,20 @@ fn nameless(source: &Arc<Source>, header: &Value, text: &str, line: usize) -> Re
         return rest_lost(source, line, "skipped an object that has lost its name");
     }
     not_an_object(source, text, line, &All)
+}
+
+fn change(source: &Arc<Source>, text: &str, line: usize) -> Reading {
+    let event = match masks::parse(text, &All, source.limits.tree) {
+        Ok(event) if event.dig("object.metadata.name").is_null() => return Reading::Irrelevant(line),
+        Ok(event) => event,
+        Err(error) => return unreadable(source, text, line + error.line - 1, &error.message),
+    };
+    let json = event["object"].to_json();
+    let Ok(header) = masks::parse(&json, &HEADER, source.limits.tree) else {
+        return rest_lost(source, line, "skipped a watch event that cannot be read");
+    };
+    let object = Object::new(&header, source.clone(), line, Stored::pack(json.as_bytes()));
+    Reading::Change(Box::new(Change { object, is_deletion: event["type"].str() == "DELETED" }))
 }
 
 fn not_an_object(source: &Arc<Source>, text: &str, line: usize, select: &Select) -> Reading {
@@ -110,13 +154,16 @@ fn not_an_object(source: &Arc<Source>, text: &str, line: usize, select: &Select)
 
 /// Text that fails to parse is a problem only where it was meant to be something that we read.
 fn unreadable(source: &Source, text: &str, line: usize, cause: &str) -> Reading {
-    if text.contains("auditID") && !text.contains("resourceVersion") || (source.is_log && text.contains("auditID")) {
+    if audit::is_mentioned_in(text) && (source.is_log || !text.contains("resourceVersion")) {
         return problem(source, line, &format!("skipped an audit event: {cause}"), None);
     }
     if !text.contains("metadata") && !text.contains("apiVersion") {
         let is_helm_output = text.contains("\"revision\"") && text.contains("\"updated\"");
         let lost = || rest_lost(source, line, &format!("skipped a revision of Helm's output: {cause}"));
         return if is_helm_output { lost() } else { Reading::Irrelevant(line) };
+    }
+    if paste::is_flattened(text) {
+        return rest_lost(source, line, paste::FLATTENED);
     }
     match kind_in_broken(text) {
         Some(kind) => problem(source, line, &format!("skipped a {kind}: {cause}"), Some(Extent::of_object(kind, text))),

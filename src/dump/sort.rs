@@ -42,7 +42,8 @@ pub(super) fn of(path: &str, named: bool, head: &[u8]) -> Sort {
 
 /// People save kubectl's and Helm's output as `.log` too.
 fn opens_like_a_dump(head: &str) -> bool {
-    let squeezed: String = head.chars().filter(|c| !c.is_whitespace() && *c != '"').collect();
+    let plain: String = head.lines().map(super::paste::plain).collect();
+    let squeezed: String = plain.chars().filter(|c| !c.is_whitespace() && *c != '"').collect();
     let has_list =
         ["apiVersion:v1items:", "apiVersion:v1,items:", "kind:List"].iter().any(|sign| squeezed.contains(sign));
     let is_a_record =

@@ -85,3 +85,10 @@ pub fn stem(file_name: &str) -> &str {
     let name = file_name.strip_suffix(".gz").unwrap_or(file_name);
     [".yaml", ".yml", ".json", ".ndjson", ".jsonl"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }
+
+/// The path without any such ending, nor one of plain text: the same for a table and its YAML.
+pub fn subject(path: &str) -> &str {
+    let path = stem(path);
+    let path = [".txt", ".out", ".log"].iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path);
+    path.strip_suffix("wide").and_then(|path| path.strip_suffix(['-', '_', '.'])).unwrap_or(path)
+}

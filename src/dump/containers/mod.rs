@@ -1,8 +1,10 @@
 //! Archives and compression, recognised by content. Nothing is unpacked to disk.
 
+mod bzip2;
 mod gzip;
 mod links;
 mod tar;
+mod unopened;
 mod xz;
 mod zip;
 mod zstd;
@@ -12,7 +14,8 @@ use std::path::Path;
 
 use crate::value::time::Timestamp;
 
-const CONTAINERS: &[Container] = &[gzip::ENTRY, xz::ENTRY, zstd::ENTRY, zip::ENTRY, tar::ENTRY];
+const CONTAINERS: &[Container] =
+    &[gzip::ENTRY, bzip2::ENTRY, xz::ENTRY, zstd::ENTRY, zip::ENTRY, tar::ENTRY, unopened::SEVEN_ZIP, unopened::RAR];
 
 /// Bytes enough for every `sniff`.
 pub const HEAD: usize = 512;

@@ -4,8 +4,12 @@
 mod cluster_info;
 mod collection;
 mod crust_gather;
+mod eck_diagnostics;
+mod host;
 mod must_gather;
+mod rancher_logs;
 mod server;
+mod sosreport;
 mod support_bundle_kit;
 mod troubleshoot;
 mod velero;
@@ -14,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use collection::collection_document;
+pub(super) use host::pass_over_hosts;
 pub(super) use server::server_version_in;
 
 use super::Coverage;
@@ -30,6 +35,9 @@ const LAYOUTS: &[Layout] = &[
     support_bundle_kit::ENTRY,
     crust_gather::ENTRY,
     cluster_info::ENTRY,
+    eck_diagnostics::ENTRY,
+    sosreport::ENTRY,
+    rancher_logs::ENTRY,
 ];
 
 /// One collector's way of laying out its files.

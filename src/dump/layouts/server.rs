@@ -6,15 +6,26 @@ use crate::kube::{Kind, Version};
 use crate::value::Select::{self, All};
 use crate::value::Value;
 
-const VERSION_FIELDS: [&str; 5] =
-    ["serverVersion.gitVersion", "info.gitVersion", "gitVersion", "kubernetesversion", "k8sVersion"];
+const VERSION_FIELDS: [&str; 6] = [
+    "serverVersion.gitVersion",
+    "ServerVersion.gitVersion",
+    "info.gitVersion",
+    "gitVersion",
+    "kubernetesversion",
+    "k8sVersion",
+];
 
 static NODE_INFO: Select = Select::pick(&[("status", Select::pick(&[("nodeInfo", All)]))]);
 
 static NAMES: Select = Select::pick(&[("spec", Select::pick(&[("group", All), ("names", All)]))]);
 
 pub fn server_version_in(document: &Value) -> Option<Version> {
-    VERSION_FIELDS.iter().find_map(|field| document.dig(field).str().parse().ok())
+    let printed = || {
+        // The text of `kubectl version`, which before 1.28 printed a Go struct.
+        let line = document.str().lines().find_map(|line| line.strip_prefix("Server Version: "))?;
+        line.rsplit("GitVersion:\"").next()?.split('"').next()?.trim().parse().ok()
+    };
+    VERSION_FIELDS.iter().find_map(|field| document.dig(field).str().parse().ok()).or_else(printed)
 }
 
 /// The plurals of custom resources, from discovery and from their definitions.

@@ -1,5 +1,7 @@
 //! The API server's audit events. Only writes that took effect are kept.
 
+mod clouds;
+
 use std::sync::Arc;
 
 use super::Document;
@@ -43,11 +45,39 @@ pub(in crate::dump) static EVENT: Select = Select::pick(&[
     ("requestReceivedTimestamp", All),
     ("stageTimestamp", All),
     ("timestamp", All),
+    // EKS
+    ("message", All),
+    ("@message", All),
+    // AKS
+    ("properties", All),
+    ("log", All),
+    ("log_s", All),
+    ("AuditId", All),
+    ("Stage", All),
+    ("Verb", All),
+    ("RequestUri", All),
+    ("User", All),
+    ("UserAgent", All),
+    ("ObjectRef", All),
+    ("ResponseStatus", All),
+    ("RequestReceivedTime", All),
+    ("TimeGenerated", All),
+    // GKE
+    ("protoPayload", All),
+    ("operation", All),
+    ("insertId", All),
 ]);
 
+/// Whether text may hold an event, in any of its forms.
+pub(in crate::dump) fn is_mentioned_in(text: &str) -> bool {
+    ["auditID", "AuditId", "protoPayload"].iter().any(|key| text.contains(key))
+}
+
 pub(super) fn read(document: &Document) -> Option<Reading> {
-    document.value.get("auditID")?;
-    let write = Write::read(document);
+    let write = match document.value.get("auditID") {
+        Some(_) => Write::read(document),
+        None => Write::read(&Document { value: &clouds::event_in(document.value)?, ..*document }),
+    };
     Some(write.map_or(Reading::Irrelevant(document.line), |write| Reading::Fact(Fact::Write(Box::new(write)))))
 }
 

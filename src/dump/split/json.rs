@@ -1,8 +1,17 @@
 //! Boundaries in JSON, and in KYAML, which differs only in its bare keys.
 
+use std::sync::LazyLock;
+
 use memchr::memchr3;
+use regex::bytes::Regex;
 
 use super::{Cut, Splitter};
+
+/// Beside a List's own: that of eck-diagnostics' Secrets, and those under which clouds export their logs.
+const LIST_KEYS: [&[u8]; 6] = [b"\"items\"", b" items", b"\"Items\"", b"\"events\"", b"\"logEvents\"", b"\"records\""];
+
+static AUDIT_EVENT: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"\{"kind": ?"Event", ?"apiVersion": ?"audit\.k8s\.io/"#).ok());
 
 #[derive(Clone, Copy)]
 enum Scan {
@@ -45,6 +54,15 @@ impl Splitter<'_> {
                 (self.emit)(end);
             }
         }
+    }
+
+    /// Passes over the time and the stream's name that an export puts before an audit event, if this line has one.
+    pub(super) fn skip_to_audit_event(&mut self) -> bool {
+        let head = self.cursor.peek(0, 300);
+        let line = &head[..memchr::memchr(b'\n', head).unwrap_or(head.len())];
+        let Some(start) = AUDIT_EVENT.as_ref().and_then(|event| Some(event.find(line)?.start())) else { return false };
+        self.cursor.advance(start);
+        true
     }
 
     /// Emits the items up to the closing bracket, and tells whether it came.
@@ -142,7 +160,7 @@ impl Splitter<'_> {
 
 fn ends_with_items_key(text: &[u8]) -> bool {
     let key = text.trim_ascii_end().strip_suffix(b":").map(<[u8]>::trim_ascii_end).unwrap_or_default();
-    key.ends_with(b"\"items\"") || key.ends_with(b" items")
+    LIST_KEYS.iter().any(|name| key.ends_with(name))
 }
 
 /// A brace at the start of a line, where no value is due, belongs to the next document.

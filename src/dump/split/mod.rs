@@ -1,5 +1,6 @@
 //! Finds the boundaries of objects in a stream of text without parsing them.
 
+mod anchors;
 mod cursor;
 mod describe;
 mod helm_text;
@@ -54,20 +55,29 @@ struct Splitter<'a> {
     prompt: String,
     /// Logs are searched for JSON lines only.
     is_log: bool,
+    limits: Limits,
 }
 
 pub fn split(reader: &mut dyn Read, is_log: bool, limits: Limits, emit: &mut dyn FnMut(Cut)) {
-    Splitter { cursor: Cursor::new(reader, 1, Some(0), limits.object_bytes), emit, prompt: String::new(), is_log }
-        .run();
+    let cursor = Cursor::new(reader, 1, Some(0), limits.object_bytes);
+    Splitter { cursor, emit, prompt: String::new(), is_log, limits }.run();
 }
 
 pub fn split_nested(mut text: &[u8], line: usize, limits: Limits, emit: &mut dyn FnMut(Cut)) {
     let cursor = Cursor::new(&mut text, line, None, limits.object_bytes);
-    Splitter { cursor, emit, prompt: String::new(), is_log: false }.run();
+    Splitter { cursor, emit, prompt: String::new(), is_log: false, limits }.run();
 }
 
 pub fn is_command_or_helm_output(line: &str) -> bool {
     matches!(noise::classify(line, 0), Some(Noise::Prompt | Noise::HelmTable | Noise::HelmText))
+}
+
+/// Helm's own account of a release, or the command that asks for it.
+pub fn opens_helm_output(line: &str) -> bool {
+    match noise::classify(line, 0) {
+        Some(Noise::Prompt) => line.split(' ').any(|word| matches!(word, "history" | "hist" | "get" | "status")),
+        noise => matches!(noise, Some(Noise::HelmTable | Noise::HelmText)),
+    }
 }
 
 impl Splitter<'_> {
@@ -81,6 +91,7 @@ impl Splitter<'_> {
                     self.cursor.advance(indent);
                     self.json_value();
                 }
+                _ if self.skip_to_audit_event() => {}
                 _ if self.is_log => self.cursor.skip_line(),
                 _ => self.line(indent),
             }

@@ -1,5 +1,6 @@
 //! Boundaries in block YAML, by indentation alone.
 
+use super::anchors::Anchors;
 use super::noise::{self, Noise};
 use super::{Cut, Splitter};
 
@@ -21,18 +22,35 @@ fn could_be_stray(line: &str) -> bool {
     !is_field && !line.starts_with("---")
 }
 
+/// Standard error that landed inside a document becomes comments.
+fn comment_out(text: &mut [u8], lines: &[usize]) {
+    for at in lines {
+        if let Some(first) = text.get_mut(*at) {
+            *first = b'#';
+        }
+    }
+}
+
 impl Splitter<'_> {
     /// One document whose keys stand at `margin`. The items of a List are cut out one by one.
     pub(super) fn yaml_document(&mut self, margin: usize) {
         let mut keys: Vec<String> = Vec::new();
         let mut list: Option<(Vec<u8>, Option<Cut>)> = None;
-        let mut end = 0;
+        let (mut end, mut interruptions) = (0, Vec::new());
         while self.cursor.byte(end).is_some() && self.cursor.indent(end) == margin {
             let head = self.cursor.head_of_line(end + margin);
             let next = self.cursor.next_line(end);
             let continues = is_dash(head.as_bytes()) || head.starts_with('#');
-            if !keys.is_empty() && noise::classify(&head, margin).is_some() {
-                break;
+            if let Some(noise) = noise::classify(&head, margin).filter(|_| !keys.is_empty()) {
+                if list.is_some() || !self.interrupts(noise, end, &keys) {
+                    break;
+                }
+                if noise == Noise::Refusal {
+                    (self.emit)(Cut::Refusal(head));
+                }
+                interruptions.push(end);
+                end = self.cursor.block_end(next, margin);
+                continue;
             }
             match key_of(&head).filter(|_| !continues) {
                 // `kubectl get >> file` writes no separator, so the first key coming round again starts a new document.
@@ -43,7 +61,8 @@ impl Splitter<'_> {
                     let first_item = self.cursor.block_end(next, margin + 8);
                     let column = self.cursor.indent(first_item);
                     if column >= margin && is_dash(self.cursor.peek(first_item + column, 2)) {
-                        let envelope = self.cursor.take(end);
+                        let mut envelope = self.cursor.take(end);
+                        comment_out(&mut envelope, &interruptions);
                         self.cursor.advance(first_item - end);
                         (self.emit)(Cut::ListStart);
                         (list, end) = (Some((envelope, self.yaml_items(column))), 0);
@@ -65,7 +84,7 @@ impl Splitter<'_> {
                 self.broken("skipped an object whose start is missing".into());
                 return self.cursor.advance(end);
             }
-            let document = self.block(end);
+            let document = self.block(end, &interruptions);
             return if whole {
                 (self.emit)(document)
             };
@@ -80,6 +99,25 @@ impl Splitter<'_> {
         for cut in last_item.into_iter().chain([self.list_end(envelope)]) {
             (self.emit)(cut);
         }
+    }
+
+    /// Whether the line at `at` is standard error's, and the document with these keys goes on after it.
+    fn interrupts(&mut self, noise: Noise, mut at: usize, keys: &[String]) -> bool {
+        const MOST_LINES: usize = 32;
+        let mut next = Some(noise);
+        for _ in 0..MOST_LINES {
+            if !matches!(next, Some(Noise::Warning | Noise::Refusal | Noise::EmptyAnswer)) {
+                return false;
+            }
+            at = self.cursor.next_line(at);
+            let head = self.cursor.head_of_line(at);
+            next = noise::classify(&head, 0);
+            if next.is_none() {
+                let is_new = |key: &str| key != "apiVersion" && keys.iter().all(|seen| seen != key);
+                return head.starts_with([' ']) || head.starts_with("- ") || key_of(&head).is_some_and(is_new);
+            }
+        }
+        false
     }
 
     /// A document that is a bare list.
@@ -101,12 +139,12 @@ impl Splitter<'_> {
 
     /// Emits each item but the last, which only the caller can tell to be whole.
     fn yaml_items(&mut self, column: usize) -> Option<Cut> {
-        let mut last = None;
+        let (mut last, mut anchors) = (None, Anchors::new(self.limits));
         while self.cursor.indent(0) == column && is_dash(self.cursor.peek(column, 2)) {
             if let Some(item) = last.take() {
                 (self.emit)(item);
             }
-            last = Some(self.yaml_item(column));
+            anchors.resolve(last.insert(self.yaml_item(column)));
         }
         last
     }
@@ -131,19 +169,19 @@ impl Splitter<'_> {
             }
             interruptions.push(end);
         }
-        let mut item = self.block(end);
-        if let Cut::Document { bytes, offset, .. } = &mut item {
-            // Standard error that landed inside the item becomes a comment.
-            for at in interruptions {
-                (bytes[at], *offset) = (b'#', None);
-            }
-        }
-        item
+        self.block(end, &interruptions)
     }
 
-    fn block(&mut self, length: usize) -> Cut {
+    fn block(&mut self, length: usize, interruptions: &[usize]) -> Cut {
         let open_ended = self.cursor.data().get(..length).is_some_and(|text| !text.ends_with(b"\n"));
-        self.document(length, open_ended)
+        let mut block = self.document(length, open_ended);
+        if let Cut::Document { bytes, offset, .. } = &mut block
+            && !interruptions.is_empty()
+        {
+            comment_out(bytes, interruptions);
+            *offset = None;
+        }
+        block
     }
 
     fn list_goes_on(&mut self, line: usize, column: usize) -> bool {

@@ -1,0 +1,51 @@
+//! Quotes that a word processor curled, or a web page wrote as entities. A value may hold either by right, so the
+//! proof is in the quotes that kubectl itself writes, and that takes a whole object.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub const CURLED: &str = "an editor has curled the quotes here, so text with a quote or a dash counts as unknown; \
+                          ask for the dump as an attached file";
+
+static OWN_QUOTE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let quote = "([“”„]|&quot;|&#34;)";
+    Regex::new(&format!(r"(?m)^ *resourceVersion: {quote}[0-9]*{quote}$|\A[\s\[{{]*{quote}[A-Za-z]+{quote}:")).ok()
+});
+
+/// `&amp;` is last, so that nothing is decoded twice.
+const ENTITIES: [(&str, &str); 9] = [
+    ("&quot;", "\""),
+    ("&#34;", "\""),
+    ("&apos;", "'"),
+    ("&#39;", "'"),
+    ("&#039;", "'"),
+    ("&#x27;", "'"),
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&amp;", "&"),
+];
+
+/// A document with plain quotes again.
+pub struct Retyped {
+    pub text: String,
+    /// The quotes were curled, and which of them were so before cannot be told.
+    pub is_a_guess: bool,
+}
+
+impl Retyped {
+    /// None for a document whose quotes are as they were printed.
+    pub fn of(text: &str) -> Option<Self> {
+        let is_a_guess = !OWN_QUOTE.as_ref()?.find(text)?.as_str().contains('&');
+        let text = match is_a_guess {
+            true => text.replace(['“', '”', '„'], "\"").replace(['‘', '’', '‚'], "'"),
+            false => ENTITIES.iter().fold(text.into(), |text: String, (entity, plain)| text.replace(entity, plain)),
+        };
+        Some(Self { text, is_a_guess })
+    }
+}
+
+/// Whether the editor that curled a file's quotes may have changed this value.
+pub fn may_be_curled(value: &str) -> bool {
+    value.contains(['"', '\'', '–', '—', '…'])
+}
