@@ -10,6 +10,7 @@ mod history;
 mod input;
 mod list;
 mod manual;
+mod objects;
 mod output;
 mod plan;
 mod plugin;
@@ -52,6 +53,7 @@ enum Command {
     List(list::Args),
     History(history::Args),
     Get(get::Args),
+    Objects(objects::Args),
     Diff(diff::Args),
     Predict(predict::Args),
     Timeline(timeline::Args),
@@ -95,6 +97,7 @@ pub fn main() -> ExitCode {
         Command::List(args) => list::run(args, &shared),
         Command::History(args) => history::run(args, &shared),
         Command::Get(args) => get::run(args, &shared),
+        Command::Objects(args) => objects::run(args, &shared),
         Command::Diff(args) => diff::run(args, &shared),
         Command::Predict(args) => predict::run(args, &shared),
         Command::Timeline(args) => timeline::run(args, &shared),

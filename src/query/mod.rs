@@ -12,6 +12,7 @@ pub mod history;
 mod investigation;
 pub mod list;
 pub mod model;
+pub mod objects;
 mod one_release;
 pub mod page;
 pub mod plan;

@@ -6,6 +6,7 @@ mod damage;
 mod identity;
 mod layouts;
 mod limits;
+mod objects;
 mod pasted;
 mod promise;
 mod properties;
