@@ -207,7 +207,7 @@ static PLAIN_SETTING: Pattern = Pattern::new(
 );
 /// As people name objects, keys and variables: no word mixes many digits with its letters.
 static NAME: Pattern = Pattern::new(
-    r"(?x)^(?: \.?(?:[a-z]+[0-9]{0,3}[a-z]?|[0-9]{1,4})(?:[-._/]+(?:[a-z]+[0-9]{0,3}[a-z]?|[0-9]{1,4}))*
+    r"(?x)^(?: \.?(?:[a-z]+[0-9]{0,3}[a-z]*|[0-9]{1,4})(?:[-._/]+(?:[a-z]+[0-9]{0,3}[a-z]*|[0-9]{1,4}))*
     | [A-Z]+[0-9]?(?:_[A-Z]+[0-9]?)* | [A-Za-z][a-z]*(?:[A-Z][a-z]{2,})*(?:ID|URL)? )$",
 );
 

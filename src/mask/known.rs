@@ -137,7 +137,8 @@ impl Secrets {
         for found in text::find(text).into_iter().filter(|found| !found.may_be_name) {
             let value = &text[found.value];
             // A guess at what follows a name may be only a word, which is then masked there alone.
-            if !value.bytes().all(|byte| byte.is_ascii_lowercase()) || value.len() >= SHORTEST_UNNAMED {
+            let is_word = value.trim_end_matches('.').bytes().all(|byte| byte.is_ascii_lowercase());
+            if !is_word || (value.len() >= SHORTEST_UNNAMED && !value.ends_with('.')) {
                 self.add(value.trim_end_matches([',', ';']), true);
             }
         }

@@ -7,6 +7,8 @@ mod document;
 mod encoded;
 mod escapes;
 mod harmless;
+mod in_text;
+mod in_tree;
 mod keys;
 mod known;
 mod masker;

@@ -178,6 +178,7 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
         let mut inner = place.field(key, child);
         let position = match (key, labelled) {
             ("value", Some(credential)) => Position::Credential(credential),
+            ("key", _) if place.key.ends_with("Ref") => Position::Name,
             ("key", _) if is_reference && inner.shape.is_none() => Position::Credential(Credential::Unlikely),
             _ => inner.position(place),
         };
@@ -318,7 +319,9 @@ impl<'a> Place<'a> {
                 Position::Credential(Credential::SecretOrItsName)
             }
             Position::Name
-                if text.contains('\n') || (text.contains(' ') && matches!(self.parent, "labels" | "annotations")) =>
+                if text.contains('\n')
+                    || text.contains("://")
+                    || (text.contains(' ') && matches!(self.parent, "labels" | "annotations")) =>
             {
                 Position::Ordinary
             }
@@ -333,7 +336,7 @@ impl<'a> Place<'a> {
         }
     }
 
-    /// Whether what looks like a host here is an image, an API group or a webhook.
+    /// Whether what looks like a host here is an image, an API group, a webhook or a Node's name.
     fn may_be_dotted(self) -> bool {
         let last = keys::last_word(self.key);
         matches!(
@@ -349,5 +352,6 @@ impl<'a> Place<'a> {
                 | "version"
                 | "rule"
         ) || self.parent == "webhooks"
+            || self.key == "nodeName"
     }
 }

@@ -33,3 +33,4 @@ env:
 args: [--secret-name, shop, --token-ttl, 5m, --password-stdin, -v]
 rules: [{resources: [secrets, configmaps], verbs: [get]}]
 oauth: {tokenUrl: "https://example.com/token", provider: github}
+more: [{configMapKeyRef: {name: a, key: Mixed-Case-1}}, {name: a, key: controller.k8sclient.retry}]

@@ -3,6 +3,8 @@
 mod commands;
 mod formats;
 mod named;
+mod pairs;
+mod sentence;
 mod value;
 
 use std::ops::Range;

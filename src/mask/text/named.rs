@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Found;
+use super::sentence::is_prose;
 use super::value::{entries, indent, line_end, lines_after, on_line, plain_lines};
-use crate::mask::harmless;
 use crate::mask::keys::{self, Credential};
 use crate::mask::pattern::Pattern;
 
@@ -19,21 +19,17 @@ static BLOCK_OF_ENTRIES: Pattern = Pattern::new(r"^(?:&[A-Za-z0-9_-]+)? *(?:# .*
 static HERE_DOCUMENT: Pattern = Pattern::new(r#"<<[-~]? *["']?(?<end>[A-Z_]+)["']?$"#);
 /// The name is itself the value of `name` or `key`, so that the credential is in a `value` nearby.
 static NAME_LABEL: Pattern = Pattern::new(r#"(?i-u)\b(?:name|key)\\*["']?[ \t]*[:=>][ \t]*\\*["']?$"#);
-static VALUE_LABEL: Pattern = Pattern::new(r#"(?i-u)(?:\bvalue\\*["']?[ \t]*[:=>]|<string>)[ \t]*"#);
-/// In a sentence about a password, what comes after one of these is the password.
-static CONNECTIVE: Pattern = Pattern::new(r"^[^:=]{0,60}?(?:[:=]|(?-u:\b)(?:is|was|to|as|be)(?-u:\b):?)[ \t]*");
 static SECRET_KIND: Pattern = Pattern::new(r#"(?i-u:kind)\\*["']? ?[:=] ?\\*["']?Secret(?-u:\b)"#);
 static SECRET_DATA: Pattern = Pattern::new(r"(?-u:\b)(?:data|stringData|Data|StringData)(?-u:\b)");
-static OBJECT_NAME: Pattern = Pattern::new(r#"^\\*["']?[a-z0-9][a-z0-9./-]*\\*["']?[.,:;)]*$"#);
 
 /// A name, and where it stands.
-struct Mention<'t> {
-    text: &'t str,
-    line: Range<usize>,
-    name: Range<usize>,
-    credential: Credential,
+pub(super) struct Mention<'t> {
+    pub text: &'t str,
+    pub line: Range<usize>,
+    pub name: Range<usize>,
+    pub credential: Credential,
     /// Whether all that a block under it holds is secret.
-    holds_credentials: bool,
+    pub holds_credentials: bool,
 }
 
 pub fn find(text: &str) -> Vec<Found> {
@@ -75,12 +71,12 @@ pub fn find(text: &str) -> Vec<Found> {
 }
 
 impl Mention<'_> {
-    fn name(&self) -> &str {
+    pub(super) fn name(&self) -> &str {
         &self.text[self.name.clone()]
     }
 
     /// The end of what precedes the name on its line.
-    fn before(&self) -> &str {
+    pub(super) fn before(&self) -> &str {
         let mut start = self.name.start.saturating_sub(200).max(self.line.start);
         while !self.text.is_char_boundary(start) {
             start += 1;
@@ -93,15 +89,15 @@ impl Mention<'_> {
         self.name.end + CLOSER.first(&self.text[self.name.end..self.line.end]).map_or(0, |closer| closer.end)
     }
 
-    fn is_flag(&self) -> bool {
+    pub(super) fn is_flag(&self) -> bool {
         self.name().starts_with('-')
     }
 
-    fn starts_line(&self) -> bool {
+    pub(super) fn starts_line(&self) -> bool {
         self.before().bytes().all(|byte| b" \t-#*\"'".contains(&byte))
     }
 
-    fn is_in_comment(&self) -> bool {
+    pub(super) fn is_in_comment(&self) -> bool {
         self.before().trim_start().starts_with('#')
     }
 
@@ -173,7 +169,7 @@ impl Mention<'_> {
         if after.starts_with([' ', '\t']) { self.after_space(closed + indent(after)) } else { Vec::new() }
     }
 
-    fn rest_of_line(&self, start: usize) -> Vec<Found> {
+    pub(super) fn rest_of_line(&self, start: usize) -> Vec<Found> {
         let (text, line) = (self.text, &self.line);
         let Some(mut found) = on_line(text, start..line.end, self.credential) else { return Vec::new() };
         // Closing brackets stay where the line opened some, so that the text can still be parsed.
@@ -195,7 +191,7 @@ impl Mention<'_> {
     }
 
     /// The lines that are indented under the name; `with_items` adds a list that is level with it.
-    fn block(&self, with_items: bool) -> impl Iterator<Item = Range<usize>> {
+    pub(super) fn block(&self, with_items: bool) -> impl Iterator<Item = Range<usize>> {
         let own = &self.text[self.line.clone()];
         let column = own.len() - own.trim_start_matches([' ', '\t']).trim_start_matches("- ").len();
         lines_after(self.text, self.line.end).take_while(move |line| {
@@ -205,7 +201,7 @@ impl Mention<'_> {
         })
     }
 
-    fn assigned(&self, start: usize) -> Vec<Found> {
+    pub(super) fn assigned(&self, start: usize) -> Vec<Found> {
         let (text, rest) = (self.text, self.text[start..self.line.end].trim_end());
         if self.before().ends_with("${") && rest.starts_with("-$") {
             return Vec::new();
@@ -256,7 +252,7 @@ impl Mention<'_> {
     }
 
     /// Nothing follows the name on its own line.
-    fn below(&self) -> Vec<Found> {
+    pub(super) fn below(&self) -> Vec<Found> {
         let text = self.text;
         let is_blank = |line: &Range<usize>| text[line.clone()].trim().is_empty();
         let Some(next) = lines_after(text, self.line.end).find(|line| !is_blank(line)) else { return Vec::new() };
@@ -287,170 +283,4 @@ impl Mention<'_> {
         }
         lines
     }
-
-    /// XML: `<password>`, or `<entry key="password">`.
-    fn element(&self, closed: usize) -> Vec<Found> {
-        let (text, after) = (self.text, &self.text[closed..self.line.end]);
-        let Some(tag_end) = after.find('>').filter(|_| after.starts_with(['>', ' '])) else { return Vec::new() };
-        if let Some(label) = VALUE_LABEL.first(&after[..tag_end]) {
-            return self.rest_of_line(closed + label.end);
-        }
-        // A placeholder in a usage line has no closing tag.
-        let start = closed + tag_end + 1;
-        let closing = if self.before().ends_with('<') { format!("</{}", self.name()) } else { "</".into() };
-        let near = &text.as_bytes()[start..text.len().min(start + (16 << 10))];
-        let Some(length) = memchr::memmem::find(near, closing.as_bytes()) else { return Vec::new() };
-        let content = &text[start..start + length];
-        let has_children = content.trim_start().starts_with('<') && !content.contains("<![CDATA[");
-        if self.credential.spares(content) || (has_children && !self.holds_credentials) {
-            return Vec::new();
-        }
-        let start = start + indent(content);
-        vec![Found::exactly(start..start + content.trim().len())]
-    }
-
-    /// The `value` that goes with a `name`: later on its line, on the next, or else before it.
-    fn labelled_value(&self) -> Option<Vec<Found>> {
-        let (text, line) = (self.text, &self.line);
-        let is_own = |part: &Range<usize>, label: &Range<usize>| {
-            let lead = &text[part.start..part.start + label.start];
-            !lead.contains(['}', '{']) && !lead.trim_start().starts_with('-')
-        };
-        let mut near = line.end.min(self.name.end + 200);
-        while !text.is_char_boundary(near) {
-            near -= 1;
-        }
-        let later = std::iter::once(self.name.end..near)
-            .chain(lines_after(text, line.end).take(if self.before().ends_with('>') { 3 } else { 1 }));
-        let labelled = |part: &Range<usize>| VALUE_LABEL.first(&text[part.clone()]);
-        let after = later.filter_map(|part| Some((labelled(&part)?, part))).find(|(label, part)| is_own(part, label));
-        let start = after.map(|(label, part)| part.start + label.end).or_else(|| {
-            let opens_item = self.before().trim_start().starts_with(['-', '{']) && !self.before().contains(',');
-            let previous = text[..line.start.saturating_sub(1)].rfind('\n').map_or(0, |at| at + 1);
-            let from = if self.starts_pair() { self.name.start - self.before().len() } else { previous };
-            let label = VALUE_LABEL.ranges(&text[from..self.name.start]).last().filter(|_| !opens_item)?;
-            Some(from + label.end).filter(|start| !text[*start..self.name.start].contains('}'))
-        })?;
-        let own_line = || text[..start].rfind('\n').map_or(0, |at| at + 1)..line_end(text, start);
-        let line = if line.contains(&start) { line.clone() } else { own_line() };
-        Some(Self { line, name: start..start, ..*self }.assigned(start))
-    }
-
-    fn starts_pair(&self) -> bool {
-        self.line.start == 0 || self.before().contains(['{', '<'])
-    }
-
-    /// A flag that is an item of a YAML list has its value in the next.
-    fn next_item(&self) -> Vec<Found> {
-        let Some(next) = lines_after(self.text, self.line.end).next() else { return Vec::new() };
-        let item = self.text[next.clone()].trim_start().strip_prefix("- ");
-        let value = item.filter(|item| !item.trim_start_matches(['"', '\'']).starts_with('-'));
-        value
-            .and_then(|value| on_line(self.text, next.end - value.len()..next.end, self.credential))
-            .into_iter()
-            .collect()
-    }
-
-    /// Only a space follows the name, as in a command, a directive or a sentence.
-    fn after_space(&self, start: usize) -> Vec<Found> {
-        let rest = self.text[start..self.line.end].trim_end();
-        if rest == "\\" || rest == "{" {
-            return if self.holds_credentials { entries(self.text, self.block(false)) } else { Vec::new() };
-        }
-        let (first, has_more) = rest.split_once([' ', '\t']).map_or((rest, false), |(first, _)| (first, true));
-        if self.is_flag() {
-            let is_next_flag = first.starts_with("--") || (first.starts_with('-') && first.len() == 2) || first == "|";
-            return if is_next_flag { Vec::new() } else { self.rest_of_line(start) };
-        }
-        // `secret 5 HASH` says how it is encoded, and `pass 1 of 3` is no credential.
-        if has_more && first.len() == 1 && first.as_bytes()[0].is_ascii_digit() {
-            return self.in_sentence(start);
-        }
-        let is_heading =
-            is_prose(rest, 1) && !self.text[self.name.start..start + first.len()].contains(char::is_lowercase);
-        let is_directive = self.starts_line() && !has_more && !is_heading;
-        let is_one_word = self.name().bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-        let is_noun = self.credential != Credential::Certain && (is_one_word || self.name().contains('-'));
-        if is_directive && !(is_noun && harmless::is_common_word(first)) {
-            return self.rest_of_line(start);
-        }
-        let is_punctuation = !first.contains(char::is_alphanumeric) && first.len() < 3;
-        if first.starts_with("--") || (is_noun && first.starts_with('-')) {
-            return Vec::new();
-        }
-        // A comment is a sentence, unless it is a directive that was switched off.
-        let is_remark = self.is_in_comment() && !is_directive && !is_cryptic(first);
-        if is_prose(rest, 1) || is_punctuation || is_remark {
-            return self.in_sentence(start);
-        }
-        // `secret "db" not found` names an object.
-        if (is_noun && OBJECT_NAME.is_match(first)) || (self.credential != Credential::Certain && !looks_made_up(first))
-        {
-            return Vec::new();
-        }
-        // In running text, `the token expires` is only a word that we do not know.
-        let is_running_text = is_one_word && self.before().ends_with(' ') && has_more && !looks_made_up(first);
-        if is_running_text && is_prose(rest[first.len()..].trim_start(), 1) && self.name().to_lowercase() != "password"
-        {
-            return self.in_sentence(start);
-        }
-        self.rest_of_line(start)
-    }
-
-    /// `The password of admin is ...`
-    fn in_sentence(&self, start: usize) -> Vec<Found> {
-        if self.credential != Credential::Certain && self.credential != Credential::SecretOrItsName {
-            return Vec::new();
-        }
-        let values = self.after_connective(start);
-        if !values.is_empty() {
-            return values;
-        }
-        let words = self.text[start..self.line.end].split_inclusive(' ').take(8);
-        let mut places = words.scan(start, |at, word| Some((std::mem::replace(at, *at + word.len()), word.trim_end())));
-        let is_password = |word: &str| {
-            is_cryptic(word) && word.contains(char::is_uppercase) && !word.contains(['"', '\'', '/', '=', '`'])
-        };
-        places.find(|(_, word)| is_password(word)).map(|(at, _)| self.rest_of_line(at)).unwrap_or_default()
-    }
-
-    fn after_connective(&self, mut start: usize) -> Vec<Found> {
-        for _ in 0..3 {
-            let Some(connective) = CONNECTIVE.first(&self.text[start..self.line.end]) else { break };
-            start += connective.end;
-            let rest = self.text[start..self.line.end].trim_end();
-            let first = rest.split([' ', '\t']).next().unwrap_or_default();
-            if rest.is_empty() && self.text[..start].trim_end().ends_with(':') {
-                return self.below();
-            }
-            let is_last_word = first == rest && !is_prose(rest, 1) && self.credential == Credential::Certain;
-            let is_odd = if self.is_in_comment() { is_cryptic(first) } else { looks_made_up(first) || is_last_word };
-            let is_value = is_odd && !first.contains("://") && !rest.starts_with("//");
-            if is_value && !(self.credential == Credential::SecretOrItsName && OBJECT_NAME.is_match(first)) {
-                return self.rest_of_line(start);
-            }
-        }
-        Vec::new()
-    }
-}
-
-/// Whether the text begins with so many everyday words.
-fn is_prose(text: &str, count: usize) -> bool {
-    let start: String = text.chars().take(80).collect();
-    let words = start.split_whitespace().take(count).map(|word| word.trim_matches(['.', ',', ':', ';', '(', ')']));
-    words.filter(|word| harmless::is_message_word(word)).count() == count
-}
-
-/// In quotes, or with letters and then digits, as no word of a sentence is.
-fn is_cryptic(word: &str) -> bool {
-    let has_digits = word.starts_with(char::is_alphabetic) && word.contains(|c: char| c.is_ascii_digit());
-    word.starts_with(['"', '\'']) || (has_digits && word.len() > 6 && !word.starts_with("base64"))
-}
-
-/// Quoted, or with digits, symbols or capitals where no word has them.
-fn looks_made_up(word: &str) -> bool {
-    let word = word.trim_matches(['.', ',', ':', ';', '(', ')', '`']);
-    let is_word = word.chars().skip(1).all(|c| c.is_lowercase() || c == '\'') && !word.starts_with(['"', '\'']);
-    let is_small_number = word.len() < 4 && word.bytes().all(|byte| byte.is_ascii_digit());
-    !is_word && !is_small_number && !harmless::is_made_of(word, harmless::is_message_word)
 }

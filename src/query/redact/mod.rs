@@ -15,8 +15,8 @@ use pass::Pass;
 use rayon::prelude::*;
 
 use super::{Error, Request};
-use crate::dump::{Dump, collection_document};
-use crate::mask::{Reason, Replaced, Secrets, Shown, StandIns};
+use crate::dump::{Dump, Object, collection_document};
+use crate::mask::{Level, Reason, Replaced, Secrets, Shown, StandIns};
 use crate::release::{Inventory, Reach};
 use crate::value::encoding::short_digest;
 use crate::value::prose::{Prose, called, prose, said};
@@ -68,9 +68,11 @@ impl Original {
     pub fn write(mut self, out: &mut dyn Write) -> io::Result<Summary> {
         let cluster = &self.inventory.cluster;
         let dump = &cluster.dump;
-        let objects = dump.objects.iter().map(|object| Item::Object(object));
+        // Such an object is nothing but its name, which is the address.
+        let is_hidden = |object: &Object| cluster.ticket.masking == Level::Strict && object.id.kind.is("IPAddress");
+        let objects: Vec<_> = dump.objects.iter().filter(|object| !is_hidden(object)).collect();
         let others = dump.writes.iter().map(Item::Write).chain(dump.helm_output.iter().map(Item::HelmOutput));
-        let items: Vec<_> = objects.chain(others).collect();
+        let items: Vec<_> = objects.iter().map(|object| Item::Object(object)).chain(others).collect();
         let secrets = learn(&items);
         let masker = cluster.masker(&secrets).for_scripts();
         let copy = |item: &Item, stand_ins: &StandIns| {
@@ -108,7 +110,7 @@ impl Original {
             "---\n{}",
             visible(&yaml::write(&collection_document(dump, &lost_kinds, self.stand_ins.series())))
         )?;
-        let notes = summary::lines(dump.objects.len(), &self.stand_ins.tally(), cluster.ticket.masking);
+        let notes = summary::lines(objects.len(), &self.stand_ins.tally(), cluster.ticket.masking);
         Ok(Summary { left_out: masker.each(left_out), notes: masker.each(self.new_key.into_iter().chain(notes)) })
     }
 }
