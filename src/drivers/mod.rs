@@ -256,8 +256,8 @@ impl<'a> Driven<'a> {
     /// Whether the newest revision is failed once the remedy has run.
     fn ends_failed(&self, remedy: &Remedy) -> bool {
         let is_failed = self.view.release.newest_visible().is_some_and(|newest| newest.status == Status::Failed);
-        let marked = remedy.actions().iter().filter_map(|action| action.new_status());
-        match marked.filter(|status| *status != Status::Superseded).next_back() {
+        let mut marked = remedy.actions().iter().filter_map(|action| action.new_status());
+        match marked.rfind(|status| *status != Status::Superseded) {
             Some(status) => status == Status::Failed,
             None => is_failed && !remedy.runs_helm(),
         }

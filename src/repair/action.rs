@@ -52,7 +52,6 @@ pub(super) enum Phase {
     /// Before any patch, which would move the claims that the dump saw.
     Ownership,
     Objects,
-    HandOver,
     Deletions,
     Helm,
     Resume,
@@ -154,8 +153,7 @@ impl Action {
             Self::Delete(deletion) if deletion.is_record => Phase::Records,
             Self::Disown(_) => Phase::Ownership,
             Self::Patch(patch) if patch.ends_object => Phase::Deletions,
-            Self::Patch(_) | Self::Create(_) => Phase::Objects,
-            Self::HandOver { .. } => Phase::HandOver,
+            Self::Patch(_) | Self::HandOver { .. } | Self::Create(_) => Phase::Objects,
             Self::Delete(_) => Phase::Deletions,
             Self::Helm(_) => Phase::Helm,
             Self::EndPause(_) | Self::Wake(_) => Phase::Resume,

@@ -127,7 +127,7 @@ impl<'o> Draft<'o> {
     }
 
     /// Writes under another program's field manager.
-    pub fn as_manager(mut self, manager: &str) -> Self {
+    pub fn written_by(mut self, manager: &str) -> Self {
         self.patch.manager = manager.into();
         self
     }
@@ -174,8 +174,9 @@ impl<'o> Draft<'o> {
         let earlier = self.before.literal(switch).cloned().unwrap_or_default();
         let mut draft = self.set(switch, paused).set(&mark, earlier.text().as_ref().into());
         // Were another copy of the plan to pause and resume after the checks, only this would show it.
-        if draft.seen.as_ref().is_some_and(Seen::has_version) {
-            draft.patch.edits.push(Edit { path: Path::dotted("metadata.generation"), change: Change::Hold });
+        if switch.is_under("metadata") || draft.seen.as_ref().is_some_and(Seen::has_version) {
+            let counter = if switch.is_under("metadata") { "resourceVersion" } else { "generation" };
+            draft.patch.edits.push(Edit { path: Path::dotted("metadata").field(counter), change: Change::Hold });
         }
         let mut resume = Value::Null;
         *switch.fields().fold(&mut resume, Value::slot) = earlier;

@@ -91,7 +91,7 @@ pub fn stated_fields(
     // A patch in an applier's name would make a second entry of that name, with which the applier conflicts.
     let is_server_side = Method::of(view, view.release.newest_visible()) == Method::ServerSide;
     let manager = if is_server_side { REPAIR_MANAGER } else { &view.policy.field_manager };
-    let mut draft = Draft::in_release(view, &live.object, title).as_manager(manager);
+    let mut draft = Draft::in_release(view, &live.object, title).written_by(manager);
     let (mut reads_manifest, mut puts_any) = (false, false);
     for unit in units(paths, &stated, draft.live()) {
         let Some((path, operand)) = wanted(document, &stated, &unit)? else {

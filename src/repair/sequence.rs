@@ -106,7 +106,7 @@ impl<'a> Sequence<'a> {
 
 /// Both are actions on one object.
 fn relation(earlier: &Action, later: &Action) -> Relation {
-    let only_moves_claims = |action: &Action| matches!(action.phase(), Phase::Ownership | Phase::HandOver);
+    let only_moves_claims = |action: &Action| matches!(action, Action::Disown(_) | Action::HandOver { .. });
     match (earlier, later) {
         _ if earlier == later => Relation::Merged(earlier.clone().into()),
         (Action::EditRecord(a), Action::EditRecord(b)) => {

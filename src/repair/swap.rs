@@ -25,7 +25,8 @@ pub fn swaps(patch: &Patch, before: &Screened, after: &Value) -> Option<Vec<Swap
                 !value.is_map() && !value.is_list() && !edit.path.fields().any(|name| name == "resources")
             }
             Change::Drop => *shape.at(&edit.path).fill() == Fill::Nobody,
-            Change::Hold if edit.path == Path::dotted("metadata.generation") => continue,
+            // It spans a script's checks and its write, which one command does at once.
+            Change::Hold if !patch.expected.iter().any(|(path, _)| *path == edit.path) => continue,
             Change::Hold => true,
             Change::Put(..) => false,
         };

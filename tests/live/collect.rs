@@ -78,6 +78,9 @@ fn a_collection_that_saw_nothing_fails_and_its_analysis_says_so() {
             assert!(analyze(&stage, dump)["dump"]["coverage"]["lacks"].to_string().contains(lacking), "{dump}");
         }
     }
+    stage.intercept("kubectl", "case $1 in api-resources) echo namespaces; exit ;; esac");
+    assert!(stage.fails("helm-forensics collect -n mistyped | dash >dump.yaml").contains("no namespace mistyped"));
+    assert!(stage.product("analyze dump.yaml").contains("all that is in mistyped"));
     stage.intercept("kubectl", "case $1 in api-resources) exit 1 ;; esac");
     let said = stage.fails("dash collect.sh >dump.yaml 2>errors || helm-forensics analyze dump.yaml");
     assert!(said.contains("Discovery or every list"), "{said}");

@@ -12,7 +12,7 @@ use crate::value::{Path, Value};
 const MANAGER: &str = "flux-client-side-apply";
 
 fn draft<'r>(cluster: &Cluster, resource: &'r Resource, verb: &str) -> Draft<'r> {
-    Draft::new(cluster, &resource.object, format!("{verb} {}", resource.object.id.in_full())).as_manager(MANAGER)
+    Draft::new(cluster, &resource.object, format!("{verb} {}", resource.object.id.in_full())).written_by(MANAGER)
 }
 
 /// The same for a write that lets Flux act again, guarded by the fields that its risk was rated by.

@@ -10,6 +10,7 @@ $namespaces = '@NAMESPACES@' -split ' '
 $kube = if ($env:KUBECTL) { $env:KUBECTL } else { 'kubectl' }
 $collected = New-Object Collections.Generic.List[string]
 $withheld = New-Object Collections.Generic.List[string]
+$unlisted = @()
 $discovery = 'complete'
 $status = 0
 
@@ -52,6 +53,7 @@ foreach ($wanted in $namespaces) {
   # Lists succeed even in a namespace that is not there.
   if ($wanted -ne '*' -and "$(& $kube get namespace $wanted 2>&1)" -match '\(NotFound\)') {
     Write-Failure "this cluster has no namespace $wanted."
+    $unlisted += "'$wanted'"
   }
 }
 
@@ -71,6 +73,7 @@ if ($namespaces -notcontains '*') {
 'kind: Collection'
 "capturedAt: '$([DateTime]::UtcNow.ToString('s'))Z'"
 "discovery: $discovery"
+"unlisted: [$($unlisted -join ', ')]"
 "collected: [$($collected -join ', ')]"
 "withheld: [$($withheld -join ', ')]"
 if ($discovery -ne 'complete') { Write-Failure 'the cluster did not name all of its resources, so whole kinds may be missing.' }

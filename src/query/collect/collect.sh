@@ -11,7 +11,7 @@ line_end='
 [ -z "${ZSH_VERSION:-}" ] || emulate sh
 set -uf
 namespaces='@NAMESPACES@'
-collected='' withheld='' managed='' discovery=complete result=0
+collected='' withheld='' unlisted='' managed='' discovery=complete result=0
 
 kube() { "${KUBECTL:-kubectl}" "$@"; }
 fail() { printf 'FAILED: %s\n' "$1" >&2; result=1; }
@@ -51,7 +51,7 @@ for wanted in $namespaces; do
   list "$wanted" $namespaced || fail "nothing could be listed in $where."
   # Lists succeed even in a namespace that is not there.
   if [ "$wanted" != '*' ] && kube get namespace "$wanted" 2>&1 | grep -q '(NotFound)'; then
-    fail "this cluster has no namespace $wanted."
+    fail "this cluster has no namespace $wanted."; unlisted="$unlisted\"$wanted\", "
   fi
 done
 
@@ -65,8 +65,9 @@ if [ "$namespaces" != '*' ]; then
   done
 fi
 
-printf '\n---\napiVersion: helm-forensics/v1\nkind: Collection\ncapturedAt: "%s"\ndiscovery: %s\ncollected: [%s]\nwithheld: [%s]\n' \
-  "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$discovery" "${collected%, }" "${withheld%, }" || fail 'the dump could not be written.'
+printf '\n---\napiVersion: helm-forensics/v1\nkind: Collection\ncapturedAt: "%s"\ndiscovery: %s\nunlisted: [%s]\ncollected: [%s]\nwithheld: [%s]\n' \
+  "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$discovery" "${unlisted%, }" "${collected%, }" "${withheld%, }" ||
+  fail 'the dump could not be written.'
 [ "$discovery" = complete ] || fail 'the cluster did not name all of its resources, so whole kinds may be missing.'
 if [ "$result" != 0 ]; then
   echo 'The dump is incomplete, and says so. Mend the errors above and run this again, or send it with them.' >&2

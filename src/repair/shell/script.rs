@@ -56,6 +56,8 @@ pub fn plan(plan: &Plan, origin: &[Shown], closing: &[Shown]) -> String {
         text.extend(closing.iter().map(|line| format!("printf '%s\\n' {}\n", sentence(line))));
     } else {
         text += &code(&plan.steps, &Frame { folder: FOLDER, is_narrated: true, closing: &closing });
+        let beforehand = summary::notes(plan, |planned| &planned.beforehand);
+        text.extend(beforehand.iter().map(|note| format!("say {} >&2\n", sentence(&format!("NOTE: {note}")))));
         text += "main \"$@\"\n";
     }
     text.extend(plan.omission().map(|omission| format!("echo {} >&2; ", sentence(&omission))));

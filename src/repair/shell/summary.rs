@@ -2,12 +2,12 @@
 
 use super::words::comment;
 use crate::mask::Shown;
-use crate::repair::Action;
 use crate::repair::action::Undo;
 use crate::repair::guard::Expected;
 use crate::repair::patch::{Change, Operand, Patch};
 use crate::repair::plan::{Plan, Planned};
 use crate::repair::records::LineEdit;
+use crate::repair::{Action, PAUSE_MARK, Risk};
 use crate::value::text::shorten;
 use crate::value::{Path, Value};
 
@@ -27,6 +27,14 @@ pub fn write(plan: &Plan, origin: &[Shown]) -> String {
     }
     for (own, number) in plan.steps.iter().zip(1..) {
         text += &step(&format!("{number:3}. "), &own.action);
+    }
+    if let Some(risk) = plan.included.iter().map(|planned| planned.remedy.risk).max() {
+        let meaning = match risk {
+            Risk::Safe => "no pod restarts, and nothing is lost",
+            Risk::Disruptive => "pods may restart, an object be recreated, or someone's edit be undone",
+            Risk::Destructive => "DATA OR HISTORY MAY BE LOST. The next section says what",
+        };
+        text += &format!("#\n{}", comment("  ", &format!("The risk is {risk}: {meaning}.")));
     }
     let mut section = |heading: &str, body: String| {
         if !body.is_empty() {
@@ -94,6 +102,10 @@ fn edits(patch: &Patch) -> Vec<String> {
     let mut lines = Vec::new();
     for edit in &patch.edits {
         let new = match &edit.change {
+            Change::Put(..) if edit.path.last_field() == PAUSE_MARK => {
+                lines.push(format!("The annotation {PAUSE_MARK} notes this, so that a later dump shows it."));
+                continue;
+            }
             Change::Put(Operand::Literal(value), _) => Some(shown(value)),
             Change::Put(Operand::Stated(_), _) => Some("the value in Helm's record, which is not shown".into()),
             Change::Put(Operand::Now, _) => Some("the current time".into()),

@@ -1,8 +1,9 @@
-//! What each driver makes of the rules' remedies.
+//! What each driver makes of the rules' remedies, and how a plan joins them.
 
 use super::finding::Finding;
 use super::scene::{OWNED, SETTINGS, Scene};
-use crate::repair::Risk;
+use crate::mask::Shown;
+use crate::repair::{Plan, Planned, Risk};
 use crate::rules::{drift, flux_retries_exhausted, flux_suspended, last_revision_failed, operation_pending};
 use crate::value::prose::{Prose, joined};
 
@@ -226,4 +227,37 @@ fn terraform_needs_more_than_a_refresh_only_after_a_failed_first_install() {
 fn tiller_may_still_be_deleting() {
     let finding = Scene::default().tiller(5).the_finding(&crate::rules::stuck_uninstalling::ENTRY);
     assert!(finding.remedies.iter().all(|remedy| remedy.commands().0[0].contains("idle_since")));
+}
+
+/// The script for the best remedy of each finding.
+fn plan_of(findings: &[Finding]) -> (String, Option<String>) {
+    let planned = findings.iter().map(|finding| Planned {
+        group: String::new(),
+        finding: Shown::without_dump(&finding.summary),
+        title: Shown::without_dump(&finding.remedies[0].title),
+        beforehand: Vec::new(),
+        afterwards: Vec::new(),
+        remedy: &finding.remedies[0],
+    });
+    let plan = Plan::new(planned.collect(), Risk::Destructive);
+    (plan.script(&[], &[]), plan.omission())
+}
+
+#[test]
+fn equal_actions_merge_and_a_contradiction_is_reported() {
+    let has_three_steps = |script: &str| script.contains("  step 3 ") && !script.contains("  step 4 ");
+    let under_flux = with_flux(history(&["deployed", "pending-upgrade"]), "", "");
+    let unlock = under_flux.the_finding(&operation_pending::ENTRY);
+    let (script, omission) = plan_of(&[unlock.clone(), unlock.clone()]);
+    assert!(has_three_steps(&script) && omission.is_none(), "{script}");
+
+    // The rollback must leave Flux suspended, so the unlock may not resume it.
+    let mut rollback = unlock.clone();
+    rollback.remedies.remove(0);
+    let (script, _) = plan_of(&[unlock.clone(), rollback]);
+    assert!(has_three_steps(&script) && !script.contains("Resume HelmRelease"), "{script}");
+
+    let keep = history(&["deployed", "uninstalling"]).the_finding(&crate::rules::stuck_uninstalling::ENTRY);
+    let (script, omission) = plan_of(&[unlock, keep]);
+    assert!(script.contains("Left out (contradicts \"Mark revision 2") && omission.unwrap().contains("contradicting"));
 }
