@@ -22,7 +22,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     for row in shared.request(&args.which.dumps.paths).one_release(&args.which.name)?.history()? {
         let time = row.updated.map_or(String::new(), |time| time.strftime("%a %b %e %H:%M:%S %Y").to_string());
         table.push(vec![
-            row.revision.to_string(),
+            if row.is_sync { format!("sync {}", row.revision) } else { row.revision.to_string() },
             time,
             row.status.to_string(),
             row.chart.to_string(),
@@ -30,7 +30,8 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
             one_line(&row.description),
         ]);
         data.push(Value::map([
-            ("revision", Value::Int(row.revision.into())),
+            // A sync is nothing that Helm could roll back to.
+            (if row.is_sync { "sync" } else { "revision" }, Value::Int(row.revision.into())),
             ("updated", row.updated_exactly.as_str().into()),
             ("status", row.status.name().into()),
             ("chart", row.chart.as_str().into()),

@@ -6,7 +6,7 @@ use crate::kube::Kind;
 use crate::release::View;
 use crate::value::Value;
 
-const KINDS: [&str; 3] = ["HelmRelease", "HelmChart", "HelmBundle"];
+const KINDS: [&str; 4] = ["HelmRelease", "HelmChart", "HelmBundle", "Application"];
 /// What ties a HelmRelease to its release.
 const LINKS: [&str; 5] =
     ["spec", "spec.releaseName", "spec.targetNamespace", "spec.storageNamespace", "status.storageNamespace"];

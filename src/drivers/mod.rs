@@ -97,6 +97,7 @@ pub struct Driven<'a> {
 pub struct Drivers {
     pub helm_releases: Vec<flux::HelmRelease>,
     pub kustomizations: Vec<flux::Resource>,
+    pub applications: Vec<argo_cd::Application>,
     covered: OnceLock<Covered>,
 }
 
@@ -115,6 +116,7 @@ impl Drivers {
         Self {
             helm_releases: flux::helm_releases(dump),
             kustomizations: flux::kustomizations(dump),
+            applications: argo_cd::applications(dump),
             covered: OnceLock::new(),
         }
     }
@@ -136,6 +138,8 @@ impl Drivers {
 
     pub fn claims(&self, dump: &Dump) -> Claims {
         let mut releases: Vec<_> = DRIVERS.iter().flat_map(|driver| driver.claims(dump)).collect();
+        let [of_applications, tracked] = argo_cd::claims(&self.applications, dump);
+        releases.extend(of_applications);
         let marked: Vec<_> = dump.objects.iter().filter_map(|object| Some((release_of(object)?, object))).collect();
         for driver in DRIVERS {
             let mut claimed = HashSet::new();
@@ -145,6 +149,7 @@ impl Drivers {
                 }
             }
         }
+        releases.extend(tracked);
         let unwell = self.helm_releases.iter().filter(|release| release.is_in_trouble());
         let stuck = mirantis::stuck_releases(dump).into_iter().map(|stuck| stuck.name);
         let troubled = unwell.map(|release| release.release_name.clone()).chain(stuck).collect();

@@ -70,6 +70,7 @@ const MARKS: Select = Select::only(&[
     ("kustomize.toolkit.fluxcd.io/name", All),
     ("kustomize.toolkit.fluxcd.io/namespace", All),
     ("argocd.argoproj.io/tracking-id", All),
+    ("argocd.argoproj.io/sync-options", All),
     ("objectset.rio.cattle.io/id", All),
     ("helmcharts.helm.cattle.io/configHash", All),
     (PAYLOAD_SIZE_MARK, All),

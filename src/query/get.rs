@@ -5,9 +5,22 @@ use super::one_release::OneRelease;
 use crate::mask::{Masker, Root, Shown, ShownValue};
 use crate::release::{Content, coalesce};
 use crate::value::prose::{called, ours, prose};
+use crate::value::yaml;
 
 impl OneRelease {
     pub fn manifest(&self, revision: Option<u32>) -> Result<Shown, Error> {
+        let view = self.view();
+        if let Some(rendering) =
+            view.release.rendering.as_ref().filter(|_| revision.is_none() && view.release.revisions.is_empty())
+        {
+            let manifest = view.manifest(&rendering.revision).ok().filter(|manifest| !manifest.documents.is_empty());
+            let manifest = manifest.ok_or_else(|| self.lacks("the manifest"))?;
+            let text: String =
+                manifest.documents.iter().map(|document| "---\n".to_string() + &yaml::write(&document.body)).collect();
+            let lead =
+                "# Argo CD keeps no manifest. These are the last applied configurations of the objects that have one.";
+            return Ok(view.masker().show(prose!("{}\n{}", ours(lead), view.masker().documents(&text, Root::Object))));
+        }
         self.part(revision, "manifest", |content, masker| {
             Some(masker.show(prose!("{}\n", masker.documents(&content.manifest?, Root::Object))))
         })
@@ -39,6 +52,14 @@ impl OneRelease {
 
     /// With `computed`, the user's values are laid over the chart's.
     pub fn values(&self, revision: Option<u32>, computed: bool) -> Result<ShownValue, Error> {
+        let view = self.view();
+        if let Some(rendering) = view.release.rendering.as_ref().filter(|_| revision.is_none()) {
+            match view.values(&rendering.revision) {
+                Ok(values) if !computed => return Ok(view.masker().tree(&values, Root::Values)),
+                _ if !view.release.revisions.is_empty() => {}
+                _ => return Err(self.lacks(if computed { "the chart's own values" } else { "the values" })),
+            }
+        }
         self.part(revision, "values", |content, masker| {
             let values = match (computed, content.values) {
                 (false, values) => values?,

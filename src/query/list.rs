@@ -30,7 +30,11 @@ impl Request<'_> {
 
 fn row(release: &Release, masker: Masker) -> ListRow {
     let unseen = Revision::default();
-    let newest = release.newest_visible().or(release.newest()).unwrap_or(&unseen);
+    let newest = release
+        .newest_visible()
+        .or(release.newest())
+        .or(release.rendering.as_ref().map(|rendering| &rendering.revision))
+        .unwrap_or(&unseen);
     ListRow {
         name: masker.name(&release.name),
         namespace: masker.name(&release.namespace),

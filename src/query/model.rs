@@ -99,6 +99,14 @@ pub struct ReleaseReport {
     pub last_working_revision: Option<u32>,
     /// Ascending.
     pub revisions: Vec<RevisionReport>,
+    /// Argo CD's history, oldest first. It makes no revisions.
+    pub syncs: Vec<SyncReport>,
+    /// Argo CD wrote it last, so any revisions are stale.
+    pub rendered: bool,
+    /// What is deployed: the newest revision's chart or, under Argo CD, that in the live labels. Null if not seen.
+    pub chart: Option<Shown>,
+    /// What deleting its Argo CD Application would take with it.
+    pub on_deletion: Option<Shown>,
     pub drift: Vec<DriftReport>,
     /// After a failed or pending revision, the revision that each object really has.
     pub running: Vec<Running>,
@@ -118,6 +126,14 @@ pub struct GapReport {
     pub place: Option<Place>,
     /// Whether it alone keeps the release from being called healthy.
     pub bears_on_verdict: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SyncReport {
+    pub id: u32,
+    pub time: Option<Shown>,
+    /// A commit or a chart's version; those of several sources are joined by commas.
+    pub revision: Shown,
 }
 
 #[derive(Serialize, JsonSchema)]

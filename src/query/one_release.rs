@@ -24,7 +24,12 @@ impl Request<'_> {
         self.warn_of_problems(&inventory);
         inventory.releases.retain(|release| self.selection.includes(release));
         match inventory.releases.as_slice() {
-            [only] => Ok(OneRelease { release: only.clone(), cluster: inventory.cluster }),
+            [only] => {
+                if only.rendering.is_some() && !only.revisions.is_empty() {
+                    self.warn(&inventory, prose!("Argo CD has taken {} over, so Helm's revisions are stale", only));
+                }
+                Ok(OneRelease { release: only.clone(), cluster: inventory.cluster })
+            }
             several => Err(Error::new(how_to_choose(several))),
         }
     }
@@ -59,6 +64,11 @@ impl OneRelease {
         self.cluster.propose(manifest);
     }
 
+    /// From here on, as Helm's own command would see it.
+    pub(super) fn forget_rendering(&mut self) {
+        self.release = Arc::new(self.release.as_recorded());
+    }
+
     /// The given revision, or else the newest that Helm can see.
     pub(super) fn revision(&self, number: Option<u32>) -> Result<&Revision, Error> {
         let release = &self.release;
@@ -75,6 +85,13 @@ impl OneRelease {
 
     pub(super) fn lacks(&self, what: impl Into<Prose>) -> Error {
         let (release, storage) = (&self.release, &self.release.storage);
+        if release.rendering.is_some() && !release.has_records() {
+            return Error::new(prose!(
+                "the dump has no readable copy of {} of {}: Argo CD deploys it, and keeps no Helm record",
+                what.into(),
+                release
+            ));
+        }
         let [owner, name, ..] = storage.format.labels();
         let selector = quote(&format!("{}={},{}={}", owner, storage.format.owner(), name, release.name));
         let resource = self.cluster.dump.plural(&storage.driver().kind());

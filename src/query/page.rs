@@ -74,7 +74,8 @@ fn comparisons(view: &View) -> Vec<TwoStates> {
     }
     if let Some((base, survey)) = view.base().zip(Survey::of_base(view)) {
         let pairs = against_live(view, masker, base, &survey, false);
-        all.push(TwoStates { from: title(base.number), to: "live".into(), pairs });
+        let from = if view.release.rendering.is_some() { "last applied".into() } else { title(base.number) };
+        all.push(TwoStates { from, to: "live".into(), pairs });
     }
     all.retain(|states| !states.pairs.is_empty());
     all

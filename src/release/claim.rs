@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use regex::Regex;
 
-use super::{Format, Release};
+use super::{Format, Release, Rendering};
 use crate::dump::Object;
 use crate::kube::ObjectId;
 use crate::kube::selector::selects;
@@ -37,6 +37,8 @@ pub struct Claim {
     /// The driver may use Tiller.
     pub includes_helm2: bool,
     pub policy: ApplyPolicy,
+    /// Of a driver that renders the chart itself, and keeps no records.
+    pub rendering: Option<Arc<Rendering>>,
 }
 
 /// How a release's Helm writes objects.
@@ -120,7 +122,16 @@ impl Ignored {
 impl Claim {
     pub fn new(driver: &'static str, namespace: &str, name: &str, policy: ApplyPolicy) -> Self {
         let (name, namespace) = (name.into(), namespace.into());
-        Self { driver, object: None, name, namespace, storage_namespace: None, includes_helm2: false, policy }
+        Self {
+            driver,
+            object: None,
+            name,
+            namespace,
+            storage_namespace: None,
+            includes_helm2: false,
+            policy,
+            rendering: None,
+        }
     }
 
     pub fn by(self, object: &Arc<Object>) -> Self {
@@ -128,6 +139,12 @@ impl Claim {
     }
 
     pub fn is_on(&self, release: &Release) -> bool {
+        match (&self.rendering, &release.rendering) {
+            (Some(own), Some(its)) => return Arc::ptr_eq(own, its),
+            (None, Some(_)) => return false,
+            (Some(own), None) if own.stands_apart => return false,
+            _ => {}
+        }
         let same_place = match &self.storage_namespace {
             Some(stored_in) if release.has_records() => release.storage.namespace == *stored_in,
             _ => release.namespace == self.namespace,

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use super::groups::{self, Key};
-use super::{Cluster, Format, Release, Sighting, Storage, View, history, saved, ticket, unrecorded};
+use super::{Cluster, Format, Release, Sighting, Storage, View, history, rendered, saved, ticket, unrecorded};
 use crate::dump::{Object, Problem};
 
 pub struct Inventory {
@@ -75,6 +75,8 @@ impl Inventory {
         let recorded: Vec<_> = visited.iter().map(|(release, _)| release).collect();
         let others = unrecorded::releases(&cluster, &recorded, ungrouped);
         visited.extend(others.into_iter().filter(|release| is_wanted(&release.name)).map(|release| (release, None)));
+        let rendered = rendered::releases(&cluster, &Vec::from_iter(visited.iter().map(|(release, _)| release)));
+        visited.extend(rendered.into_iter().filter(|release| is_wanted(&release.name)).map(|release| (release, None)));
         visited.sort_by(|(a, _), (b, _)| (&a.namespace, &a.name, &a.storage).cmp(&(&b.namespace, &b.name, &b.storage)));
         relate(&cluster, &mut visited);
         let finish = |(mut release, examined): Visited<T>| {
@@ -138,6 +140,7 @@ impl<T> Visit<'_, T> {
     }
 
     fn release(&self, release: &mut Release) -> T {
+        release.rendering = self.cluster.rendering_in_force(release);
         let examined = (self.examine)(&View::new(self.cluster, release));
         match self.reach {
             Reach::SelectedName => {}

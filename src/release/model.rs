@@ -1,8 +1,9 @@
 //! A release: a name, where its records are, and its revisions.
 
 use std::fmt;
+use std::sync::Arc;
 
-use super::{Format, Revision, Status, Storage};
+use super::{Format, Rendering, Revision, Status, Storage};
 use crate::dump::Gap;
 use crate::value::prose::never_masked;
 
@@ -22,6 +23,8 @@ pub struct Release {
     pub is_taken_over: bool,
     /// The error in the ticket is about this release.
     pub is_error_subject: bool,
+    /// A driver that keeps no records wrote it last, so any revisions are stale.
+    pub rendering: Option<Arc<Rendering>>,
 }
 
 impl Release {
@@ -35,6 +38,7 @@ impl Release {
             gaps: Vec::new(),
             is_taken_over: false,
             is_error_subject: false,
+            rendering: None,
         }
     }
     pub fn newest(&self) -> Option<&Revision> {

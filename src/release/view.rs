@@ -9,8 +9,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{
-    ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Recorded, Release, Revision,
-    Source, Status, record,
+    ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Recorded, Release,
+    Rendering, Revision, Source, Status, record,
 };
 use crate::dump::{Dump, Gap, Gaps, Lookup, Object, Part, Scope};
 use crate::kube::health::{self, Rollout};
@@ -36,6 +36,7 @@ impl<'a> View<'a> {
     pub fn new(cluster: &'a Cluster, release: &'a Release) -> Self {
         let mut gaps = Gaps::default();
         gaps.extend(release.gaps.iter().chain(&release.open_history).cloned());
+        gaps.extend(release.rendering.iter().flat_map(|rendering| &rendering.gaps).cloned());
         let may_be_own = |object: &&Arc<Object>| [&*release.namespace, ""].contains(&&*object.id.namespace);
         for object in cluster.marked_unreadably.iter().filter(may_be_own) {
             gaps.add(Gap::masked(Scope::Field(object.id.clone(), Path::dotted("metadata")), object.place()));
@@ -57,7 +58,11 @@ impl<'a> View<'a> {
 
     /// Records a gap, and hands it back.
     pub fn note(&self, gap: Gap) -> Gap {
-        self.gaps.borrow_mut().add(gap.clone());
+        // Nothing that is said of a rendered release rests on records.
+        let is_of_records = matches!(gap.scope, Scope::History | Scope::EarlierRevisions | Scope::Revision(..));
+        if self.release.rendering.is_none() || !is_of_records {
+            self.gaps.borrow_mut().add(gap.clone());
+        }
         gap
     }
 
@@ -119,7 +124,15 @@ impl<'a> View<'a> {
     /// The revision that drift is measured against. An uninstalled release has none, and nor has
     /// Tiller's copy of one that Helm 3 has taken over.
     pub fn base(&self) -> Option<&'a Revision> {
+        if let Some(rendering) = &self.release.rendering {
+            return Some(&rendering.revision);
+        }
         self.client.drift_base(self.release).filter(|_| !self.release.is_uninstalled() && !self.release.is_taken_over)
+    }
+
+    /// The rendering that this revision stands for, if it is none of Helm's.
+    pub fn rendering_behind(&self, revision: &Revision) -> Option<&'a Rendering> {
+        self.release.rendering.as_deref().filter(|rendering| std::ptr::eq(&rendering.revision, revision))
     }
 
     /// One part of a revision's content.
@@ -146,6 +159,9 @@ impl<'a> View<'a> {
     }
 
     pub fn manifest_text(&self, revision: &Revision) -> Result<String, Gap> {
+        if let Some(rendering) = self.rendering_behind(revision) {
+            return Ok(rendering.manifest(self.dump));
+        }
         self.part(revision, Part::Manifest, |content| content.manifest.clone())
     }
 
@@ -282,6 +298,9 @@ impl<'a> View<'a> {
 
     /// The base revision's objects, and those that claim the release unless its whole manifest is known.
     pub fn objects(&self) -> Vec<Arc<Object>> {
+        if let Some(rendering) = &self.release.rendering {
+            return rendering.live(self.dump).into_iter().cloned().collect();
+        }
         let claimed = self.cluster.claimed_by(self.release);
         let manifest = match self.base().map(|base| self.manifest(base)) {
             Some(Ok(manifest)) => manifest,
@@ -295,6 +314,9 @@ impl<'a> View<'a> {
 
     /// What the base manifest lists, each object once.
     pub fn listed(&self) -> BTreeSet<ObjectId> {
+        if let Some(rendering) = &self.release.rendering {
+            return rendering.objects.iter().map(|listed| listed.id.clone()).collect();
+        }
         let Some(Ok(manifest)) = self.base().map(|base| self.manifest(base)) else { return BTreeSet::new() };
         manifest.documents.iter().map(|document| document.id.clone()).collect()
     }
@@ -318,6 +340,11 @@ impl<'a> View<'a> {
             let mut all = learn(&Vec::from_iter(of_earlier_snapshots.map(|object| Recorded::read(object).revision)));
             for part in self.release.revisions.par_chunks(16).map(learn).collect::<Vec<_>>() {
                 all.absorb(&part);
+            }
+            for values in
+                self.cluster.rendering_of(self.release).iter().flat_map(|rendering| &rendering.remembered_values)
+            {
+                all.learn(values.clone(), Root::Values);
             }
             for object in self.objects() {
                 all.learn(object.body(), Root::Object);

@@ -39,3 +39,6 @@ pub const FLUX_SUSPEND: RemedyKind = unproven("flux-suspend");
 pub const FLUX_RESUME: RemedyKind = unproven("flux-resume");
 pub const END_PAUSE: RemedyKind = unproven("end-pause");
 pub const DELETE_FOR_REDEPLOY: RemedyKind = unproven("delete-for-redeploy");
+pub const ARGO_SYNC: RemedyKind = proven("argo-sync");
+pub const ARGO_PAUSE: RemedyKind = proven("argo-pause");
+pub const ARGO_RESUME: RemedyKind = proven("argo-resume");

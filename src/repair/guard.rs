@@ -110,6 +110,8 @@ pub(super) fn version_of(cluster: &Cluster, object: &Object, body: &Value) -> Op
         };
         let counts_status =
             body["status"].is_map() && cluster.dump.definition_of(&object.id.kind).is_some_and(lacks_subresource);
+        // Argo CD's definition has none, whether or not it was collected.
+        let counts_status = counts_status || object.id.kind == crate::kube::Kind::new("argoproj.io", "Application");
         return (!counts_status).then(|| (Path::dotted("metadata.generation"), Value::Int(generation)));
     }
     let kind = &object.id.kind;

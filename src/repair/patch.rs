@@ -150,6 +150,14 @@ impl<'o> Draft<'o> {
         self
     }
 
+    /// Removes a controller's own note, whatever it has come to hold.
+    pub fn discard(mut self, path: &Path) -> Self {
+        if path.find(&self.after).is_some() {
+            self.drop_unshown(path.clone());
+        }
+        self
+    }
+
     /// The patch is right only while this field, which it does not change, is as the dump saw it.
     pub fn given(mut self, path: &Path) -> Self {
         let path = at_stake(&self.address(path));
@@ -168,11 +176,13 @@ impl<'o> Draft<'o> {
         Action::Request(self.finish())
     }
 
-    /// Pauses a controller by setting `switch`, which is a plain field, and marks the object as paused by a plan.
+    /// Pauses a controller by setting `switch`, or for null by removing it, and marks the object as paused by a plan.
     pub fn pause(self, switch: &Path, paused: Value) -> Action {
         let mark = Path::dotted("metadata.annotations").field(PAUSE_MARK);
         let earlier = self.before.literal(switch).cloned().unwrap_or_default();
-        let mut draft = self.set(switch, paused).set(&mark, earlier.text().as_ref().into());
+        let noted = if earlier.is_map() { earlier.to_json() } else { earlier.text().into() };
+        let draft = if paused.is_null() { self.remove(switch) } else { self.set(switch, paused) };
+        let mut draft = draft.set(&mark, noted.into());
         // Were another copy of the plan to pause and resume after the checks, only this would show it.
         if switch.is_under("metadata") || draft.seen.as_ref().is_some_and(Seen::has_version) {
             let counter = if switch.is_under("metadata") { "resourceVersion" } else { "generation" };

@@ -54,7 +54,7 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     if base.number == 0 {
         return Some(finding.inferred_if(true).advise(UNNUMBERED));
     }
-    if argo_cd::applied(&live.object) {
+    if argo_cd::would_undo(&live.object, case.driven.as_ref()) {
         return Some(finding.advise(
             "Argo CD applies this object too, and would undo a repair. Change its source, or retire the Helm release.",
         ));

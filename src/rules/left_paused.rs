@@ -6,12 +6,12 @@ use crate::value::prose::{ours, prose};
 pub const ENTRY: Rule = Rule {
     id: "left-paused",
     fires_when: "A repair plan paused a release's driver, and no one has resumed it.",
-    explanation: "A plan pauses k3s or Crossplane while it works, and marks the object that it paused. The pause stays \
+    explanation: "A plan pauses k3s, Crossplane or Argo CD, and marks the object that it paused. The pause stays \
         if the plan stops midway, or if the driver would undo the repair. For Flux, flux-suspended says the same.",
     what_to_do: "Read account.txt in the plan's backup folder. Resume once the release is deployed and its source is mended.",
     errors: &[],
     caused_by: &[],
-    remedies: &[&catalogue::END_PAUSE],
+    remedies: &[&catalogue::END_PAUSE, &catalogue::ARGO_RESUME],
     check: Check::Cluster(check),
 };
 
@@ -25,7 +25,11 @@ fn check(overview: &Overview) -> Vec<Finding> {
             .cite(object.place_of(&switch.path), prose!("{}", switch.path))
             .remedy(Remedy::new(&catalogue::END_PAUSE, risk, title, vec![switch.wake(overview.cluster)]))
     };
-    drivers::left_paused(overview.dump).iter().map(finding).collect()
+    drivers::left_paused(overview.dump)
+        .iter()
+        .map(finding)
+        .chain(super::support::rendered::left_paused(overview))
+        .collect()
 }
 
 #[cfg(test)]

@@ -14,12 +14,12 @@ pub const ENTRY: Rule = Rule {
     what_to_do: "Create it from the stored manifest, with Helm's ownership marks. A claim comes back empty.",
     errors: &[],
     caused_by: &[],
-    remedies: &[&catalogue::RECREATE],
+    remedies: &[&catalogue::RECREATE, &catalogue::ARGO_SYNC],
     check: Check::Release(check),
 };
 
 /// Without one of these, something is down.
-const ESSENTIAL: &[&str] = &[
+pub(super) const ESSENTIAL: &[&str] = &[
     "Deployment",
     "StatefulSet",
     "DaemonSet",

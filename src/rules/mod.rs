@@ -1,6 +1,8 @@
 //! One file for each rule: its explanation, its check, a test that fires and a near miss.
 
 mod apply_conflict;
+mod argo_out_of_sync;
+mod argo_sync_failed;
 mod drift;
 mod flux_not_ready;
 mod flux_retries_exhausted;
@@ -26,6 +28,7 @@ mod records_not_collected;
 mod removed_api;
 mod secret_regenerated;
 mod shared_object;
+mod stale_records;
 mod stuck_terminating;
 mod stuck_uninstalling;
 mod support;
@@ -74,6 +77,9 @@ pub const RULES: &[&Rule] = &[
     &flux_suspended::ENTRY,
     &left_paused::ENTRY,
     &helmbundle_stuck::ENTRY,
+    &argo_sync_failed::ENTRY,
+    &argo_out_of_sync::ENTRY,
+    &stale_records::ENTRY,
 ];
 
 /// One kind of fault: how to find it, and what to tell of it.
@@ -118,9 +124,12 @@ pub fn check_release(case: &Case) -> Vec<Finding> {
     // Tiller's copy of a migrated release has one fault, which is that it exists.
     let applies = |rule: &&&Rule| !case.release.is_taken_over || rule.id == helm2_leftovers::ENTRY.id;
     let found = RULES.iter().filter(applies).flat_map(|rule| match rule.check {
+        Check::Release(_) if case.release.rendering.is_some() => Vec::new(),
         Check::Release(check) | Check::Objects(check) => signed(rule, check(case)),
         Check::Cluster(_) => Vec::new(),
     });
+    let rendered = support::rendered::CHECKS.iter().filter(|_| case.release.rendering.is_some());
+    let found = found.chain(rendered.flat_map(|(rule, check)| signed(rule, check(case))));
     found.map(|finding| case.bind(finding)).collect()
 }
 

@@ -36,7 +36,9 @@ fn of_release(overview: &Overview, id: &ObjectId, release: &Release, all: &[&Rel
         .advise(ENTRY.what_to_do)
         .do_not(prose!("Do not uninstall either release until then: Helm deletes {} whoever owns it, and an annotation on the live object does not stop an uninstall.", id));
     for release in all {
-        if let Some(newest) = release.newest_visible() {
+        if let Some(newest) =
+            release.rendering.as_ref().map(|rendering| &rendering.revision).or(release.newest_visible())
+        {
             finding = finding.cite(newest.place.clone(), prose!("{} lists it", release));
         }
     }

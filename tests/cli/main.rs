@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod analyze;
+mod argo_cd;
 mod builder;
 mod compare;
 mod compatibility;

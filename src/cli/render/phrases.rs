@@ -79,6 +79,17 @@ impl ReleaseReport {
             )
         });
         let driver = self.driven_by.as_ref().map(|driver| format!("Driven by {driver}. "));
+        if self.rendered {
+            let stale = history.map(|history| format!("Helm's stale {}", history.replacen('R', "r", 1)));
+            let sync = self.syncs.last().map(|last| {
+                format!(
+                    "Its last whole sync is {}{}. ",
+                    last.id,
+                    last.time.as_ref().map_or(String::new(), |time| format!(", at {time}"))
+                )
+            });
+            return [driver, sync, stale].into_iter().flatten().collect::<String>().trim_end().into();
+        }
         let hint = if self.helm.starts_with("a current") { " (see --helm-version)" } else { "" };
         format!("{}{}Advice is for {}{hint}.", history.unwrap_or_default(), driver.unwrap_or_default(), self.helm)
     }

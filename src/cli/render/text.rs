@@ -44,7 +44,9 @@ fn write(report: &Report, context: &Context) -> String {
         let findings = release.findings.iter().filter_map(|id| by_id.get(id).copied());
         let findings: Vec<_> =
             findings.filter(|finding| context.verbose || finding.rule != "records-not-collected").collect();
-        if !findings.is_empty() || (context.verbose && release.drift.len() + release.caveats.len() > 0) {
+        if !findings.is_empty()
+            || (context.verbose && (release.rendered || release.drift.len() + release.caveats.len() > 0))
+        {
             writer.release(release, &findings);
         }
     }
@@ -113,7 +115,8 @@ impl<'a> Writer<'a> {
     fn release(&mut self, release: &'a ReleaseReport, findings: &[&'a FindingReport]) {
         self.heading(&release.title());
         self.page.hang(DIM, "", &release.context());
-        release.caveats.iter().for_each(|caveat| self.page.hang(DIM, "Note: ", caveat));
+        let on_deletion = release.on_deletion.iter().filter(|_| self.context.verbose);
+        release.caveats.iter().chain(on_deletion).for_each(|caveat| self.page.hang(DIM, "Note: ", caveat));
         findings.iter().for_each(|finding| self.finding(finding, Some(release)));
         for (cause, title) in [(Cause::Revision, "Left by unfinished revisions"), (Cause::Routine, "Routine changes")] {
             let entries: Vec<_> = release.drift.iter().filter(|entry| entry.cause == cause).collect();

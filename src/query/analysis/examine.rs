@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::drivers::Drivers;
+use crate::drivers::{Driven, Drivers};
 use crate::dump::{Gaps, Lookup};
 use crate::kube::{ObjectId, convert};
 use crate::mask::{Root, Secrets, ShownValue};
@@ -51,7 +51,7 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
     let mut found = Examination {
         client: view.client,
         operator: None,
-        base: view.base().map(|base| base.number),
+        base: view.base().filter(|_| view.release.rendering.is_none()).map(|base| base.number),
         drift: Vec::new(),
         running: Vec::new(),
         compared: None,
@@ -67,7 +67,10 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
         return found;
     }
     let case = Case::new(view, drivers);
-    found.operator = case.driven.as_ref().map(ToProse::to_prose);
+    // Marks that Argo CD left before Helm took the release back show no driver.
+    let is_current =
+        |driven: &&Driven| driven.object.is_some() || view.cluster.rendered_before_helm(view.release).is_none();
+    found.operator = case.driven.as_ref().filter(is_current).map(ToProse::to_prose);
     found.findings = rules::check_release(&case);
     found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries)).collect();
     found.running = case.running();
@@ -103,7 +106,7 @@ fn with_values(view: &View, entries: &[Drift]) -> Vec<Drifted> {
             entry: entry.clone(),
             expected: ShownValue::default(),
             actual: ShownValue::default(),
-            fate: Some(Fate::Reverted),
+            fate: view.release.rendering.is_none().then_some(Fate::Reverted),
         };
         return entries.iter().map(absent).collect();
     };
@@ -118,7 +121,7 @@ fn with_values(view: &View, entries: &[Drift]) -> Vec<Drifted> {
     let drifted = |entry: &Drift| Drifted {
         expected: shown(&entry.difference.stated_path, &stated, entry.difference.change != Change::Added),
         actual: shown(&entry.difference.live_path, &actual, entry.difference.change != Change::Removed),
-        fate: next.fate_of(entry, &live.body),
+        fate: next.fate_of(entry, &live.body).filter(|_| view.release.rendering.is_none()),
         entry: entry.clone(),
     };
     entries.iter().map(drifted).collect()

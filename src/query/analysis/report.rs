@@ -33,7 +33,7 @@ impl Report {
         }
         let release = |examined: &Examined| {
             let findings = ids.get(&Some(((&*examined.release).into(), &examined.release.storage))).cloned();
-            release(examined, findings.unwrap_or_default(), masker)
+            release(cluster, examined, findings.unwrap_or_default(), masker)
         };
         Self {
             schema_version: SCHEMA_VERSION,
@@ -104,7 +104,7 @@ impl DumpSummary {
     }
 }
 
-fn release(examined: &Examined, findings: Vec<Shown>, masker: Masker) -> ReleaseReport {
+fn release(cluster: &Cluster, examined: &Examined, findings: Vec<Shown>, masker: Masker) -> ReleaseReport {
     let Examined { release, found, summary, .. } = examined;
     let gap = |gap: &Gap| GapReport {
         cause: gap.cause,
@@ -137,6 +137,14 @@ fn release(examined: &Examined, findings: Vec<Shown>, masker: Masker) -> Release
         time: entry.time.map(|time| masker.show(time)),
         on_upgrade: *fate,
     });
+    let syncs = cluster.rendering_of(release).into_iter().flat_map(|rendering| &rendering.syncs).map(|sync| {
+        SyncReport { id: sync.id, time: sync.time.map(|time| masker.show(time)), revision: masker.name(&sync.revision) }
+    });
+    let deployed = release.rendering.as_ref().map(|rendering| &rendering.revision).or(release.newest_visible());
+    let taken_back = cluster.rendered_before_helm(release).map(|time| {
+        masker.show(prose!("Argo CD last applied it at {}. Helm has written it since, so Helm's records count.", time))
+    });
+    let of_driver = release.rendering.iter().flat_map(|rendering| masker.each(&rendering.caveats)).chain(taken_back);
     ReleaseReport {
         name: masker.name(&release.name),
         namespace: masker.name(&release.namespace),
@@ -149,6 +157,13 @@ fn release(examined: &Examined, findings: Vec<Shown>, masker: Masker) -> Release
         base_revision: found.base,
         last_working_revision: release.last_that_worked().map(|revision| revision.number),
         revisions: revisions.collect(),
+        syncs: syncs.collect(),
+        rendered: release.rendering.is_some(),
+        chart: deployed.filter(|revision| !revision.chart.is_empty()).map(|revision| masker.name(&revision.chart)),
+        on_deletion: cluster
+            .rendering_of(release)
+            .and_then(|rendering| rendering.on_deletion.as_ref())
+            .map(|text| masker.show(text)),
         drift: drift.collect(),
         running: found
             .running
@@ -156,7 +171,7 @@ fn release(examined: &Examined, findings: Vec<Shown>, masker: Masker) -> Release
             .map(|(object, revision)| Running { object: object.clone(), revision: *revision })
             .collect(),
         not_collected: found.not_collected.clone(),
-        caveats: found.partly_compared.iter().map(caveat).collect(),
+        caveats: found.partly_compared.iter().map(caveat).chain(of_driver).collect(),
         findings,
     }
 }

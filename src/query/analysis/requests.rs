@@ -27,6 +27,7 @@ impl Requests {
         requests.failures_of_collect(&cluster.dump);
         requests.records(cluster, releases, Format::Helm3, "secrets,configmaps -l owner=helm");
         requests.records(cluster, releases, Format::Helm2, "configmaps,secrets -l OWNER=TILLER");
+        requests.applications(cluster, releases);
         requests.objects(cluster, releases);
         if !requests.to_collect.is_empty() {
             let named: Vec<_> =
@@ -64,7 +65,7 @@ impl Requests {
         };
         let in_format =
             releases.iter().map(|examined| &*examined.release).filter(|release| release.storage.format == format);
-        let unseen: Vec<_> = in_format.filter(is_unseen).collect();
+        let unseen: Vec<_> = in_format.filter(|release| release.rendering.is_none()).filter(is_unseen).collect();
         if unseen.is_empty() {
             return;
         }
@@ -77,6 +78,20 @@ impl Requests {
         // Tiller may run anywhere.
         let scope = if format == Format::Helm2 { "-A".into() } else { scope(&namespaces) };
         self.commands.push(format!("kubectl get {selection} {scope} -o yaml > {file}"));
+    }
+
+    fn applications(&mut self, cluster: &Cluster, releases: &[Examined]) {
+        let is_tracked = |release: &&Release| {
+            cluster.claim_on(release).is_some_and(|claim| claim.rendering.is_some() && claim.object.is_none())
+        };
+        let tracked: Vec<_> = releases.iter().map(|examined| &*examined.release).filter(is_tracked).collect();
+        if !tracked.is_empty() {
+            self.lacks.push(prose!(
+                "the Argo CD Application of {} (if that is in another cluster, analyse it by itself)",
+                listing(&tracked)
+            ));
+            self.commands.push("kubectl get applications.argoproj.io -A -o yaml > applications.yaml".into());
+        }
     }
 
     fn objects(&mut self, cluster: &Cluster, releases: &[Examined]) {

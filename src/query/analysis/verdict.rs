@@ -64,6 +64,17 @@ pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -
         };
     }
     let evidence = found.gaps.complete(found.need());
+    if let Some(rendering) = &release.rendering {
+        let state = &rendering.state;
+        return match (&rendering.doubt, evidence) {
+            (Some(doubt), _) => (Standing::Unknown, prose!("{}; {}", state, doubt)),
+            (None, Err(gaps)) => (Standing::Unknown, prose!("{}; {}", state, first_of(release, &gaps))),
+            (None, Ok(complete)) if found.compared.is_some() => {
+                (Standing::Healthy(complete), prose!("{}{}", state, remarks(release, found)))
+            }
+            (None, Ok(_)) => (Standing::Unknown, prose!("{}; its present state was not collected", state)),
+        };
+    }
     let Some(newest) = release.newest_visible() else {
         return (Standing::Unknown, evidence.err().map_or("it has no records".into(), |gaps| first_of(release, &gaps)));
     };
@@ -100,7 +111,9 @@ fn first_of(release: &Release, gaps: &[Gap]) -> Prose {
 
 fn remarks(release: &Release, found: &Examination) -> Prose {
     let mut remarks = Prose::default();
-    if let Some(failed) = release.newest_visible().and_then(|newest| release.undone_by(newest)) {
+    if release.rendering.is_some() {
+        remarks += if release.revisions.is_empty() { "" } else { "; Helm's records are stale" };
+    } else if let Some(failed) = release.newest_visible().and_then(|newest| release.undone_by(newest)) {
         remarks += prose!("; it rolled back the failed {} (see timeline)", failed.number);
     } else if release.revisions.iter().any(|revision| revision.status == Status::Failed || revision.failure().is_some())
     {

@@ -30,7 +30,7 @@ impl FromStr for Namespace {
 /// Resources that repeat others, or that are measurements and no state.
 const SKIPPED: &str = r"^(componentstatuses|events\.events\.k8s\.io|.*\.metrics\.k8s\.io)$";
 /// Objects that drive a release, often from another namespace.
-const DRIVERS: &str = r"\.(helm|kustomize)\.toolkit\.fluxcd\.io$|\.helm\.cattle\.io$|^helmbundles\.|^bundledeployments\.|\.helm\.m\.crossplane\.io$";
+const DRIVERS: &str = r"\.(helm|kustomize)\.toolkit\.fluxcd\.io$|\.helm\.cattle\.io$|^applications\.argoproj\.io$|^helmbundles\.|^bundledeployments\.|\.helm\.m\.crossplane\.io$";
 
 /// With no namespace, the script reads the whole cluster.
 pub fn script(shell: Shell, namespaces: &[Namespace]) -> String {

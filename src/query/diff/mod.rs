@@ -70,11 +70,17 @@ impl OneRelease {
         let view = self.view();
         let to = to.map(|number| self.revision(Some(number))).transpose()?;
         let by_default = to.map_or(view.base(), |to| view.release.before(to.number).last().or(Some(to)));
-        let from = self.revision(from.or(by_default.map(|revision| revision.number)))?;
+        let from = match by_default.filter(|base| from.is_none() && view.rendering_behind(base).is_some()) {
+            Some(last_applied) => last_applied,
+            None => self.revision(from.or(by_default.map(|revision| revision.number)))?,
+        };
         let numbering = Numbering::default();
 
         let masker = view.masker().numbered(&numbering);
         let mut notes = Vec::new();
+        if view.rendering_behind(from).is_some() {
+            notes.push("Argo CD keeps no revisions, so 0 stands for each object's last applied configuration.".into());
+        }
         let pairs = match to {
             Some(to) => between_revisions(&view, masker, from, to),
             None => Survey::of(&view, from).map(|survey| {

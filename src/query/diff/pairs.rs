@@ -61,19 +61,24 @@ pub fn against_live(
 ) -> Vec<Pair> {
     let Ok(manifest) = view.manifest(revision) else { return Vec::new() };
     let shown: Vec<_> = survey.entries.iter().filter(|entry| with_routine || entry.cause != Cause::Routine).collect();
-    let pairs = shown.chunk_by(|a, b| a.object == b.object).filter_map(|entries| {
+    let pairs = shown.chunk_by(|a, b| a.object == b.object).map(|entries| {
         let id = &entries[0].object;
-        let body = &manifest.get(id)?.body;
-        let Lookup::Found(live) = view.live(id) else { return Some(Pair::new(masker, Some(id), body, &Value::Null)) };
+        // All that is known of a deleted object that Argo CD lists is its name.
+        let named = Value::map([
+            ("kind", Value::Str(id.kind.name.clone())),
+            ("metadata", Value::map([("name", Value::Str(id.name.clone()))])),
+        ]);
+        let body = manifest.get(id).map_or(&named, |document| &document.body);
+        let Lookup::Found(live) = view.live(id) else { return Pair::new(masker, Some(id), body, &Value::Null) };
         let stated = convert::as_stored(&id.kind, body, &live.object.api_version).unwrap_or_else(|| body.clone());
         let mut drifted = stated.clone();
         for entry in entries {
             copy(&entry.difference.unit().0, &live.body, &mut drifted);
         }
-        Some(Pair {
+        Pair {
             notes: entries.iter().map(|entry| masker.show(note(entry))).collect(),
             ..Pair::new(masker, Some(id), &stated, &drifted)
-        })
+        }
     });
     pairs.collect()
 }

@@ -27,6 +27,7 @@ pub enum Intent {
 
 impl OneRelease {
     pub fn predict(&mut self, intent: &Intent) -> Result<PredictionReport, Error> {
+        self.forget_rendering();
         let mut proposed = Manifest::default();
         if let Intent::Upgrade(path) = intent {
             proposed = read_manifest(&self.view(), path)?;

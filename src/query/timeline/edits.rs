@@ -80,9 +80,11 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, 
         let inferred =
             if matches!(lookup, Lookup::Absent(absence) if absence.is_inferred()) { " (inferred)" } else { "" };
         let deletion = index.audit.writes_to(id).last().filter(|write| write.verb == "delete");
+        let lister =
+            if view.release.rendering.is_some() { "Argo CD".into() } else { prose!("revision {}", base.number) };
         let entry = edit(
             deletion.map(|write| write.time),
-            prose!("{} went missing, though revision {} lists it{}", id, base.number, ours(inferred)),
+            prose!("{} went missing, though {} lists it{}", id, lister, ours(inferred)),
         );
         let entry = entry.cite(base.place.clone(), "its manifest lists the object");
         return Some(deletion.map(|write| write.sign(entry.clone().bound(Precision::Exact))).unwrap_or(entry));
@@ -99,7 +101,8 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], index: &Index, 
         .manager
         .as_ref()
         .map_or("; nothing records with what".into(), |manager| prose!(" with {}", called(manager)));
-    let entry = edit(first.time, prose!("{} was edited outside Helm{}", id, how))
+    let driver = ours(if view.release.rendering.is_some() { "Argo CD" } else { "Helm" });
+    let entry = edit(first.time, prose!("{} was edited outside {}{}", id, driver, how))
         .details(at_most(MOST_CHANGES, changes.collect()));
     let entry = entry.cite(live.object.place_of(&first.difference.live_path), first.path().to_prose());
     Some(match first.manager.as_ref().filter(|_| first.time.is_some()) {

@@ -103,6 +103,7 @@ impl<'a> Index<'a> {
                     view.hooks(revision).iter().flatten().flat_map(|hook| view.hook_object(hook)).map(|(id, _)| id),
                 );
             }
+            ids.extend(view.listed());
             ids.extend(view.cluster.claimed_by(view.release).iter().map(|object| object.id.clone()));
             ids.extend(self.drivers.driven(view).and_then(|driven| Some(driven.object?.id.clone())));
         }

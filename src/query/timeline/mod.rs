@@ -9,6 +9,7 @@ mod index;
 mod objects;
 mod report;
 mod revisions;
+mod syncs;
 mod window;
 
 use std::collections::{HashMap, HashSet};
@@ -77,8 +78,10 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
         condition_is(&driven.helm_release()?.resource.body, "Released", "False")?["lastTransitionTime"].time()
     });
     let mut entries = revisions::HistoryWriter { cluster, release, masker, failure_seen }.entries(&history, index);
+    entries.retain(|entry| entry.topic != Topic::State || release.rendering.is_none());
+    entries.extend(syncs::entries(&view));
     let begun = entries.iter().filter(|entry| entry.topic == Topic::Revision);
-    let mut starts: Vec<_> = begun.filter_map(|entry| Some((entry.time?.as_second(), entry.revision?))).collect();
+    let mut starts: Vec<_> = begun.filter_map(|entry| Some((entry.time?.as_second(), entry.revision))).collect();
     starts.sort_unstable();
     let events = index.events_of(&family);
     entries.extend(once_each(family.members.iter().flat_map(objects::entries)));
@@ -88,7 +91,7 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     for entry in &mut entries {
         let begun =
             &starts[..starts.partition_point(|(start, _)| Some(*start) <= entry.time.map(Timestamp::as_second))];
-        entry.revision = entry.revision.or(begun.last().map(|(_, number)| *number));
+        entry.revision = entry.revision.or(begun.last().and_then(|(_, number)| *number));
     }
     let mut entries = finish(entries, window, masker);
     for entry in &mut entries {

@@ -1,6 +1,7 @@
 //! A manifest against the live objects: what differs, and why.
 
 mod cause;
+mod rendered;
 mod walk;
 
 use schemars::JsonSchema;
@@ -63,6 +64,9 @@ impl Drift {
 
 impl Survey {
     pub fn of(view: &View, revision: &Revision) -> Result<Self, Gap> {
+        if let Some(rendering) = view.rendering_behind(revision) {
+            return rendered::survey(view, rendering);
+        }
         let manifest = view.manifest(revision)?;
         let mut survey = Self::default();
         for document in &manifest.documents {

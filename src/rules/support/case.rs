@@ -132,7 +132,8 @@ impl<'a> Case<'a> {
 
     /// The newest revision, if it failed or never finished.
     pub fn attempt(&self) -> Option<&'a Revision> {
-        self.release.newest_visible().filter(|last| last.status == Status::Failed || last.status.is_pending())
+        let newest = self.release.newest_visible().filter(|_| self.release.rendering.is_none());
+        newest.filter(|last| last.status == Status::Failed || last.status.is_pending())
     }
 
     /// The newest revision and the last before it that worked, if the newest is an upgrade that worked too.
