@@ -1,5 +1,6 @@
 //! A control plane on 127.0.0.1, and a namespace on it for each test.
 
+mod argo;
 mod node;
 mod plane;
 mod stage;
@@ -8,6 +9,7 @@ mod tools;
 
 use std::time::{Duration, Instant};
 
+pub use argo::{Argo, in_isolation};
 pub use plane::Plane;
 pub use stage::{Outcome, Stage};
 pub use tools::{Helm, tool};

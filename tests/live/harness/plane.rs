@@ -49,7 +49,7 @@ pub struct Plane {
     base: Vec<Tether>,
 }
 
-fn free_port() -> u16 {
+pub(super) fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
@@ -109,6 +109,11 @@ impl Plane {
         Tether::new("\"$@\" </dev/null & read -r _; kill -9 $!; wait", |shell| {
             shell.arg(program).args(flags.split_whitespace()).current_dir(&self.dir).stderr(log)
         })
+    }
+
+    /// Runs a further server for as long as Kubernetes runs.
+    pub(super) fn host(&self, program: &Path, flags: &str) {
+        self.kubernetes.lock().unwrap().push(self.serve(program, flags));
     }
 
     /// Starts Kubernetes at `version`, in place of any that runs, over the same etcd.

@@ -1,5 +1,6 @@
 //! Each proven kind of remedy, run on a release that real Helm or kubectl broke.
 
+mod argo_cd;
 mod controllers;
 mod faults;
 mod guards;
@@ -33,6 +34,7 @@ use with_both_helms;
 #[test]
 fn every_kind_marked_proven_has_a_proof() {
     let proofs = [
+        include_str!("argo_cd.rs"),
         include_str!("controllers.rs"),
         include_str!("objects.rs"),
         include_str!("records.rs"),
