@@ -48,8 +48,8 @@ pub struct Object {
 /// `redact` shrinks records, so it notes the size that they had.
 pub const PAYLOAD_SIZE_MARK: &str = "helm-forensics/payload-bytes";
 
-/// The labels and annotations that a header keeps.
-const MARKS: Select = Select::only(&[
+/// The labels that a header keeps, and then the annotations. A mark counts only in its own place.
+const LABELS: Select = Select::only(&[
     ("owner", All),
     ("name", All),
     ("status", All),
@@ -61,18 +61,20 @@ const MARKS: Select = Select::only(&[
     ("heritage", All),
     ("release", All),
     ("app.kubernetes.io/managed-by", All),
-    ("meta.helm.sh/release-name", All),
-    ("meta.helm.sh/release-namespace", All),
-    ("helm.sh/hook", All),
-    ("helm.sh/resource-policy", All),
     ("helm.toolkit.fluxcd.io/name", All),
     ("helm.toolkit.fluxcd.io/namespace", All),
     ("kustomize.toolkit.fluxcd.io/name", All),
     ("kustomize.toolkit.fluxcd.io/namespace", All),
+    ("helmcharts.helm.cattle.io/configHash", All),
+]);
+const ANNOTATIONS: Select = Select::only(&[
+    ("meta.helm.sh/release-name", All),
+    ("meta.helm.sh/release-namespace", All),
+    ("helm.sh/hook", All),
+    ("helm.sh/resource-policy", All),
     ("argocd.argoproj.io/tracking-id", All),
     ("argocd.argoproj.io/sync-options", All),
     ("objectset.rio.cattle.io/id", All),
-    ("helmcharts.helm.cattle.io/configHash", All),
     (PAYLOAD_SIZE_MARK, All),
 ]);
 
@@ -93,8 +95,8 @@ pub(super) static HEADER: Select = Select::only(&[
             ("resourceVersion", All),
             ("creationTimestamp", All),
             ("deletionTimestamp", All),
-            ("labels", MARKS),
-            ("annotations", MARKS),
+            ("labels", LABELS),
+            ("annotations", ANNOTATIONS),
             ("ownerReferences", Select::only(&[("uid", All)])),
             ("managedFields", Select::only(&[("manager", All), ("time", All), ("fieldsV1", Unread)])),
         ]),
@@ -123,7 +125,11 @@ impl Object {
         let writes = metadata["managedFields"].items().iter().map(|entry| &entry["time"]);
         let conditions = header.dig("status.conditions").items().iter().flat_map(Value::entries).map(|(_, time)| time);
         let times = writes.chain(conditions).chain([&header["lastTimestamp"]]).filter_map(Value::time);
-        let marks = metadata["labels"].entries().chain(metadata["annotations"].entries());
+        // The full YAML parser builds every key, whatever was selected.
+        let kept = |part: &'static str, select: &'static Select| {
+            metadata[part].entries().filter(move |(key, _)| select.names(key))
+        };
+        let marks = kept("labels", &LABELS).chain(kept("annotations", &ANNOTATIONS));
         Self {
             id: id_in(header, metadata),
             api_version: text(&header["apiVersion"]),
@@ -158,7 +164,7 @@ impl Object {
         }
     }
 
-    /// One of the labels and annotations in `MARKS`; "" if the object lacks it.
+    /// One of `LABELS` or `ANNOTATIONS`; "" if the object lacks it.
     pub fn mark(&self, key: &str) -> &str {
         self.marks.iter().find(|(name, _)| name == key).map_or("", |(_, value)| value)
     }

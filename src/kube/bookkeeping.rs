@@ -45,6 +45,19 @@ pub fn is_routine_mark(path: &Path) -> bool {
 /// Admission adds to these kinds' lists: tolerations, token volumes and sidecars, or pull secrets.
 pub const KINDS_WITH_ADDED_ITEMS: &[&str] = &["Pod", "ServiceAccount"];
 
+/// A certificate authority that a Job or a controller fills in, under whatever name it writes.
+pub fn is_injected_authority(path: &Path) -> bool {
+    path.last_field() == "caBundle"
+}
+
+/// A key that narrows what a Service, a policy or a pod's placement selects. Rollout controllers add their own hash.
+pub fn is_selector_key(path: &Path) -> bool {
+    let [.., Step::Field(holder), Step::Field(key)] = path.0.as_slice() else { return false };
+    matches!(&**holder, "selector" | "matchLabels" | "nodeSelector")
+        && !key.ends_with("-hash")
+        && !key.ends_with("controller-uid")
+}
+
 /// Charts ship a webhook as `Ignore`, and its own controller tightens that once it is up.
 pub fn is_set_by_its_controller(path: &Path) -> bool {
     path.is_under("webhooks") && path.last_field() == "failurePolicy"

@@ -58,6 +58,10 @@ impl Kind {
         TABLE.kinds.iter().find(|entry| entry.name == self.name && entry.group == self.group)
     }
 
+    pub fn is_builtin_group(group: &str) -> bool {
+        TABLE.kinds.iter().any(|entry| entry.group == group)
+    }
+
     pub fn is_builtin(&self) -> bool {
         self.entry().is_some()
     }

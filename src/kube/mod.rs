@@ -2,15 +2,18 @@
 
 pub mod bookkeeping;
 pub mod convert;
+pub mod definition;
 pub mod health;
 mod id;
 pub mod immutable;
 pub mod managed;
 pub mod quantity;
+pub mod references;
 pub mod removed;
 pub mod selector;
 mod shape;
 mod table;
+pub mod validation;
 mod version;
 
 pub use id::{Kind, ObjectId};

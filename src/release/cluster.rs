@@ -1,17 +1,18 @@
 //! The cluster as the dump and the ticket show it: all that surrounds a release, and needs no record opened.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::{Arc, OnceLock};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
+use super::pods::PodIndex;
 use super::webhooks::{self, Backend, Webhook};
 use super::{Claim, Claims, Driver, Format, Release, Selection, Ticket, claim_of, record};
 use crate::dump::{Absence, Dump, Gap, Object, Scope};
 use crate::kube::{Version, removed};
 use crate::mask::{Knowledge, Level, Masker, Root, Secrets};
 use crate::value::time::Timestamp;
-use crate::value::{Select, Text};
+use crate::value::{Select, Text, Value};
 
 pub struct Cluster {
     pub dump: Dump,
@@ -31,6 +32,8 @@ pub struct Cluster {
     pub(super) has_proposal: bool,
     secrets: OnceLock<Secrets>,
     dead_webhooks: OnceLock<Vec<(Webhook, Backend)>>,
+    node_ports: OnceLock<HashMap<i64, Arc<Object>>>,
+    pods: Mutex<HashMap<String, Arc<OnceLock<Arc<PodIndex>>>>>,
     is_name: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
@@ -69,6 +72,8 @@ impl Cluster {
             has_proposal: false,
             secrets: OnceLock::new(),
             dead_webhooks: OnceLock::new(),
+            node_ports: OnceLock::new(),
+            pods: Mutex::default(),
         }
     }
 
@@ -122,6 +127,25 @@ impl Cluster {
             return Err(Gap::not_collected(Scope::History));
         }
         self.dump.facts.coverage.absence_of_records(&Driver::Secret.kind(), &release.storage.namespace)
+    }
+
+    /// The Service that has a node port.
+    pub fn holder_of(&self, node_port: i64) -> Option<&Arc<Object>> {
+        let index = self.node_ports.get_or_init(|| {
+            let mut index = HashMap::new();
+            for service in self.dump.of_kind("", "Service") {
+                index.extend(node_ports(&service.body()).map(|port| (port, service.clone())));
+            }
+            index
+        });
+        index.get(&node_port)
+    }
+
+    /// Built on first use, since most Services select a workload of their own release.
+    pub fn pods_in(&self, namespace: &str) -> Arc<PodIndex> {
+        let slot =
+            self.pods.lock().unwrap_or_else(PoisonError::into_inner).entry(namespace.into()).or_default().clone();
+        slot.get_or_init(|| Arc::new(PodIndex::of_namespace(&self.dump, namespace))).clone()
     }
 
     /// The webhooks that refuse every request that they match, since nothing answers for them.
@@ -189,6 +213,12 @@ impl Knowledge for Cluster {
     fn is_identity(&self, word: &str) -> bool {
         (self.is_name)(word)
     }
+}
+
+/// Those that a Service states or was given.
+pub fn node_ports(service: &Value) -> impl Iterator<Item = i64> {
+    let ports = service.dig("spec.ports").items().iter().map(|port| &port["nodePort"]);
+    ports.chain([service.dig("spec.healthCheckNodePort")]).filter_map(Value::int).filter(|port| *port > 0)
 }
 
 /// Helm 2 adds no marks, but its charts label what they render.

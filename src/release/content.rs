@@ -14,6 +14,8 @@ pub struct Content {
     pub manifest: Option<String>,
     pub hooks: Option<Vec<Hook>>,
     pub notes: Option<String>,
+    /// The text of each file in the chart's `crds` folder.
+    pub definition_files: Vec<String>,
     /// The parts that are there, but could not be read whole.
     pub unreadable: Vec<Part>,
 }

@@ -4,9 +4,11 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::record;
 use crate::dump::Dump;
 use crate::kube::ObjectId;
 
+/// One thing that an error says went wrong.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cause {
     Busy,
@@ -33,6 +35,39 @@ pub enum Cause {
         kind: String,
         api_version: String,
     },
+    /// The server's or Helm's check of an object. `detail` starts with the field, where the error gives one.
+    Invalid {
+        object: Named,
+        detail: String,
+    },
+    NodePortTaken {
+        object: Named,
+        port: i64,
+    },
+    /// `--force` sent the object whole.
+    Replaced(Named),
+    /// RBAC. `right` is what the account lacks, in the server's words.
+    Forbidden {
+        object: Named,
+        user: String,
+        right: String,
+    },
+    /// A webhook or a policy that works, and said no.
+    Denied {
+        object: Named,
+        policy: String,
+        reason: String,
+    },
+    Conversion {
+        api_version: String,
+        kind: String,
+    },
+    /// An aggregated API that does not answer.
+    Discovery {
+        api_version: String,
+    },
+    NamespaceTerminating(String),
+    NoSuchRevision,
 }
 
 /// An object as an error names it: by kind or plural, perhaps with its group and namespace.
@@ -97,6 +132,59 @@ const PATTERNS: &[(&str, Reader)] = &[
         kind: group(found, "kind"),
         api_version: group(found, "name"),
     }),
+    (r#"(?<kind>[A-Z][A-Za-z0-9.]*) "(?<name>[^"]+)" is invalid: (?<detail>.+?)(?: && |$)"#, invalid),
+    (
+        r"typed patch object \((?<namespace>[^/ ]*)/(?<name>[^;]+); [^)]*Kind=(?<kind>[A-Za-z0-9]+)\): (?<detail>.+?)(?: && |$)",
+        invalid,
+    ),
+    (r"ValidationError\((?<kind>[A-Za-z0-9]+)(?<detail>[^)]*\): .+?)(?:, ValidationError|\]?$)", invalid),
+    (
+        r#"(?<kind>[A-Za-z0-9]+) in version "[^"]+" cannot be handled as an? [A-Za-z0-9]+: (?<detail>.+?)(?: && |$)"#,
+        invalid,
+    ),
+    (
+        r#"cannot patch "(?<name>[^"]+)" with kind (?<kind>[A-Za-z0-9]+): +"" is invalid: patch: .*?": (?<detail>(?:json: cannot unmarshal|unrecognized type|cannot convert|quantities must).+?)(?: && |$)"#,
+        invalid,
+    ),
+    (
+        r#"(?<kind>[a-z]+) "(?<name>[^"]+)" is forbidden: (?<detail>only dynamically provisioned pvc can be resized.*?)(?: && |$)"#,
+        invalid,
+    ),
+    (
+        r#"(?<kind>Service) "(?<name>[^"]+)" is invalid: [^&]*?Invalid value: (?<port>[0-9]+): provided port is already allocated"#,
+        |found| Cause::NodePortTaken { object: named(found), port: group(found, "port").parse().unwrap_or_default() },
+    ),
+    (r#"failed to replace object: (?<kind>[A-Za-z0-9.]+) "(?<name>[^"]+)" is invalid"#, |found| {
+        Cause::Replaced(named(found))
+    }),
+    (
+        r#"(?<kind>[a-z0-9.]+)(?: "(?<name>[^"]+)")? is forbidden: [Uu]ser "(?<user>[^"]+)" (?:cannot |\([^)]*\) is attempting to )(?<right>.+?)(?: && |$)"#,
+        |found| Cause::Forbidden { object: named(found), user: group(found, "user"), right: group(found, "right") },
+    ),
+    (
+        r#"(?:cannot patch "(?<name>[^"]+)" with kind (?<kind>[A-Za-z0-9]+): )?admission webhook "(?<policy>[^"]+)" denied the request:? ?(?<reason>.*?)(?: && |$)"#,
+        denied,
+    ),
+    (
+        r#"(?<kind>[A-Za-z0-9.]+) "(?<name>[^"]+)" is (?:forbidden|invalid): (?:[^&]{0,20})ValidatingAdmissionPolicy '(?<policy>[^']+)'[^:]* denied request: (?<reason>.*?)(?: && |$)"#,
+        denied,
+    ),
+    (
+        r#"(?<kind>[a-z0-9.]+) "(?<name>[^"]+)" is forbidden: violates (?<policy>PodSecurity) (?<reason>.*?)(?: && |$)"#,
+        denied,
+    ),
+    (r"conversion webhook for (?<name>[^ ,]+), Kind=(?<kind>[A-Za-z0-9]+) failed", |found| Cause::Conversion {
+        api_version: group(found, "name"),
+        kind: group(found, "kind"),
+    }),
+    (
+        r"(?<name>[a-z0-9.-]+/v[0-9a-z]+): (?:the server is currently unable to handle the request|stale GroupVersion discovery)",
+        |found| Cause::Discovery { api_version: group(found, "name") },
+    ),
+    (r"new content in namespace (?<name>[a-z0-9-]+) because it is being terminated", |found| {
+        Cause::NamespaceTerminating(group(found, "name"))
+    }),
+    (r"release has no [0-9]+ version", |_| Cause::NoSuchRevision),
 ];
 
 static READERS: LazyLock<Vec<(Regex, Reader)>> =
@@ -112,6 +200,14 @@ fn named(found: &Captures) -> Named {
 
 fn hook(found: &Captures) -> Cause {
     Cause::Hook { event: group(found, "event") }
+}
+
+fn invalid(found: &Captures) -> Cause {
+    Cause::Invalid { object: named(found), detail: group(found, "detail").trim_start_matches(['.', '[']).into() }
+}
+
+fn denied(found: &Captures) -> Cause {
+    Cause::Denied { object: named(found), policy: group(found, "policy"), reason: group(found, "reason") }
 }
 
 fn not_owned(found: &Captures) -> Cause {
@@ -136,6 +232,20 @@ pub fn causes(error: &str) -> Vec<Cause> {
             causes.push(cause);
         }
     }
+    // "Is invalid" is how the server words many refusals that have a cause of their own.
+    let specific = causes.clone();
+    causes.retain(|cause| {
+        let Cause::Invalid { object, detail } = cause else { return true };
+        let explains = |other: &Cause| match other {
+            Cause::Immutable(named)
+            | Cause::Replaced(named)
+            | Cause::Denied { object: named, .. }
+            | Cause::NodePortTaken { object: named, .. } => named.name == object.name,
+            Cause::RecordTooLarge => detail.contains("Too long") && record::split_name(&object.name).is_some(),
+            _ => false,
+        };
+        !specific.iter().any(explains)
+    });
     causes
 }
 

@@ -20,6 +20,11 @@ impl Live {
         Self { object: object.clone(), body: object.body(), managed: OnceCell::new() }
     }
 
+    /// The same object as a change would leave it.
+    pub fn with_body(&self, body: Value) -> Self {
+        Self { object: self.object.clone(), body, managed: OnceCell::new() }
+    }
+
     pub fn managed(&self) -> &[Entry] {
         self.managed.get_or_init(|| self.object.managed_fields())
     }

@@ -1,5 +1,6 @@
 //! Helm's releases: their records and history, how they differ from the cluster, and what Helm would do next.
 
+mod apis;
 mod claim;
 mod client;
 mod cluster;
@@ -12,9 +13,11 @@ mod inventory;
 mod live;
 mod manifest;
 mod model;
+mod origin;
 mod payload;
 pub mod payload_json;
 pub mod payload_proto;
+pub mod pods;
 pub mod predict;
 pub mod record;
 mod rendered;
@@ -37,6 +40,7 @@ pub use live::Live;
 pub use manifest::{Document, Manifest, Masks};
 pub use model::Release;
 pub use rendered::{Agreement, Exemption, Listed, Pattern, Rendering, Synced};
+pub use origin::{Author, Turn};
 pub use revision::{Payload, Record, Recorded, Revision, Source};
 pub use sighting::Sighting;
 pub use status::Status;

@@ -1,5 +1,7 @@
 //! The JSON payload of Helm 3 and 4.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -7,7 +9,7 @@ use super::payload::{Kept, Summary, values_digest};
 use super::{Content, Hook, Status};
 use crate::dump::Part;
 use crate::value::Select::{self, All};
-use crate::value::{TreeLimits, Value, decode, json};
+use crate::value::{TreeLimits, Value, decode, encoding, json};
 
 /// Fields that are not named here are checked for syntax and skipped, the chart's templates among them.
 #[derive(Deserialize)]
@@ -34,7 +36,22 @@ struct ChartOutline<'a> {
     metadata: Option<&'a RawValue>,
     #[serde(borrow)]
     values: Option<&'a RawValue>,
+    #[serde(borrow)]
+    files: Option<Vec<FileOutline<'a>>>,
     schemamodtime: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct FileOutline<'a> {
+    #[serde(borrow, default)]
+    name: Cow<'a, str>,
+    #[serde(borrow)]
+    data: Option<&'a RawValue>,
+}
+
+/// Helm installs these once, and never upgrades them.
+pub fn is_definition_file(name: &str) -> bool {
+    name.starts_with("crds/")
 }
 
 /// JSON text cannot hold it, so it can stand between the parts that are kept.
@@ -68,7 +85,9 @@ pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
         ..summary_of(&info, &read(chart.metadata, &METADATA).unwrap_or_default())
     };
     let parts = [outline.config, chart.values, outline.manifest, outline.hooks, outline.info];
-    let kept = parts.map(|part| part.map_or("null", RawValue::get)).join(BETWEEN_PARTS);
+    let definitions = chart.files.iter().flatten().filter(|file| is_definition_file(&file.name)).map(|file| file.data);
+    let parts: Vec<_> = parts.into_iter().chain(definitions).map(|part| part.map_or("null", RawValue::get)).collect();
+    let kept = parts.join(BETWEEN_PARTS);
     Ok((summary, Kept::new(kept.into_bytes())))
 }
 
@@ -99,6 +118,7 @@ pub fn content(kept: &[u8], limits: TreeLimits) -> Content {
         manifest: next(&All).and_then(manifest),
         hooks: next(&All).map(|hooks| hooks.items().iter().map(hook).collect()),
         notes: next(&NOTES).map(|info| info["notes"].str().into()),
+        definition_files: parts.filter_map(|file| encoding::text_from_base64(file.trim_matches('"'))).collect(),
         unreadable: Vec::new(),
     };
     content.unreadable = content.missing_parts();
@@ -114,7 +134,7 @@ pub fn content_of(mut release: Value) -> Content {
         manifest: part("manifest").and_then(manifest),
         hooks: part("hooks").filter(|hooks| !hooks.is_masked()).map(|hooks| hooks.items().iter().map(hook).collect()),
         notes: part("info").map(|info| info["notes"].str().into()),
-        unreadable: Vec::new(),
+        ..Content::default()
     };
     content.unreadable = content.missing_parts().into_iter().filter(|part| *part != Part::ChartValues).collect();
     content

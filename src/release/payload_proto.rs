@@ -153,7 +153,7 @@ pub fn content(kept: &[u8], limits: TreeLimits) -> Content {
         manifest: Some(release.manifest),
         hooks: Some(release.hooks.into_iter().map(hook).collect()),
         notes: Some(release.info.and_then(|info| info.status).unwrap_or_default().notes),
-        unreadable: Vec::new(),
+        ..Content::default()
     };
     content.unreadable = content.missing_parts();
     content

@@ -44,6 +44,7 @@ impl Revision {
                 manifest: own.manifest.or(new.manifest),
                 hooks: own.hooks.or(new.hooks),
                 notes: own.notes.or(new.notes),
+                definition_files: Vec::new(),
                 unreadable: [own.unreadable, new.unreadable].concat(),
             }));
         }

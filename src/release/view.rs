@@ -8,13 +8,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::pods::PodIndex;
 use super::{
     ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Recorded, Release,
     Rendering, Revision, Source, Status, record,
 };
 use crate::dump::{Dump, Gap, Gaps, Lookup, Object, Part, Scope};
 use crate::kube::health::{self, Rollout};
-use crate::kube::{Kind, ObjectId, Shape};
+
+use crate::kube::{Kind, ObjectId};
 use crate::mask::{Masker, Root, Secrets};
 use crate::value::{self, Path, Select, Value};
 
@@ -28,7 +30,8 @@ pub struct View<'a> {
     contents: RefCell<HashMap<u32, Rc<Content>>>,
     manifests: RefCell<HashMap<u32, Rc<Manifest>>>,
     live: RefCell<HashMap<ObjectId, Rc<Live>>>,
-    definitions: RefCell<HashMap<Kind, Rc<Value>>>,
+    pub(super) definitions: RefCell<HashMap<Kind, Rc<Value>>>,
+    pub(super) own_pods: OnceCell<PodIndex>,
     secrets: OnceCell<Secrets>,
 }
 
@@ -52,6 +55,7 @@ impl<'a> View<'a> {
             manifests: RefCell::default(),
             live: RefCell::default(),
             definitions: RefCell::default(),
+            own_pods: OnceCell::new(),
             secrets: OnceCell::new(),
         }
     }
@@ -136,7 +140,12 @@ impl<'a> View<'a> {
     }
 
     /// One part of a revision's content.
-    fn part<T>(&self, revision: &Revision, part: Part, take: impl FnOnce(&Content) -> Option<T>) -> Result<T, Gap> {
+    pub(super) fn part<T>(
+        &self,
+        revision: &Revision,
+        part: Part,
+        take: impl FnOnce(&Content) -> Option<T>,
+    ) -> Result<T, Gap> {
         let content =
             self.contents.borrow_mut().entry(revision.number).or_insert_with(|| Rc::new(revision.content())).clone();
         let unreadable =
@@ -264,36 +273,6 @@ impl<'a> View<'a> {
         let rollout =
             health::rollout(&object.id.kind, body).filter(|rollout| !rollout.complete || !health::is_stale(body));
         rollout.ok_or_else(|| self.note(Gap::not_collected(scope)))
-    }
-
-    /// Whether the server serves a document's API. None where the dump cannot tell.
-    pub fn serves(&self, document: &Document) -> Option<bool> {
-        let (kind, api_version) = (&document.id.kind, document.api_version());
-        if self.dump.get(&document.id).is_some_and(|object| object.api_version == api_version)
-            && self.cluster.ticket.kube_version.is_none()
-        {
-            return Some(true);
-        }
-        let Some(definition) = self.definition(kind) else { return self.cluster.serves(api_version, &kind.name) };
-        let versions = definition.dig("spec.versions").items();
-        let is_it =
-            |version: &Value| api_version.rsplit('/').next() == version["name"].as_str() && version["served"].is_true();
-        (!versions.is_empty()).then(|| versions.iter().any(is_it))
-    }
-
-    fn definition(&self, kind: &Kind) -> Option<Rc<Value>> {
-        if kind.is_builtin() {
-            return None;
-        }
-        let found = self.dump.definition_of(kind)?;
-        Some(self.definitions.borrow_mut().entry(kind.clone()).or_insert_with(|| Rc::new(found.body())).clone())
-    }
-
-    /// Runs `work` with the object's shape: built in, or from its definition if the dump has that.
-    pub fn with_shape<T>(&self, object: &Object, work: impl FnOnce(Shape) -> T) -> T {
-        let kind = &object.id.kind;
-        let Some(definition) = self.definition(kind) else { return work(Shape::of(kind)) };
-        work(Shape::defined_by(&definition, object.api_version.rsplit('/').next().unwrap_or_default()))
     }
 
     /// The base revision's objects, and those that claim the release unless its whole manifest is known.

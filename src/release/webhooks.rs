@@ -35,6 +35,14 @@ pub fn all(dump: &Dump) -> Vec<Webhook> {
     webhooks
 }
 
+/// The webhook that converts a custom kind between its versions, if it has one.
+pub fn of_conversion(definition: &Arc<Object>, body: &Value) -> Option<Webhook> {
+    let path = Path::dotted("spec.conversion.webhook");
+    let mut webhook = path.find(body).filter(|_| body.dig("spec.conversion.strategy").str() == "Webhook")?.clone();
+    *webhook.slot("name") = definition.id.name.as_str().into();
+    Some(Webhook { configuration: definition.clone(), path, body: webhook })
+}
+
 impl Webhook {
     pub fn name(&self) -> &str {
         self.body["name"].str()

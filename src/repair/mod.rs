@@ -22,7 +22,7 @@ pub use action::Action;
 use action::Phase;
 pub use catalogue::RemedyKind;
 pub use covered::Covered;
-pub use patch::{Draft, PAUSE_MARK};
+pub use patch::{Draft, PAUSE_MARK, is_literal};
 pub use plan::{Plan, Planned};
 use records::History;
 use schemars::JsonSchema;

@@ -67,6 +67,11 @@ pub struct Draft<'o> {
     seen: Option<Seen<'o>>,
 }
 
+/// Whether a value from the release's chart may stand in a command.
+pub fn is_literal(view: &View, value: &Value) -> bool {
+    Screened::new(view.masker(), value.clone()).literal(&Path::default()).is_some()
+}
+
 impl Patch {
     pub(super) fn restarts_pods(&self) -> bool {
         self.target.id.kind.is_workload() && self.writes().any(|edit| edit.path.is_under("spec.template"))

@@ -4,6 +4,7 @@ use super::support::advice::RETRY;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::{Gap, Lookup, Scope};
 use crate::kube::ObjectId;
+use crate::kube::bookkeeping::is_injected_authority;
 use crate::kube::managed::Actor;
 use crate::release::Live;
 use crate::release::failure::Cause;
@@ -61,6 +62,10 @@ fn check(case: &Case) -> Vec<Finding> {
         if let Some(error) = error {
             finding = case.cite_error(finding, error);
         }
+        if finding.paths.iter().any(is_injected_authority) || error.is_some_and(|error| error.text.contains("caBundle"))
+        {
+            return Some(finding.do_not("Do not use --force-conflicts: it would overwrite the injected CA, and calls that rely on it would fail."));
+        }
         Some(
             finding
                 .advise("helm upgrade --force-conflicts also gets past this, by overwriting every such field at once."),
@@ -70,8 +75,11 @@ fn check(case: &Case) -> Vec<Finding> {
 }
 
 pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has_failed: bool) -> Finding {
-    let (by_hand, by_controller): (Vec<_>, Vec<_>) =
-        conflicts.iter().partition(|conflict| Actor::of(&conflict.entry.manager) != Actor::Controller);
+    // A Job that injects a CA often runs kubectl, and so looks like a person.
+    let is_by_hand = |conflict: &&Conflict| {
+        Actor::of(&conflict.entry.manager) != Actor::Controller && !is_injected_authority(&conflict.path)
+    };
+    let (by_hand, by_controller): (Vec<_>, Vec<_>) = conflicts.iter().partition(is_by_hand);
     let owned =
         listing(conflicts.iter().map(|conflict| prose!("{} owns {}", called(&conflict.entry.manager), conflict.path)));
     let summary = prose!(
@@ -136,6 +144,15 @@ mod tests {
             "The next upgrade will fail on ConfigMap/settings, because kubectl-edit owns data.level"
         );
         assert!(finding.best_commands().contains(r#",subresource=].fieldsV1["f:data"]'"#));
+    }
+
+    #[test]
+    fn an_injected_authority_is_never_handed_back() {
+        let api = "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.example.com, namespace: ''}, spec: {caBundle: ''}}";
+        let owner = "[{manager: kubectl-patch, operation: Update, fieldsV1: {'f:spec': {'f:caBundle': {}}}}]";
+        let scene = Scene::default().revision("deployed", api).payload("apply_method", "ssa").object(api);
+        let finding = scene.with("spec.caBundle", "Q0E=").with("metadata.managedFields", owner).the_finding(&ENTRY);
+        assert!(finding.remedies.is_empty() && finding.do_not[0].contains("--force-conflicts"));
     }
 
     #[test]

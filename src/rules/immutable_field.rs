@@ -1,11 +1,12 @@
 use std::collections::BTreeSet;
 
 use super::support::advice::RETRY;
-use super::{Case, Check, Finding, Rule, Severity};
+use super::support::case::Reported;
+use super::{Case, Check, Finding, Rule};
 use crate::dump::{Lookup, Object};
 use crate::kube::ObjectId;
+use crate::release::Status;
 use crate::release::failure::Cause;
-use crate::release::{Revision, Status};
 use crate::repair::objects::Dependents;
 use crate::repair::{Remedy, Risk, catalogue, objects};
 use crate::value::Path;
@@ -13,7 +14,7 @@ use crate::value::prose::{Prose, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "immutable-field",
-    fires_when: "The failed revision changes a field that cannot change.",
+    fires_when: "The failed revision changes a field that cannot change, by the server's rules or a CRD's; or --force tried to.",
     explanation: "The API server refuses to change a selector, a StatefulSet's volumeClaimTemplates, a Job's template, \
         most of a claim, and a few more. It does not replace the object, and neither does helm upgrade \
         --force in Helm 3 and 4.",
@@ -36,41 +37,38 @@ pub const ENTRY: Rule = Rule {
 
 fn check(case: &Case) -> Vec<Finding> {
     let named: Vec<_> = case
-        .causes()
-        .filter_map(
-            |(cause, error)| {
-                if let Cause::Immutable(named) = cause { Some((case.resolve(named)?, error)) } else { None }
-            },
-        )
+        .refusals()
+        .filter_map(|(cause, error)| {
+            if let Cause::Immutable(named) | Cause::Replaced(named) = cause {
+                Some((case.resolve(named)?, error))
+            } else {
+                None
+            }
+        })
         .collect();
     let has_failed = case.attempt().is_some_and(|attempt| attempt.status == Status::Failed);
     let candidates: BTreeSet<_> =
         case.next_objects().into_iter().filter(|_| has_failed).chain(named.iter().map(|(id, _)| id.clone())).collect();
     let finding = |id: ObjectId| {
         let error = named.iter().find(|(own, _)| *own == id).map(|(_, error)| *error);
-        let retry = case.retry_of(&id).filter(|_| has_failed);
+        let retry = case.replay_of(&id).filter(|_| has_failed || error.is_some());
         let fields = retry.as_ref().map(|retry| retry.immutable.clone()).unwrap_or_default();
         // Once the object is gone or matches, the error is history.
         let (lookup, gaps) = case.view.tracking(|| {
-            case.retry_of(&id);
+            case.replay_of(&id);
             case.view.live(&id)
         });
         let is_unchecked = (retry.is_none() || gaps.iter().any(|gap| gap.scope.object() == Some(&id)))
             && !matches!(lookup, Lookup::Absent(_));
+        if let Some(error) = error.filter(|error| fields.is_empty() && was_replaced(error, &id)) {
+            return Some(of_replacement(case, &id, error));
+        }
         if fields.is_empty() && !(error.is_some() && is_unchecked) {
             return None;
         }
         let what = if fields.is_empty() { "a field".into() } else { listing(&fields) };
-        let mut finding = Finding::new(
-            Severity::Error,
-            prose!("The chart changes {} of {}, which the API server does not allow", what, id),
-        )
-        .about(&id)
-        .since(case.attempt().and_then(Revision::since))
-        .inferred_if(error.is_none() || fields.is_empty());
-        if let Some(error) = error {
-            finding = case.cite_error(finding, error);
-        }
+        let summary = prose!("The chart changes {} of {}, which the API server does not allow", what, id);
+        let mut finding = case.refusal(summary, error).about(&id).inferred_if(error.is_none() || fields.is_empty());
         if let Lookup::Found(live) = lookup {
             for field in &fields {
                 finding = finding.cite(live.object.place_of(field), prose!("the live {}", field));
@@ -84,6 +82,19 @@ fn check(case: &Case) -> Vec<Finding> {
         Some(finding)
     };
     candidates.into_iter().filter_map(finding).collect()
+}
+
+fn was_replaced(error: &Reported, id: &ObjectId) -> bool {
+    error.causes.iter().any(|cause| matches!(cause, Cause::Replaced(named) if named.name == id.name))
+}
+
+/// The chart changes nothing that is fixed, so the flag alone is at fault.
+fn of_replacement(case: &Case, id: &ObjectId, error: &Reported) -> Finding {
+    case.refusal(prose!("--force tried to replace {}, which would clear fields that cannot change", id), Some(error))
+        .about(id)
+        .detail("A replace sends the object as the chart states it, without what the server has filled in since.")
+        .advise("Run the upgrade again without --force or --force-replace.")
+        .do_not(prose!("Do not delete {} to get past this: nothing is wrong with it.", id))
 }
 
 pub(super) fn advice(finding: Finding, id: &ObjectId) -> Finding {
@@ -177,6 +188,15 @@ mod tests {
             "1Gi",
         );
         assert!(shrinking.the_finding(&ENTRY).remedies.is_empty());
+    }
+
+    #[test]
+    fn a_refused_replace_blames_the_flag_and_spares_the_object() {
+        let claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: db}}";
+        let error = "failed to replace object: PersistentVolumeClaim \"db\" is invalid: spec: Forbidden: spec is immutable after creation";
+        let finding =
+            Scene::default().revision("deployed", claim).failed_with(claim, error).object(claim).the_finding(&ENTRY);
+        assert!(finding.summary.starts_with("--force tried") && finding.remedies.is_empty());
     }
 
     #[test]

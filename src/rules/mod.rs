@@ -1,8 +1,13 @@
 //! One file for each rule: its explanation, its check, a test that fires and a near miss.
 
+mod access_denied;
+mod admission_denied;
+mod api_unavailable;
 mod apply_conflict;
 mod argo_out_of_sync;
 mod argo_sync_failed;
+mod claim_smaller_than_template;
+mod dangling_reference;
 mod drift;
 mod flux_not_ready;
 mod flux_retries_exhausted;
@@ -13,22 +18,30 @@ mod history_size;
 mod hook_failed;
 mod immutable_field;
 mod immutable_field_owned;
+mod invalid_object;
 mod label_payload_mismatch;
 mod last_revision_failed;
 mod left_paused;
 mod legacy_rollout_status;
+mod load_balancer_pending;
 mod missing_object;
 mod multiple_deployed;
 mod no_deployed_release;
+mod no_such_revision;
+mod node_port_taken;
+mod not_applied;
 mod operation_pending;
 mod orphaned_object;
 mod ownership_conflict;
 mod record_size;
 mod records_not_collected;
 mod removed_api;
+mod rollout_deadlock;
 mod secret_regenerated;
+mod service_selects_nothing;
 mod shared_object;
 mod stale_records;
+mod stale_crd;
 mod stuck_terminating;
 mod stuck_uninstalling;
 mod support;
@@ -62,10 +75,23 @@ pub const RULES: &[&Rule] = &[
     &webhook_unavailable::ENTRY,
     &apply_conflict::ENTRY,
     &ownership_conflict::ENTRY,
+    &invalid_object::ENTRY,
+    &node_port_taken::ENTRY,
+    &access_denied::ENTRY,
+    &admission_denied::ENTRY,
+    &api_unavailable::ENTRY,
+    &no_such_revision::ENTRY,
     &workload_unhealthy::ENTRY,
+    &rollout_deadlock::ENTRY,
+    &load_balancer_pending::ENTRY,
+    &service_selects_nothing::ENTRY,
+    &dangling_reference::ENTRY,
+    &claim_smaller_than_template::ENTRY,
     &legacy_rollout_status::ENTRY,
     &drift::ENTRY,
     &missing_object::ENTRY,
+    &not_applied::ENTRY,
+    &stale_crd::ENTRY,
     &orphaned_object::ENTRY,
     &shared_object::ENTRY,
     &stuck_terminating::ENTRY,

@@ -1,5 +1,5 @@
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::release::{Format, Revision, Status};
+use crate::release::{Format, Payload, Revision, Status};
 use crate::repair::{Remedy, Risk, catalogue, records};
 use crate::value::prose::{listing, prose};
 
@@ -20,11 +20,13 @@ fn check(case: &Case) -> Vec<Finding> {
     let is_deployed =
         |revision: &&Revision| revision.status == Status::Deployed && revision.label() == Status::Deployed;
     let deployed: Vec<_> = case.release.visible().filter(is_deployed).filter(|_| case.release.has_records()).collect();
-    let Some((_, older @ [_, ..])) = deployed.split_last() else { return Vec::new() };
+    let Some((newest, older @ [_, ..])) = deployed.split_last() else { return Vec::new() };
     let supersede = |revision: &&Revision| match case.release.storage.format {
         Format::Helm3 => Some(records::set_status(case.view, Some(revision), &[Status::Deployed], Status::Superseded)),
         Format::Helm2 => Some(records::set_labels(case.view, revision.record.as_ref()?, &[("STATUS", "SUPERSEDED")])),
     };
+    // If Helm cannot read the newest, an older one is its base and must stay deployed.
+    let is_in_doubt = newest.payload != Payload::Intact;
     let numbers = |revisions: &[&Revision]| listing(revisions.iter().map(|revision| revision.number));
     let remedy = Remedy::new(
         &catalogue::SUPERSEDE,
@@ -34,7 +36,8 @@ fn check(case: &Case) -> Vec<Finding> {
     );
     let mut finding = Finding::new(Severity::Warning, prose!("Revisions {} are each marked deployed", numbers(&deployed)))
         .detail("Helm builds on the highest and never supersedes the others, so tools that ask for the deployed revision may get the wrong one.")
-        .remedy(remedy);
+        .inferred_if(is_in_doubt)
+        .remedy((!is_in_doubt).then_some(remedy));
     for revision in deployed.iter().rev().take(10) {
         finding = case.cite_status(finding, revision);
     }

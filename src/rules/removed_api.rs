@@ -9,7 +9,7 @@ use crate::value::prose::{called, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "removed-api",
-    fires_when: "The base manifest names an API that this server does not serve, or that a later one will not.",
+    fires_when: "The base manifest names an API that this server does not serve or whose CRD is gone, or that a later server will not.",
     explanation: "Before an upgrade Helm maps every object of the stored manifest to a served API. Once the cluster \
         has dropped that API, fixing the chart does not help. A rollback fails too and leaves the release \
         pending, and an uninstall stops midway.",
@@ -45,6 +45,14 @@ fn check(case: &Case) -> Vec<Finding> {
 .involving(unserved.iter().map(|document| &document.id))
             .remedy(rewrite(case, base, manifest, &unserved))
             .do_not("Do not roll back or uninstall first: both fail on the same manifest, and leave the release pending or uninstalling.");
+        let lost: Vec<_> =
+            unserved.iter().filter_map(|document| case.view.lost_definition(&document.id.kind)).collect();
+        if !lost.is_empty() {
+            finding = finding
+                .inferred_if(lost.iter().any(|absence| absence.is_inferred()))
+                .detail("Its CRD has been deleted, and the objects went with it.")
+                .advise("If the CRD is still wanted, install it again instead.");
+        }
         if base.payload != Payload::Intact {
             finding = finding.advise(WITHOUT_PAYLOAD);
         }
@@ -160,6 +168,15 @@ mod tests {
     fn the_api_is_rewritten_whatever_its_place_or_quoting() {
         let finding = scene().kubernetes("1.25").the_finding(&ENTRY);
         assert!(finding.best_commands().contains(r#"swap(4, "policy/v1beta1", "policy/v1")"#));
+    }
+
+    #[test]
+    fn a_kind_whose_definition_is_gone_is_dropped() {
+        let other = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gadgets.example.org, namespace: ''}}";
+        let scene = Scene::default()
+            .revision("uninstalling", "---\n{apiVersion: example.com/v1, kind: Widget, metadata: {name: gear}}\n");
+        scene.assert_silent(&ENTRY);
+        assert_eq!(scene.object(other).the_finding(&ENTRY).remedy_ids(), ["rewrite-api"]);
     }
 
     #[test]

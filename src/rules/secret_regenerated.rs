@@ -1,7 +1,13 @@
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::kube::convert::as_stored;
 use crate::mask::is_sensitive;
 use crate::release::Document;
+use crate::value::Value;
+use crate::value::encoding::from_base64;
 use crate::value::prose::{called, listing, prose};
 use crate::value::yaml::chunks;
 
@@ -10,7 +16,7 @@ pub const ENTRY: Rule = Rule {
     fires_when: "The newest upgrade changed a Secret although no value changed.",
     explanation: "A chart that draws a password with randAlphaNum draws another on every upgrade. The database keeps \
         the first, so pods fail to log in once they restart, which may be weeks later. A regenerated \
-        certificate is usually harmless, and is only information.",
+        certificate or a newly salted hash is usually harmless, and is only information.",
     what_to_do: "Put the value that the application really has into the release's values, or use an existing Secret. \
         It is in the manifest of the earliest revision that the application started with.",
     errors: &["PASSWORDS ERROR"],
@@ -45,7 +51,12 @@ fn check(case: &Case) -> Vec<Finding> {
         });
         let keys: Vec<_> = changed.map(|(key, _)| key).collect();
         let is_certificate = |key: &&str| [".crt", ".key", ".pem"].iter().any(|ending| key.ends_with(ending));
-        let severity = if keys.iter().all(is_certificate) { Severity::Info } else { Severity::Warning };
+        let is_salted = |key: &&str| differ_only_in_salt(&before[key], &after[key]);
+        let severity = if keys.iter().all(|key| is_certificate(key) || is_salted(key)) {
+            Severity::Info
+        } else {
+            Severity::Warning
+        };
         let finding = Finding::new(severity, prose!("Revision {} changed {} in {}, although no value changed", last.number, listing(keys.iter().map(called)), document.id))
             .about(&document.id)
             .since(last.updated)
@@ -59,18 +70,41 @@ fn check(case: &Case) -> Vec<Finding> {
     manifest.documents.iter().filter(|document| document.id.kind.is("Secret")).filter_map(finding).collect()
 }
 
+/// bcrypt and its kin give another hash each time for the same password.
+fn differ_only_in_salt(before: &Value, after: &Value) -> bool {
+    static HASH: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"\$(?:2[abxy]?|apr1|[156y]|argon2\w*|scrypt|pbkdf2[\w-]*)\$[\w./$=,+-]{20,}|\{SSHA\d*\}[\w+/=]+")
+            .ok()
+    });
+    let unsalted = |encoded: &Value| {
+        let bytes = from_base64(encoded.str())?;
+        Some(HASH.as_ref()?.replace_all(&String::from_utf8_lossy(&bytes), "").into_owned())
+    };
+    unsalted(before).is_some_and(|rest| Some(rest) == unsalted(after))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::rules::support::scene::Scene;
 
     fn scene() -> Scene {
+        changed("first", "second")
+    }
+
+    #[test]
+    fn a_new_salt_is_no_new_password() {
+        let hash = |salt: &str| format!("'admin:$2a$10${}'", salt.repeat(53));
+        assert_eq!(changed(&hash("a"), &hash("b")).the_finding(&ENTRY).severity, Severity::Info);
+    }
+
+    fn changed(from: &str, to: &str) -> Scene {
         let secret = |password: &str| {
             format!(
                 "{{apiVersion: v1, kind: Secret, metadata: {{name: login}}, stringData: {{password: {password}, user: app}}}}"
             )
         };
-        Scene::default().revision("superseded", &secret("first")).revision("deployed", &secret("second"))
+        Scene::default().revision("superseded", &secret(from)).revision("deployed", &secret(to))
     }
 
     #[test]

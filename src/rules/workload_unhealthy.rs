@@ -1,8 +1,6 @@
-use std::collections::BTreeSet;
-
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
-use crate::dump::Lookup;
+
 use crate::kube::health::{Rollout, condition_is};
 use crate::release::Live;
 use crate::value::prose::{ours, prose};
@@ -22,28 +20,14 @@ pub const ENTRY: Rule = Rule {
         "not ready. status",
         "resource not ready",
     ],
-    caused_by: &[],
+    caused_by: &["rollout-deadlock", "dangling-reference"],
     remedies: &[],
     check: Check::Objects(check),
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let attempted = case.next_objects().into_iter().filter(|_| case.attempt().is_some());
-    let ids: BTreeSet<_> = case
-        .view
-        .objects()
-        .iter()
-        .map(|object| object.id.clone())
-        .chain(attempted)
-        .filter(|id| id.kind.is_workload() || id.kind.is("Job"))
-        .collect();
-    let mut findings = Vec::new();
-    for id in &ids {
-        if let Lookup::Found(live) = case.view.live(id) {
-            findings.extend(of_workload(case, &live));
-        }
-    }
-    findings
+    let workloads = case.live_objects(|kind| kind.is_workload() || kind.is("Job"));
+    workloads.iter().filter_map(|live| of_workload(case, live)).collect()
 }
 
 fn of_workload(case: &Case, live: &Live) -> Option<Finding> {

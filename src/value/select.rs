@@ -20,6 +20,10 @@ impl Select {
         Self::Fields(fields, &Self::Unread)
     }
 
+    pub fn names(&self, key: &str) -> bool {
+        self.field(key).builds()
+    }
+
     pub(super) fn field(&self, key: &str) -> &Select {
         match self {
             Self::Fields(fields, rest) => fields.iter().find(|(name, _)| *name == key).map_or(rest, |(_, inner)| inner),

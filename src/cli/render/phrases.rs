@@ -43,7 +43,12 @@ impl ReleaseReport {
         const MOST: usize = 3;
         let mut bearing: Vec<_> = self.gaps.iter().filter(|gap| gap.bears_on_verdict).collect();
         bearing.sort_by_key(|gap| std::cmp::Reverse(gap.cause));
-        let is_told = self.verdict == Verdict::Unknown && matches!(bearing[..], [only] if only.place.is_none());
+        // The summary of an unknown release has told one gap already, though not where it is.
+        bearing.retain(|gap| {
+            gap.place.is_some() || self.verdict != Verdict::Unknown || !self.summary.contains(gap.summary.as_str())
+        });
+        let is_told = self.verdict == Verdict::Unknown
+            && matches!(bearing[..], [only] if only.place.is_none() && self.gaps.len() == 1);
         if bearing.is_empty() || is_told {
             return None;
         }

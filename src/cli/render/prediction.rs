@@ -16,6 +16,11 @@ impl PredictionReport {
             );
         }
         self.cautions.iter().for_each(|caution| page.hang(RED.bold(), "CAUTION    ", caution));
+        for loss in &self.losses {
+            let counts = (loss.path.as_str() == "spec.replicas")
+                .then(|| format!("{} pods become {}: ", loss.before.text(), loss.after.text()));
+            page.hang(RED.bold(), "LOSS       ", &format!("{}{}", counts.unwrap_or_default(), loss.summary));
+        }
         let (style, label, verdict) = match self.outcome {
             Outcome::Succeeds => (
                 GREEN,
@@ -32,6 +37,7 @@ impl PredictionReport {
         for blocker in &self.blockers {
             page.blank();
             page.hang(RED, "Blocker    ", &format!("{}. [{}]", blocker.summary, blocker.rule));
+            blocker.details.iter().for_each(|detail| page.hang(PLAIN, "           ", detail));
             blocker.advice.iter().for_each(|advice| page.hang(GREEN, "  Advice   ", advice));
             if let Some(remedy) = blocker.remedies.first() {
                 page.hang(GREEN.bold(), "  Fix      ", &remedy.label());

@@ -19,8 +19,11 @@ fn cause_of(findings: &[Finding], effect: &Finding) -> Option<usize> {
     let is_fault = |other: &Finding| {
         other.release == effect.release && other.storage == effect.storage && other.severity > Severity::Info
     };
-    // An edit explains a conflict only on the same object.
-    let fits = |other: &Finding| other.rule != "drift" || other.objects.first() == effect.objects.first();
+    // Another object's fault does not explain these.
+    let is_of_one_object =
+        matches!(effect.rule, "apply-conflict" | "workload-unhealthy" | "service-selects-nothing" | "not-applied");
+    let fits =
+        |other: &Finding| !is_of_one_object || effect.objects.first().is_some_and(|id| other.objects.contains(id));
     let rules = by_id(effect.rule).filter(|_| effect.release.is_some())?.caused_by;
     rules
         .iter()

@@ -95,11 +95,14 @@ fn resolution(finding: &Finding, before: &Analysis, after: &Analysis, pairs: &Pa
             objects.clear();
         }
     }
+    if finding.rule == "shared-object" {
+        let losses = after.cluster().dump.facts.coverage.losses.iter().filter(|loss| loss.may_hold_a_record());
+        gaps.extend(losses.map(|loss| loss.gap(Scope::UnnamedObject("record".into()))));
+    }
     for id in &objects {
         match after.cluster().dump.lookup(id) {
             Lookup::Unread(gap) => gaps.add(gap),
-            // A finding on single fields has had its masks noted by the comparison with the manifest.
-            Lookup::Found(object) if finding.paths.is_empty() && masks_evidence(id, &object.whole()) => {
+            Lookup::Found(object) if masks_evidence(id, &finding.paths, &object.whole()) => {
                 gaps.add(Gap::masked(Scope::Object(id.clone()), object.place()));
             }
             Lookup::Found(_) | Lookup::Absent(_) => {}
@@ -120,7 +123,13 @@ fn evidence_among(finding: &Finding, before: &Analysis) -> Vec<ObjectId> {
 }
 
 /// A Secret's data is masked in most dumps, and only drift rests on it.
-fn masks_evidence(id: &ObjectId, object: &Value) -> bool {
+fn masks_evidence(id: &ObjectId, paths: &[Path], object: &Value) -> bool {
+    if !paths.is_empty() {
+        let is_hidden = |path: &Path| {
+            (0..=path.0.len()).any(|length| path.prefix(length).find(object).is_some_and(Value::is_masked))
+        };
+        return paths.iter().any(is_hidden);
+    }
     let part = if id.kind.is("Secret") { Path::dotted("metadata") } else { Path::default() };
     part.find(object).is_some_and(|part| part.any(&Value::is_masked))
 }

@@ -6,7 +6,7 @@ use crate::release::View;
 use crate::release::predict::{Operation, Prediction, predict};
 use crate::rules::{Case, Finding, for_blocker};
 use crate::value::Path;
-use crate::value::prose::{Prose, prose};
+use crate::value::prose::{Prose, ToProse, prose};
 
 pub struct Forecast {
     pub operation: Prose,
@@ -34,7 +34,12 @@ impl Forecast {
                 Operation::Rollback(number) => prose!("the rollback to revision {}", number),
                 Operation::Uninstall => "the uninstall".into(),
             },
-            cautions: drivers.cautions(view, operation, &prediction),
+            cautions: prediction
+                .cautions
+                .iter()
+                .map(ToProse::to_prose)
+                .chain(drivers.cautions(view, operation, &prediction))
+                .collect(),
             lost_edits: edits.map(|edit| (edit.object.clone(), edit.path().clone())).collect(),
             blockers: prediction.blockers.iter().map(|blocker| for_blocker(&case, blocker)).collect(),
             prediction,

@@ -1,5 +1,7 @@
 //! The answer of `predict`.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,7 +13,7 @@ use crate::query::SCHEMA_VERSION;
 use crate::query::diff::{ObjectDiff, Pair};
 use crate::query::model::{InputSummary, RemedyReport};
 use crate::release::View;
-use crate::release::predict::{self, Effect};
+use crate::release::predict::{self, Effect, Loss};
 use crate::rules::ReleaseName;
 use crate::value::{Path, Value, diff};
 
@@ -47,10 +49,12 @@ pub struct PredictionReport {
     /// That of Helm's checks and the API server's, not whether new pods get ready.
     pub outcome: Outcome,
     pub blockers: Vec<BlockerReport>,
-    /// Harm that the release's storage or driver adds to the operation, which the rest does not reflect.
+    /// Reasons for care that do not make the operation fail, such as what a driver will do next.
     pub cautions: Vec<Shown>,
     /// What the dump lacks for the outcome to be certain.
     pub missing: Vec<Shown>,
+    /// What the merge does that the chart does not ask for.
+    pub losses: Vec<LossReport>,
     /// This and the following fields say what happens once nothing blocks.
     pub creates: Vec<ObjectId>,
     pub updates: Vec<ObjectId>,
@@ -72,6 +76,32 @@ pub struct BlockerReport {
     pub summary: Shown,
     pub remedies: Vec<RemedyReport>,
     pub advice: Vec<Shown>,
+    pub details: Vec<Shown>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LossReport {
+    pub object: ObjectId,
+    pub path: Shown,
+    pub before: ShownValue,
+    /// Null for a field that is deleted.
+    pub after: ShownValue,
+    pub summary: Shown,
+}
+
+impl LossReport {
+    fn new(loss: &Loss, effect: &Effect, masker: Masker) -> Self {
+        let at = |object: &Value| {
+            loss.path.find(object).map(|_| masker.tree(object, Root::Object).at(&loss.path)).unwrap_or_default()
+        };
+        Self {
+            object: loss.object.clone(),
+            path: masker.show(&loss.path),
+            before: at(&effect.before),
+            after: at(&effect.after),
+            summary: masker.show(loss),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -179,7 +209,14 @@ impl PredictionReport {
             objects: finding.objects,
             summary: masker.show(finding.summary),
             advice: masker.each(finding.advice.iter().chain(&finding.do_not)),
+            details: masker.each(&finding.details),
         });
+        let effects: HashMap<_, _> = prediction.effects.iter().map(|effect| (&effect.object, effect)).collect();
+        let losses = prediction
+            .losses
+            .iter()
+            .filter_map(|loss| Some(LossReport::new(loss, effects.get(&loss.object)?, masker)))
+            .collect();
         Self {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
@@ -197,6 +234,7 @@ impl PredictionReport {
             restarts: having(|change| change.restarts),
             cautions: masker.each(cautions),
             missing: masker.each(prediction.missing(view.dump)),
+            losses,
             kept: prediction.kept,
             data_lost: prediction.data_lost,
             hooks: prediction

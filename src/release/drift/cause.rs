@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use super::merge;
 use super::walk::Comparison;
 use super::{Basis, Cause, Change, Difference, Drift, compare_objects};
 use crate::dump::{Gap, GapCause, Scope};
@@ -34,6 +35,7 @@ pub fn of_absence(view: &View, base: &Revision, document: &Document) -> Drift {
         manager: None,
         time: None,
         revision,
+        is_unapplied: false,
     }
 }
 
@@ -72,8 +74,15 @@ pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live)
                 || view.policy.ignores(id, &live.body, &difference.live_path);
             let own_cause = attribution.cause(&difference, owner, actor);
             let own_cause = own_cause.map(|cause| if is_ignored { Cause::Routine } else { cause });
+            let may_be_merged = actor != Some(Actor::Person)
+                && !is_ignored
+                && !is_unfinished(base)
+                && difference.basis == Basis::Stated;
+            let by_merge = may_be_merged.then(|| merge::left_by(view, base, live, &difference, shape)).flatten();
             let explained_by =
                 others.iter().find(|other| other.explains(&difference, actor, own_cause)).map(|other| other.number);
+            let is_unapplied = explained_by.is_none() && by_merge.is_some();
+            let explained_by = explained_by.or(by_merge);
             let owner = owner.filter(|_| actor.is_some());
             Some(Drift {
                 object: id.clone(),
@@ -81,6 +90,7 @@ pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live)
                 manager: owner.map(|entry| entry.manager.clone()),
                 time: owner.and_then(|entry| entry.time),
                 revision: explained_by,
+                is_unapplied,
                 difference,
             })
         });
@@ -94,7 +104,8 @@ fn is_unfinished(revision: &Revision) -> bool {
 
 fn later<'a>(view: &View<'a>, base: &Revision) -> impl Iterator<Item = &'a Revision> {
     let number = base.number;
-    view.release.revisions.iter().rev().take_while(move |revision| revision.number > number).take(REVISIONS_TRIED)
+    let after_base = view.release.revisions.iter().rev().take_while(move |revision| revision.number > number);
+    after_base.filter(|revision| view.reached_objects(revision)).take(REVISIONS_TRIED).collect::<Vec<_>>().into_iter()
 }
 
 /// Another revision that may have left its values on the object.
@@ -217,6 +228,9 @@ impl<'a> Attribution<'a> {
         // Where the spec has never changed, the server or a webhook made it differ when it was created.
         let as_created = self.live.body.dig("metadata.generation").int() == Some(1) && path.is_under("spec");
         match (actor, basis) {
+            _ if bookkeeping::is_injected_authority(path) && injected && difference.change != Change::Removed => {
+                Some(Cause::Routine)
+            }
             _ if bookkeeping::is_routine_mark(path) || aggregated || generated => Some(Cause::Routine),
             (Some(Actor::Person), Basis::Derived) if writes_whole => None,
             (Some(Actor::Person), _) => Some(Cause::Edit),
@@ -228,6 +242,7 @@ impl<'a> Attribution<'a> {
             (Some(Actor::Controller), _) => Some(Cause::Routine),
             (None, _) if injected => Some(Cause::Routine),
             (_, Basis::ExtraField) => None,
+            (None, Basis::ExtraKey) if !tracked && bookkeeping::is_selector_key(path) => Some(Cause::Edit),
             (_, Basis::ExtraKey) => (!tracked).then_some(Cause::Routine),
             _ if self.runs_another_image(difference) => Some(Cause::Edit),
             _ if as_created => (difference.change != Change::Removed).then_some(Cause::Routine),

@@ -2,6 +2,7 @@
 
 mod cause;
 mod rendered;
+mod merge;
 mod walk;
 
 use schemars::JsonSchema;
@@ -39,6 +40,8 @@ pub struct Drift {
     pub time: Option<Timestamp>,
     /// The revision that explains it, if the cause is one.
     pub revision: Option<u32>,
+    /// The deployed revision states another value, which Helm's own merge dropped or never sent.
+    pub is_unapplied: bool,
 }
 
 /// All of one revision's manifest, compared with the cluster.

@@ -40,6 +40,7 @@ pub(super) fn survey(view: &View, rendering: &Rendering) -> Result<Survey, Gap> 
                 manager: None,
                 time: None,
                 revision: None,
+                is_unapplied: false,
             }),
             (Lookup::Absent(_), _) if listed.agreement == Agreement::Awaited => {}
             // The driver saw it, so it is the dump that lacks it.

@@ -53,7 +53,19 @@ fn merge_list(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: 
     let keys = shape.keys();
     let stated = new.items().iter().enumerate().filter_map(|(at, item)| {
         let step = shape.step_to(item, &keys);
-        (step.position(new.items()) == Some(at)).then_some(())?;
+        if step.position(new.items()) != Some(at) {
+            return None;
+        }
+        // A patch deletes by key, so dropping one of two twins deletes both. Only what it also changes comes back.
+        let has_key = |other: &&Value| shape.step_to(other, &keys) == step;
+        if base.items().len() > 1
+            && base.items().iter().filter(has_key).count() > new.items().iter().filter(has_key).count()
+        {
+            let compared_with = if three_way { live } else { base };
+            let first = compared_with.items().iter().find(has_key).unwrap_or(&NULL);
+            let is_unchanged = stored::replace(shape.item(), item, first).as_ref() == Some(first);
+            return if is_unchanged { None } else { Some((step, stored::create(shape.item(), item)?)) };
+        }
         let [before, now] = [base, live].map(|list| step.follow(list).unwrap_or(&NULL));
         Some((step, merge(shape.item(), before, item, now, three_way)?))
     });

@@ -1,17 +1,21 @@
 //! What an upgrade, a rollback or an uninstall would do. It returns typed blockers, and knows no rule.
 
+mod blame;
 mod client_side;
 mod hooks;
+mod losses;
 mod objects;
 mod operation;
 mod server_side;
 mod stored;
+mod take_over;
 mod update;
-mod validation;
 
 use std::fmt;
 
+pub use blame::Blame;
 pub use hooks::leftover_blocks;
+pub use losses::Loss;
 pub use operation::predict;
 
 pub use server_side::Conflict;
@@ -19,10 +23,11 @@ pub use update::{Fate, Update, update};
 
 use crate::dump::{Complete, Dump, Gap, GapCause, Gaps, Need, Scope};
 use crate::kube::ObjectId;
+use crate::kube::validation::Fault;
 use crate::release::View;
 use crate::release::webhooks::Backend;
 use crate::release::{Manifest, Refusal, Revision};
-use crate::value::prose::{Prose, ToProse, called, joined, prose, said};
+use crate::value::prose::{Prose, ToProse, called, joined, ours, prose};
 use crate::value::{Path, Value};
 
 #[derive(Clone, Copy)]
@@ -67,14 +72,38 @@ pub enum Blocker {
     },
     Invalid {
         object: ObjectId,
-        reason: &'static str,
+        fault: Fault,
+        blame: Blame,
     },
+    NodePortTaken {
+        object: ObjectId,
+        port: i64,
+        holder: ObjectId,
+    },
+    /// The object is to be created there.
+    NamespaceTerminating {
+        object: ObjectId,
+        namespace: ObjectId,
+    },
+    /// In bytes, of the manifest and hooks alone.
+    RecordTooLarge(usize),
     Webhook {
         object: ObjectId,
         configuration: ObjectId,
         name: String,
         backend: Backend,
     },
+}
+
+/// A reason for care that does not make the operation fail.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Caution {
+    /// The rollback goes to a revision that did not work.
+    TargetFailed(u32),
+    /// A later revision's hook has run, and a rollback does not undo what it did.
+    HookHasRun { revision: u32, hook: ObjectId },
+    /// The upgrade deletes every object of these APIs, as when a chart was rendered without knowing of them.
+    DropsApis(Vec<String>),
 }
 
 /// What an operation makes of one object.
@@ -107,6 +136,8 @@ pub struct Prediction {
     gaps: Gaps,
     /// What happens once nothing blocks it.
     pub effects: Vec<Effect>,
+    pub losses: Vec<Loss>,
+    pub cautions: Vec<Caution>,
     /// Left in place by `helm.sh/resource-policy`.
     pub kept: Vec<ObjectId>,
     /// Claims, volumes, definitions and namespaces that go, directly or with their owner.
@@ -182,7 +213,9 @@ impl Prediction {
 impl Blocker {
     pub fn objects(&self) -> Vec<ObjectId> {
         match self {
-            Self::History(_) | Self::NoSuchRevision(_) => Vec::new(),
+            Self::History(_) | Self::NoSuchRevision(_) | Self::RecordTooLarge(_) => Vec::new(),
+            Self::NodePortTaken { object, holder: other, .. }
+            | Self::NamespaceTerminating { object, namespace: other } => vec![other.clone(), object.clone()],
             Self::NotOwned(object) | Self::NotInBase(object) | Self::HookLeftover(object) => vec![object.clone()],
             Self::UnservedApi { object, .. }
             | Self::Conflict { object, .. }
@@ -227,10 +260,42 @@ impl ToProse for Blocker {
             Self::Immutable { object, fields } => {
                 prose!("the API server refuses to change {} of {}", joined(fields, " and "), object)
             }
-            Self::Invalid { object, reason } => prose!("the API server refuses {}: {}", object, said(reason)),
+            Self::Invalid { object, fault, .. } => {
+                let parties: Vec<_> =
+                    fault.parties.iter().collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+                prose!("the API server refuses {} of {}: {}", joined(parties, " with "), object, ours(fault.reason))
+            }
+            Self::NodePortTaken { object, port, holder } => {
+                prose!("{} asks for the node port {}, which {} holds", object, port, holder.in_full())
+            }
+            Self::NamespaceTerminating { object, namespace } => {
+                prose!("{} cannot be created while {} is being deleted", object, namespace)
+            }
+            Self::RecordTooLarge(bytes) => {
+                prose!("the manifest alone makes a record of {} KiB, and a record may have 1024", bytes / 1024)
+            }
             Self::Webhook { object, name, .. } => {
                 prose!("the webhook {} must admit {}, and has no backend", called(name), object)
             }
+        }
+    }
+}
+
+impl ToProse for Caution {
+    fn to_prose(&self) -> Prose {
+        match self {
+            Self::TargetFailed(number) => {
+                prose!("Revision {} never worked, so going back to it may fail in the same way.", number)
+            }
+            Self::HookHasRun { revision, hook } => prose!(
+                "{}, a hook of revision {}, has run and is not undone. If it migrates data, see first that the older version can use the result.",
+                hook,
+                revision
+            ),
+            Self::DropsApis(apis) => prose!(
+                "The new manifest has no object of {}. If the chart asks which APIs the server has, render it with --api-versions or --validate: helm template alone knows of no custom API.",
+                joined(apis.iter().map(called), " or ")
+            ),
         }
     }
 }

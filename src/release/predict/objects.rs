@@ -1,11 +1,16 @@
 //! What Helm sends for each object of a manifest, and whether the API server admits it.
 
+use std::collections::BTreeSet;
+
 use super::operation::Simulation;
-use super::update::{refused_on_create, update};
-use super::{Blocker, Effect, Method, stored, validation};
+use super::update::{faults_on_create, update};
+use super::{Blame, Blocker, Effect, Method, blame, losses, stored, take_over};
 use crate::dump::{Gap, GapCause, Lookup, Scope};
-use crate::kube::{Kind, ObjectId, Shape, immutable};
+use crate::kube::validation::Fault;
+use crate::kube::{Kind, ObjectId, Shape, definition, immutable};
 use crate::release::Live;
+use crate::release::cluster::node_ports;
+use crate::release::webhooks::Backend;
 use crate::release::{Document, Hook, Manifest, POLICY_ANNOTATION, add_ownership_marks, webhooks};
 use crate::value::{Path, Value};
 
@@ -16,12 +21,14 @@ impl Simulation<'_> {
         let starts_from_live =
             action == "rollback" && self.prediction.method == Method::ThreeWay && self.rollback_takes_over();
         for document in &new.documents {
+            self.convert(document);
             match self.view.live_of(document) {
                 Lookup::Found(live) => match old.get(&document.id) {
                     None if starts_from_live => self.take_over(document, &live),
                     base => self.update(&base.unwrap_or(document).body, document, &live),
                 },
-                Lookup::Unread(_) if old.get(&document.id).is_some() => {}
+                // Kubernetes empties a namespace that is being deleted, so the object is gone or soon will be.
+                Lookup::Unread(_) if old.get(&document.id).is_some() => self.check_namespace(&document.id),
                 Lookup::Unread(_) | Lookup::Absent(_) => self.create(document),
             }
         }
@@ -38,15 +45,17 @@ impl Simulation<'_> {
 
     fn create(&mut self, document: &Document) {
         let object = document.id.clone();
-        if let Some(reason) =
-            refused_on_create(&object.kind, &document.body).filter(|_| self.prediction.method == Method::ServerSide)
-        {
-            self.block(Blocker::Invalid { object: object.clone(), reason });
+        for fault in faults_on_create(self.view, self.prediction.method, &object.kind, &document.body) {
+            self.block(Blocker::Invalid { object: object.clone(), fault, blame: Blame::Chart });
         }
+        self.check_namespace(&object);
+        self.check_node_ports(&object, &document.body);
         let stated = crate::kube::convert::as_stored(&object.kind, &document.body, document.api_version());
         let mut after =
             stored::create(Shape::of(&object.kind), stated.as_ref().unwrap_or(&document.body)).unwrap_or_default();
-        ["apiVersion", "kind"].iter().for_each(|name| *after.slot(name) = document.body[name].clone());
+        for name in ["apiVersion", "kind"] {
+            *after.slot(name) = document.body[name].clone();
+        }
         if self.view.client.at_least(3, 2, 0) {
             add_ownership_marks(&mut after, self.view.release);
         }
@@ -56,8 +65,8 @@ impl Simulation<'_> {
 
     /// With the live object as its base, the patch removes all that the manifest does not state.
     fn take_over(&mut self, new: &Document, live: &Live) {
-        match validation::refused_when_stripped(&new.id.kind, &new.body, &live.body) {
-            Some(reason) => self.block(Blocker::Invalid { object: new.id.clone(), reason }),
+        match take_over::fault(&new.id.kind, &new.body, &live.body) {
+            Some(fault) => self.block(Blocker::Invalid { object: new.id.clone(), fault, blame: Blame::Change }),
             None => self.update(&live.body, new, live),
         }
     }
@@ -80,15 +89,75 @@ impl Simulation<'_> {
         if !result.immutable.is_empty() {
             self.block(Blocker::Immutable { object: object.clone(), fields: result.immutable });
         }
-        if let Some(reason) = result.invalid.or_else(|| self.cannot_grow(live, &result.merged)) {
-            self.block(Blocker::Invalid { object: object.clone(), reason });
+        for fault in result.faults.into_iter().chain(self.cannot_grow(live, &result.merged)) {
+            let blame = blame::of(self.view, method, [base, &new.body], live, &fault);
+            self.block(Blocker::Invalid { object: object.clone(), fault, blame });
         }
         if result.merged != live.body {
+            self.check_node_ports(&object, &result.merged);
+            let lost = self.view.with_shape(&live.object, |shape| losses::of(shape, new, &live.body, &result.merged));
+            self.prediction.losses.extend(lost);
             self.prediction.effects.push(Effect { object, before: live.body.clone(), after: result.merged });
         }
     }
 
-    fn cannot_grow(&mut self, claim: &Live, merged: &Value) -> Option<&'static str> {
+    fn check_namespace(&mut self, object: &ObjectId) {
+        let namespace = Kind::new("", "Namespace").named("", &object.namespace);
+        let is_told =
+            self.prediction.blockers.iter().any(
+                |told| matches!(told, Blocker::NamespaceTerminating { namespace: other, .. } if *other == namespace),
+            );
+        if !is_told && self.view.dump.get(&namespace).is_some_and(|namespace| namespace.terminating) {
+            self.block(Blocker::NamespaceTerminating { object: object.clone(), namespace });
+        }
+    }
+
+    /// Helm deletes last, so only a Service that it has updated before this one can have let go of a port.
+    fn check_node_ports(&mut self, object: &ObjectId, wanted: &Value) {
+        if !object.kind.is("Service") {
+            return;
+        }
+        for port in node_ports(wanted).collect::<BTreeSet<_>>() {
+            let effects = &self.prediction.effects;
+            let is_untouched =
+                |holder: &&ObjectId| *holder != object && effects.iter().all(|effect| effect.object != **holder);
+            let in_cluster = self.view.cluster.holder_of(port).map(|holder| &holder.id).filter(is_untouched);
+            let in_this_run = || {
+                effects.iter().find(|effect| {
+                    effect.object.kind.is("Service") && node_ports(&effect.after).any(|taken| taken == port)
+                })
+            };
+            if let Some(holder) = in_cluster.or_else(|| Some(&in_this_run()?.object)).cloned() {
+                self.block(Blocker::NodePortTaken { object: object.clone(), port, holder });
+            }
+        }
+    }
+
+    /// The server calls a conversion webhook for any version but the one that it stores.
+    fn convert(&mut self, document: &Document) {
+        let Some((object, body)) =
+            self.view.dump.definition_of(&document.id.kind).zip(self.view.definition(&document.id.kind))
+        else {
+            return;
+        };
+        let version = definition::version(&body, document.api_version().rsplit('/').next().unwrap_or_default());
+        let Some(webhook) = webhooks::of_conversion(object, &body)
+            .filter(|_| version.is_some_and(|(_, entry)| !entry["storage"].is_true()))
+        else {
+            return;
+        };
+        let backend = webhook.backend(self.view.dump);
+        if backend != Backend::NotKnownDead {
+            self.block(Blocker::Webhook {
+                object: document.id.clone(),
+                configuration: object.id.clone(),
+                name: webhook.name().into(),
+                backend,
+            });
+        }
+    }
+
+    fn cannot_grow(&self, claim: &Live, merged: &Value) -> Option<Fault> {
         let grows = immutable::claim_size(merged) > immutable::claim_size(&claim.body);
         if !claim.object.id.kind.is("PersistentVolumeClaim") || !grows {
             return None;
@@ -108,7 +177,8 @@ impl Simulation<'_> {
             Some(Lookup::Absent(_)) | None => false,
         };
         let is_bound = claim.body.dig("status.phase").str() != "Pending";
-        (!expands || !is_bound).then_some("a claim can grow only once bound, and if its StorageClass allows expansion")
+        let reason = "a claim can grow only once bound, and if its StorageClass allows expansion";
+        (!expands || !is_bound).then(|| Fault { reason, parties: vec![Path::dotted(immutable::CLAIM_SIZE)] })
     }
 
     pub(super) fn delete(&mut self, id: &ObjectId, is_kept: impl Fn(&Value) -> bool) {

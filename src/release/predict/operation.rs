@@ -1,7 +1,11 @@
 //! Follows Helm's own order of checks for each operation: history, unserved APIs, then ownership.
 
-use super::{Blocker, Method, Operation, Prediction};
+use std::collections::BTreeSet;
+
+use super::{Blocker, Caution, Method, Operation, Prediction};
 use crate::dump::{Gap, Gaps, Lookup, Scope};
+use crate::release::record::SIZE_LIMIT;
+use crate::value::{Value, encoding};
 
 use crate::release::View;
 use crate::release::{Hook, Manifest, POLICY_ANNOTATION, Refusal, Revision, Status, ownership_marks};
@@ -10,6 +14,8 @@ use crate::release::{Hook, Manifest, POLICY_ANNOTATION, Refusal, Revision, Statu
 pub(super) struct Simulation<'a> {
     pub view: &'a View<'a>,
     pub prediction: Prediction,
+    /// An install first creates what the chart has in `crds/`, which `helm template` leaves out.
+    installs_definitions: bool,
 }
 
 pub fn predict(view: &View, operation: Operation) -> Prediction {
@@ -19,11 +25,13 @@ pub fn predict(view: &View, operation: Operation) -> Prediction {
         blockers: Vec::new(),
         gaps: Gaps::default(),
         effects: Vec::new(),
+        losses: Vec::new(),
+        cautions: Vec::new(),
         kept: Vec::new(),
         data_lost: Vec::new(),
         hooks: Vec::new(),
     };
-    let mut simulation = Simulation { view, prediction };
+    let mut simulation = Simulation { view, prediction, installs_definitions: false };
     let ((), gaps) = view.tracking(|| match operation {
         Operation::Upgrade(manifest) => simulation.upgrade(manifest),
         Operation::Rollback(number) => simulation.rollback(number),
@@ -73,12 +81,14 @@ impl<'a> Simulation<'a> {
     /// Helm's `prepareUpgrade` and `performUpgrade`, or an install where `--install` falls back to one.
     fn upgrade(&mut self, new: &Manifest) {
         let (release, client) = (self.view.release, self.view.client);
+        self.check_size(new);
         // Helm looks at the last record in name order, where v9 comes after v10.
         let last_by_name = release.visible().max_by_key(|revision| revision.number.to_string());
         let reinstalls =
             client.at_least(3, 14, 4) && last_by_name.is_some_and(|last| last.status == Status::Uninstalled);
         if (self.newest().is_none() && release.revisions.is_empty()) || reinstalls {
             self.prediction.method = Method::of(self.view, None);
+            self.installs_definitions = true;
             self.check_apis(new, None);
             self.check_ownership(&Manifest::default(), new);
             return self.apply(&Manifest::default(), new, &new.hooks, "install");
@@ -94,7 +104,20 @@ impl<'a> Simulation<'a> {
             this.check_apis(new, None);
             this.check_ownership(old, new);
             this.apply(old, new, &new.hooks, "upgrade");
+            this.caution_against_dropped_apis(old, new);
         });
+    }
+
+    fn caution_against_dropped_apis(&mut self, old: &Manifest, new: &Manifest) {
+        let kept: BTreeSet<_> = new.documents.iter().map(|document| &document.id.kind.group).collect();
+        let dropped = old
+            .documents
+            .iter()
+            .filter(|document| !document.id.kind.is_builtin() && !kept.contains(&document.id.kind.group));
+        let apis: BTreeSet<_> = dropped.map(|document| document.api_version().to_string()).collect();
+        if !apis.is_empty() {
+            self.prediction.cautions.push(Caution::DropsApis(apis.into_iter().collect()));
+        }
     }
 
     /// Helm's `performRollback`, which checks no status and starts from the newest revision.
@@ -116,6 +139,7 @@ impl<'a> Simulation<'a> {
             self.refuse(Refusal::NoDeployed);
         }
         (self.prediction.base, self.prediction.method) = (Some(last.number), Method::of(self.view, Some(target)));
+        self.caution_against(target);
         let takes_over = self.rollback_takes_over();
         self.with_manifest(last, |this, old| {
             this.with_manifest(target, |this, new| {
@@ -130,6 +154,48 @@ impl<'a> Simulation<'a> {
                 this.apply(old, new, &this.hooks_of(target), "rollback");
             });
         });
+    }
+
+    fn caution_against(&mut self, target: &Revision) {
+        if !target.worked() {
+            self.prediction.cautions.push(Caution::TargetFailed(target.number));
+        }
+        let later = self
+            .view
+            .release
+            .visible()
+            .filter(|revision| revision.number > target.number && revision.rollback_target().is_none());
+        for revision in later.rev().take(10) {
+            let has_run = |hook: &&Hook| {
+                matches!(&*hook.kind, "Job" | "Pod")
+                    && !hook.phase.is_empty()
+                    && hook.phase != "Unknown"
+                    && (hook.runs_at("pre-upgrade") || hook.runs_at("post-upgrade"))
+            };
+            // What its hooks did is no part of the outcome, so hooks that were not collected are no gap in it.
+            let hooks = revision.content().hooks.unwrap_or_default();
+            for (hook, _) in hooks.iter().filter(has_run).flat_map(|hook| self.view.hook_object(hook)) {
+                let is_told = self
+                    .prediction
+                    .cautions
+                    .iter()
+                    .any(|told| matches!(told, Caution::HookHasRun { hook: other, .. } if *other == hook));
+                if !is_told {
+                    self.prediction.cautions.push(Caution::HookHasRun { revision: revision.number, hook });
+                }
+            }
+        }
+    }
+
+    /// The record also holds the chart, which the manifest does not show, so only the least size is known.
+    fn check_size(&mut self, new: &Manifest) {
+        if new.text.len() < SIZE_LIMIT / 2 {
+            return;
+        }
+        let least = encoding::gzip(Value::from(new.text.as_str()).to_json().as_bytes()).len() / 3 * 4;
+        if least > SIZE_LIMIT {
+            self.block(Blocker::RecordTooLarge(least));
+        }
     }
 
     /// Whether a rollback patches an object that exists although the newest revision does not list it.
@@ -161,6 +227,7 @@ impl<'a> Simulation<'a> {
             let blocker =
                 Blocker::UnservedApi { object: document.id.clone(), api_version: api_version.into(), revision };
             match self.view.serves(document) {
+                Some(false) if self.installs_definitions && self.view.lost_definition(&document.id.kind).is_some() => {}
                 Some(false) if !self.prediction.blockers.contains(&blocker) => self.block(blocker),
                 None if crate::kube::removed::removal(api_version, kind).is_some() => {
                     self.view.note(Gap::not_collected(Scope::ServerVersion));

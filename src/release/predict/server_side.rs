@@ -4,6 +4,7 @@
 use super::stored;
 use crate::kube::Shape;
 use crate::kube::managed::Entry;
+use crate::kube::validation::Fault;
 use crate::value::{NULL, Path, Step, Value};
 
 #[derive(Clone, Debug)]
@@ -23,17 +24,23 @@ pub struct Apply<'a> {
     pub own: Vec<&'a Entry>,
     pub others: Vec<&'a Entry>,
     pub conflicts: Vec<Conflict>,
-    pub has_duplicate_keys: bool,
-    pub has_unknown_field: bool,
+    /// What makes the server refuse the document before it merges anything.
+    pub faults: Vec<Fault>,
 }
 
-impl Apply<'_> {
+impl<'a> Apply<'a> {
+    pub fn new(own: Vec<&'a Entry>, others: Vec<&'a Entry>) -> Self {
+        Self { own, others, conflicts: Vec::new(), faults: Vec::new() }
+    }
     pub fn value(&mut self, shape: Shape, path: &Path, new: &Value, live: &Value) -> Option<Value> {
         let keys = shape.keys();
         match (new, live) {
             _ if live.is_masked() || new.is_masked() => Some(live.clone()).filter(|live| !live.is_null()),
             _ if shape.is_unknown() && live.is_null() => {
-                self.has_unknown_field |= path.last_field() != "status";
+                if path.last_field() != "status" {
+                    self.faults
+                        .push(Fault { reason: "the API does not declare this field", parties: vec![path.clone()] });
+                }
                 None
             }
             (Value::Null, Value::Null) => None,
@@ -82,7 +89,10 @@ impl Apply<'_> {
         let mut stated: Vec<(Step, Value)> = Vec::new();
         for item in new.items() {
             let step = shape.step_to(item, keys);
-            self.has_duplicate_keys |= stated.iter().any(|(earlier, _)| *earlier == step);
+            if stated.iter().any(|(earlier, _)| *earlier == step) {
+                let reason = "it is stated twice, which server-side apply does not allow";
+                self.faults.push(Fault { reason, parties: vec![path.join(step.clone())] });
+            }
             let merged = self.value(shape.item(), &path.join(step.clone()), item, step.follow(live).unwrap_or(&NULL));
             stated.extend(merged.map(|merged| (step, merged)));
         }

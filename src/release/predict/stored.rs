@@ -54,6 +54,8 @@ pub fn put(merged: &mut Value, name: &str, value: Option<Value>) {
     let was_set = merged.get(name).is_some();
     match value.or_else(|| convert::derive(name, merged).filter(|_| was_set)) {
         Some(value) => *merged.slot(name) = value,
+        // The server writes some empty lists as null.
+        None if merged[name].is_null() => {}
         None => drop(merged.remove(name)),
     }
 }

@@ -35,13 +35,7 @@ fn server_side_apply_prunes_its_own_fields_and_conflicts_on_others() {
     let entries = Entry::list(doc(r#"[
         {manager: helm, fieldsV1: {"f:env": {'k:{"name":"KEPT"}': {}, 'k:{"name":"DROPPED"}': {}}}},
         {manager: kubectl-set, fieldsV1: {"f:image": {}, "f:env": {'k:{"name":"BY_HAND"}': {}}}}]"#));
-    let mut apply = Apply {
-        own: vec![&entries[0]],
-        others: vec![&entries[1]],
-        conflicts: Vec::new(),
-        has_duplicate_keys: false,
-        has_unknown_field: false,
-    };
+    let mut apply = Apply::new(vec![&entries[0]], vec![&entries[1]]);
     let merged = apply.value(container(), &Path::default(), &doc(NEW), &doc(LIVE)).unwrap();
     assert_eq!(merged["env"], doc(MERGED_ENV));
     assert_eq!(apply.conflicts, [Conflict { path: Path::dotted("image"), entry: entries[1].clone() }]);
@@ -50,13 +44,7 @@ fn server_side_apply_prunes_its_own_fields_and_conflicts_on_others() {
 #[test]
 fn a_zero_that_another_manager_set_conflicts_although_it_is_not_stored() {
     let entries = Entry::list(doc(r#"[{manager: other, fieldsV1: {"f:workingDir": {}}}]"#));
-    let mut apply = Apply {
-        own: Vec::new(),
-        others: vec![&entries[0]],
-        conflicts: Vec::new(),
-        has_duplicate_keys: false,
-        has_unknown_field: false,
-    };
+    let mut apply = Apply::new(Vec::new(), vec![&entries[0]]);
     apply.value(container(), &Path::default(), &doc("{image: a, workingDir: /app}"), &doc("{image: a}"));
     assert_eq!(apply.conflicts, [Conflict { path: Path::dotted("workingDir"), entry: entries[0].clone() }]);
 }
@@ -80,15 +68,15 @@ fn a_merge_of_two_valid_objects_can_be_invalid() {
     let (stated, edited) = (workload("{httpGet: {port: 80}}"), workload("{tcpSocket: {port: 80}}"));
     let kind = Kind::new("apps", "Deployment");
     let merged = client_side::merge(Shape::of(&kind), &stated, &stated, &edited, true).unwrap();
-    assert_eq!([&stated, &merged].map(|object| validation::refusal(&kind, object).is_some()), [false, true]);
+    assert_eq!(
+        [&stated, &merged].map(|object| !crate::kube::validation::faults(&kind, object).is_empty()),
+        [false, true]
+    );
 }
 
 #[test]
 fn a_patch_from_the_live_object_is_refused_for_custom_resources_and_jobs() {
     let (stated, live) = (doc("spec: {}"), doc("spec: {selector: {app: a}}"));
     let kinds = [Kind::new("example.com", "Widget"), Kind::new("batch", "Job"), Kind::new("", "Service")];
-    assert_eq!(
-        kinds.map(|kind| validation::refused_when_stripped(&kind, &stated, &live).is_some()),
-        [true, true, false]
-    );
+    assert_eq!(kinds.map(|kind| take_over::fault(&kind, &stated, &live).is_some()), [true, true, false]);
 }

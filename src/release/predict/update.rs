@@ -4,21 +4,23 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::server_side::{Apply, Conflict};
-use super::{Method, client_side, stored, validation};
+use super::{Method, client_side, stored};
+use crate::kube::validation::{self, Fault};
 use crate::release::{Live, View};
 
 use crate::kube::managed::Entry;
-use crate::kube::{Kind, Shape, convert, immutable};
+use crate::kube::{Kind, Shape, convert, definition, immutable};
 use crate::release::add_ownership_marks;
 use crate::release::drift::{Change, Drift, compare_objects};
 use crate::value::{Path, Value};
 
+/// What the server makes of one object's update.
 pub struct Update {
     pub merged: Value,
     pub conflicts: Vec<Conflict>,
     /// Fields that the API server refuses to change.
     pub immutable: Vec<Path>,
-    pub invalid: Option<&'static str>,
+    pub faults: Vec<Fault>,
     /// Server-side apply cannot be followed without managedFields.
     pub is_certain: bool,
 }
@@ -44,7 +46,7 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
     }
     let knows_owners = || !live.object.managers.is_empty() && !live.managed().iter().any(|entry| entry.is_masked);
     let is_certain = method != Method::ServerSide || knows_owners();
-    let (mut merged, mut conflicts, mut invalid) = (live.body.clone(), Vec::new(), None);
+    let (mut merged, mut conflicts, mut faults) = (live.body.clone(), Vec::new(), Vec::new());
     let current = merged_part(&live.body);
     view.with_shape(&live.object, |shape| {
         if current.any(&Value::is_masked) || new.any(&Value::is_masked) {
@@ -55,8 +57,7 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
         let result = if method == Method::ServerSide && is_certain {
             let is_own = |entry: &&_| is_applier(view, entry);
             let (own, others) = live.managed().iter().partition(is_own);
-            let mut apply =
-                Apply { own, others, conflicts: Vec::new(), has_duplicate_keys: false, has_unknown_field: false };
+            let mut apply = Apply::new(own, others);
             let mut result = apply.value(shape, &Path::default(), &new, &current);
             // `data` that only the applier has a claim in goes whole, with the keys that earlier stringData left.
             let has_claim = |entries: &[&Entry]| entries.iter().any(|entry| entry.reaches(&Path::dotted("data")));
@@ -69,7 +70,7 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
                 stored::put(secret, "data", new.get("data").cloned());
             }
             conflicts = apply.conflicts;
-            invalid = invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field);
+            faults = apply.faults;
             result
         } else {
             client_side::merge(
@@ -88,27 +89,29 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
         !(forces || (conflict.path.is_under("data") && string_data.get(conflict.path.last_field()).is_some()))
     });
     stored::settle(kind, stated_base, &live.body, &mut merged);
-    let invalid = invalid.or_else(|| validation::refusal(kind, &merged));
-    Update { immutable: immutable::refused(kind, &live.body, &merged), merged, conflicts, invalid, is_certain }
+    if merged != live.body {
+        // A server that took the live object does not mind what that has too.
+        let tolerated = validation::faults(kind, &live.body);
+        faults.extend(validation::faults(kind, &merged).into_iter().filter(|fault| !tolerated.contains(fault)));
+    }
+    let mut immutable = immutable::refused(kind, &live.body, &merged);
+    if let Some(rules) = view.definition(kind).filter(|_| merged != live.body) {
+        let version = live.object.api_version.rsplit('/').next().unwrap_or_default();
+        immutable.extend(definition::frozen(&rules, version, &live.body, &merged));
+    }
+    Update { immutable, merged, conflicts, faults, is_certain }
 }
 
-/// Why server-side apply would refuse to create this object.
-pub fn refused_on_create(kind: &Kind, new: &Value) -> Option<&'static str> {
-    let mut apply = Apply {
-        own: Vec::new(),
-        others: Vec::new(),
-        conflicts: Vec::new(),
-        has_duplicate_keys: false,
-        has_unknown_field: false,
-    };
-    apply.value(Shape::of(kind), &Path::default(), &merged_part(new), &Value::Null);
-    invalid_for_apply(apply.has_duplicate_keys, apply.has_unknown_field)
-}
-
-fn invalid_for_apply(has_duplicate_keys: bool, has_unknown_field: bool) -> Option<&'static str> {
-    let duplicate =
-        has_duplicate_keys.then_some("a list has two items with one key, which server-side apply does not allow");
-    duplicate.or(has_unknown_field.then_some("it has a field that the API does not declare"))
+/// Why the server would refuse to create this object.
+pub fn faults_on_create(view: &View, method: Method, kind: &Kind, new: &Value) -> Vec<Fault> {
+    let mut apply = Apply::new(Vec::new(), Vec::new());
+    if method == Method::ServerSide {
+        let rules = view.definition(kind);
+        let version = new["apiVersion"].str().rsplit('/').next().unwrap_or_default();
+        let shape = rules.as_ref().map_or(Shape::of(kind), |rules| Shape::defined_by(rules, version));
+        apply.value(shape, &Path::default(), &merged_part(new), &Value::Null);
+    }
+    [apply.faults, validation::faults(kind, new)].concat()
 }
 
 fn is_applier(view: &View, entry: &Entry) -> bool {

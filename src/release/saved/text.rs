@@ -96,6 +96,7 @@ fn report(text: &str) -> Option<Sighting> {
     }
     let section = |title: &str| sections.iter().find(|(own, _)| *own == title).map(|(_, body)| body.as_str());
     let mut content = Content {
+        definition_files: Vec::new(),
         unreadable: section(SECTIONS[2]).map(unreadable_among_hooks).unwrap_or_default(),
         values: section(SECTIONS[0]).and_then(parse),
         chart_values: section(SECTIONS[1]).and_then(parse),

@@ -1,11 +1,11 @@
 //! Remedies and warnings that several rules give.
 
 use super::case::Case;
-use super::finding::Finding;
-use crate::release::View;
+use super::finding::{Finding, Severity};
 use crate::release::predict::{Operation, Outcome, Prediction, predict};
+use crate::release::{Turn, View};
 use crate::repair::{Remedy, Risk, catalogue, helm};
-use crate::value::prose::{Prose, joined, listing, ours, prose};
+use crate::value::prose::{Prose, ToProse, joined, listing, ours, prose};
 
 pub const RETRY: &str = "Run your upgrade again.";
 
@@ -27,7 +27,10 @@ pub fn against_uninstalling(case: &Case, finding: Finding) -> Finding {
 
 /// Offers a rollback only as far as its prediction allows, and otherwise warns against it.
 pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
-    let prediction = predict(view, Operation::Rollback(to));
+    with_predicted_rollback(view, finding, to, predict(view, Operation::Rollback(to)))
+}
+
+pub fn with_predicted_rollback(view: &View, mut finding: Finding, to: u32, prediction: Prediction) -> Finding {
     if let Some(blocker) = prediction.blockers.first() {
         return finding.do_not(prose!(
             "Do not roll back to revision {} as things stand: it would fail, because {}.",
@@ -35,6 +38,9 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
             blocker
         ));
     }
+    let cautions =
+        prediction.cautions.iter().map(ToProse::to_prose).chain(prediction.losses.iter().map(ToProse::to_prose));
+    finding.advice.extend(cautions.map(|caution| prose!("If you roll back: {}", caution)));
     let restarts: Vec<_> =
         prediction.effects.iter().filter(|effect| effect.restarts()).map(|effect| &effect.object).collect();
     let deleted: Vec<_> =
@@ -72,6 +78,22 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
     finding.remedy(
         helm::rollback(view, to, &prediction).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step])),
     )
+}
+
+/// Names the revision that broke a link, and the value if one fits. If that revision is the newest, offers to go back.
+pub fn with_origin(case: &Case, finding: Finding, turn: Option<Turn>, texts: &[&str]) -> Finding {
+    let Some(turn) = turn.filter(|_| finding.severity > Severity::Info) else { return finding };
+    let value = case.view.value_behind(turn, texts).map(|path| prose!(", through the value {}", path));
+    let finding = finding
+        .since(turn.after.updated)
+        .detail(prose!("Revision {} brought this{}.", turn.after.number, value))
+        .cite(turn.after.place.clone(), prose!("revision {}", turn.after.number));
+    let is_newest =
+        case.release.newest_visible().is_some_and(|newest| newest.number == turn.after.number && newest.worked());
+    if is_newest && turn.before.worked() && finding.severity == Severity::Error && case.release.open_history.is_none() {
+        return with_rollback(case.view, finding, turn.before.number);
+    }
+    finding
 }
 
 /// Says which Helm the advice is for, where that had to be assumed.

@@ -27,11 +27,17 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
         }
         Blocker::History(_) => of_history(&no_deployed_release::ENTRY),
         Blocker::NoSuchRevision(_) => {
-            ("no-such-revision", advice("It may have been pruned; history lists those that remain."))
+            (no_such_revision::ENTRY.id, Some(no_such_revision::advice(case, Finding::default())))
         }
         Blocker::UnservedApi { revision, .. } if *revision == case.view.base().map(|base| base.number) => {
             of_history(&removed_api::ENTRY)
         }
+        Blocker::UnservedApi { revision: None, .. } => (
+            removed_api::ENTRY.id,
+            advice(
+                "A chart may choose its APIs by what the server has, which helm template does not know. Render it again with --kube-version and --api-versions, or with --validate. If it still has this API, install the API's CRD or take a newer chart.",
+            ),
+        ),
         Blocker::UnservedApi { .. } => {
             (removed_api::ENTRY.id, advice("Upgrade to a chart that uses the served APIs instead."))
         }
@@ -50,12 +56,22 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
             let deletion = live.and_then(|live| immutable_field::deletion(case, &live.object, fields));
             (immutable_field::ENTRY.id, Some(immutable_field::advice(Finding::default().remedy(deletion), object)))
         }
-        Blocker::Invalid { .. } => (
-            "invalid-object",
-            advice(
-                "If a hand edit leads to this, undo it first; otherwise upgrade with a chart or values that avoid it.",
-            ),
+        Blocker::Invalid { object, fault, blame } => {
+            (invalid_object::ENTRY.id, Some(invalid_object::explained(case, Finding::default(), object, fault, blame)))
+        }
+        Blocker::NodePortTaken { holder, .. } => {
+            (node_port_taken::ENTRY.id, Some(node_port_taken::advice(case, Finding::default(), holder)))
+        }
+        Blocker::NamespaceTerminating { .. } => {
+            (stuck_terminating::ENTRY.id, advice("Wait until the namespace has gone; analyze says what holds it up."))
+        }
+        Blocker::RecordTooLarge(_) => (
+            record_size::ENTRY.id,
+            advice("Move large files out of the chart, or split it. Helm stops before it changes anything."),
         ),
+        Blocker::Webhook { object, configuration, .. } if configuration.kind.group != webhooks::GROUP => {
+            (webhook_unavailable::ENTRY.id, webhook_unavailable::of_conversion(case, &object.kind))
+        }
         Blocker::Webhook { name, configuration, .. } => {
             let webhook = webhooks::all(case.dump)
                 .into_iter()

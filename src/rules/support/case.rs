@@ -1,18 +1,19 @@
 //! What a rule is given: one release, or the whole cluster.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
+use std::sync::OnceLock;
 
-use super::finding::Finding;
+use super::finding::{Finding, Severity};
 use crate::drivers::{Driven, Drivers};
 use crate::dump::{Dump, Lookup, Place};
 use crate::kube::{Kind, ObjectId};
 
 use crate::release::drift::{Cause as DriftCause, Drift, Survey};
 use crate::release::failure::{self, Cause, Named};
-use crate::release::predict::{Method, Operation, Prediction, Update, predict, update};
-use crate::release::{Cluster, Inventory, Manifest, View};
+use crate::release::predict::{Blocker, Method, Operation, Prediction, Update, predict, update};
+use crate::release::{Cluster, Inventory, Live, Manifest, View};
 use crate::release::{Payload, Release, Revision, Status};
 use crate::rules::Rule;
 use crate::value::prose::{Prose, called, excerpt, in_brackets, listing, ours, prose};
@@ -28,6 +29,9 @@ pub struct Case<'a> {
     pub survey: Option<Survey>,
     /// The errors of the present fault. Those that a later revision overcame are history.
     errors: Vec<Reported>,
+    /// The error of a revision that the newest merely rolled back. The same chart will meet a refusal again.
+    undone: Option<Reported>,
+    replay: OnceCell<Vec<Blocker>>,
     uninstall: OnceCell<Prediction>,
 }
 
@@ -47,6 +51,27 @@ pub struct Overview<'a> {
     pub dump: &'a Dump,
     /// The releases whose base manifest lists each object.
     pub listed: HashMap<ObjectId, Vec<&'a Release>>,
+    errors: OnceLock<Vec<(&'a Release, Reported)>>,
+}
+
+impl Reported {
+    fn new(text: &str, place: Place, from_ticket: bool) -> Self {
+        Self { text: text.into(), causes: failure::causes(text), place, from_ticket }
+    }
+
+    fn of_revision(revision: &Revision) -> Option<Self> {
+        Some(Self::new(revision.failure()?, revision.place.clone(), false))
+    }
+
+    /// That of a newest revision that failed, and the ticket's.
+    fn all_of(cluster: &Cluster, release: &Release) -> Vec<Self> {
+        let failed = release.newest_visible().filter(|last| last.status == Status::Failed).and_then(Self::of_revision);
+        let ticket = cluster.ticket.error.as_deref().filter(|_| release.is_error_subject);
+        failed
+            .into_iter()
+            .chain(ticket.map(|text| Self::new(text, Place { file: "--error".into(), line: 1 }, true)))
+            .collect()
+    }
 }
 
 impl<'a> Case<'a> {
@@ -55,21 +80,15 @@ impl<'a> Case<'a> {
         drivers.note_gaps(view, driven.as_ref());
         // Every verdict rests on the newest state, so the view must note it if that was not seen.
         view.newest();
-        let reported = |text: &str, place, from_ticket| Reported {
-            text: text.into(),
-            causes: failure::causes(text),
-            place,
-            from_ticket,
-        };
-        let failed = view.release.newest_visible().filter(|last| last.status == Status::Failed);
-        let mut errors: Vec<_> =
-            failed.and_then(|last| Some(reported(last.failure()?, last.place.clone(), false))).into_iter().collect();
+        let mut errors = Reported::all_of(view.cluster, view.release);
         if let Some(flux) = driven.as_ref().and_then(Driven::helm_release) {
-            let current = flux.helm_error().filter(|_| errors.is_empty() && !flux.resource.is_ready());
-            errors.extend(current.map(|text| reported(text, flux.resource.place_of_condition("Ready"), false)));
+            let current =
+                flux.helm_error().filter(|_| errors.iter().all(|error| error.from_ticket) && !flux.resource.is_ready());
+            errors
+                .splice(..0, current.map(|text| Reported::new(text, flux.resource.place_of_condition("Ready"), false)));
         }
-        let ticket = view.cluster.ticket.error.as_deref().filter(|_| view.release.is_error_subject);
-        errors.extend(ticket.map(|text| reported(text, Place { file: "--error".into(), line: 1 }, true)));
+        let rollback = view.release.newest_visible().filter(|last| last.status == Status::Deployed);
+        let undone = rollback.and_then(|last| view.release.undone_by(last)).and_then(Reported::of_revision);
         let survey = Survey::of_base(view);
         Self {
             view,
@@ -79,6 +98,8 @@ impl<'a> Case<'a> {
             driven,
             survey,
             errors,
+            undone,
+            replay: OnceCell::new(),
             uninstall: OnceCell::new(),
         }
     }
@@ -109,6 +130,42 @@ impl<'a> Case<'a> {
 
     pub fn causes(&self) -> impl Iterator<Item = (&Cause, &Reported)> {
         self.errors.iter().flat_map(|error| error.causes.iter().map(move |cause| (cause, error)))
+    }
+
+    /// As `causes`, and those of a refusal that was only rolled back.
+    pub fn refusals(&self) -> impl Iterator<Item = (&Cause, &Reported)> {
+        let undone = self.undone.iter().filter(|_| self.errors.is_empty());
+        self.causes().chain(undone.flat_map(|error| error.causes.iter().map(move |cause| (cause, error))))
+    }
+
+    /// The revision that failed last, if it is the newest or the newest only rolled it back.
+    pub fn refused(&self) -> Option<&'a Revision> {
+        let last = self.release.newest_visible()?;
+        if last.status == Status::Failed { Some(last) } else { self.undone.as_ref().and(self.release.undone_by(last)) }
+    }
+
+    /// A finding on a refusal: an error, or a warning once the revision has been rolled back.
+    pub fn refusal(&self, summary: Prose, error: Option<&Reported>) -> Finding {
+        let mut finding = Finding::new(Severity::Error, summary).since(self.refused().and_then(Revision::since));
+        if let Some(undone) = self.refused().filter(|_| self.undone.is_some() && self.errors.is_empty()) {
+            finding.severity = Severity::Warning;
+            finding = finding.detail(prose!(
+                "Revision {} was rolled back for this, and the same chart will be refused again.",
+                undone.number
+            ));
+        }
+        match error {
+            Some(error) => self.cite_error(finding, error),
+            None => finding,
+        }
+    }
+
+    /// What blocks the refused revision's own manifest now.
+    pub fn replay(&self) -> &[Blocker] {
+        self.replay.get_or_init(|| match self.refused().map(|refused| self.view.manifest(refused)) {
+            Some(Ok(manifest)) => predict(self.view, Operation::Upgrade(&manifest)).blockers,
+            _ => Vec::new(),
+        })
     }
 
     pub fn reported(&self, wanted: &Cause) -> Option<&Reported> {
@@ -164,7 +221,16 @@ impl<'a> Case<'a> {
 
     /// What a retry would make of one object.
     pub fn retry_of(&self, id: &ObjectId) -> Option<Update> {
-        let (base, next) = (self.view.manifest(self.view.base()?).ok(), self.next()?);
+        self.update_to(&*self.next()?, id)
+    }
+
+    /// What the refused revision's manifest would make of one object now.
+    pub fn replay_of(&self, id: &ObjectId) -> Option<Update> {
+        self.update_to(&*self.view.manifest(self.refused()?).ok()?, id)
+    }
+
+    fn update_to(&self, next: &Manifest, id: &ObjectId) -> Option<Update> {
+        let base = self.view.manifest(self.view.base()?).ok();
         let new = next.get(id)?;
         let old = base.as_ref().and_then(|manifest| manifest.get(id)).unwrap_or(new);
         let Lookup::Found(live) = self.view.live(id) else { return None };
@@ -175,10 +241,27 @@ impl<'a> Case<'a> {
         self.next().iter().flat_map(|next| &next.documents).map(|document| document.id.clone()).collect()
     }
 
+    /// The live objects of the base revision, and of an unfinished one, whose kind is wanted.
+    pub fn live_objects(&self, is_wanted: impl Fn(&Kind) -> bool) -> Vec<Rc<Live>> {
+        let attempted = self.next_objects().into_iter().filter(|_| self.attempt().is_some());
+        let ids = self.view.objects().into_iter().map(|object| object.id.clone()).chain(attempted);
+        let ids: BTreeSet<_> = ids.filter(|id| is_wanted(&id.kind)).collect();
+        let found = |id: &ObjectId| if let Lookup::Found(live) = self.view.live(id) { Some(live) } else { None };
+        ids.iter().filter_map(found).collect()
+    }
+
     /// The object that an error names.
     pub fn resolve(&self, named: &Named) -> Option<ObjectId> {
         let namespace = if named.namespace.is_empty() { &self.release.namespace } else { &named.namespace };
-        let listed = self.next_objects().into_iter().find(|id| named.is(id, self.dump));
+        let refused = self.refused().and_then(|refused| self.view.manifest(refused).ok());
+        let mut stated = self.next_objects();
+        stated.extend(refused.iter().flat_map(|manifest| &manifest.documents).map(|document| document.id.clone()));
+        // Some errors give only the kind, which is enough where the release has one such object.
+        if named.name.is_empty() {
+            let of_kind: BTreeSet<_> = stated.into_iter().filter(|id| id.kind.name == named.kind).collect();
+            return of_kind.first().filter(|_| of_kind.len() == 1).cloned();
+        }
+        let listed = stated.into_iter().find(|id| named.is(id, self.dump));
         let seen = || {
             self.dump
                 .objects
@@ -210,12 +293,14 @@ impl<'a> Case<'a> {
             .filter(|entry| entry.cause == DriftCause::Revision)
             .map(|entry| (&entry.object, entry.revision))
             .collect();
-        let mut running: BTreeMap<_, _> = self
-            .next_objects()
-            .into_iter()
-            .filter(|id| self.dump.get(id).is_some())
-            .zip(self.attempt().map(|attempt| attempt.number).into_iter().cycle())
-            .collect();
+        let mut running = BTreeMap::new();
+        let later = self.release.visible().filter(|revision| revision.number > base.number);
+        let reached: Vec<_> = later.rev().filter(|revision| self.view.reached_objects(revision)).take(5).collect();
+        for revision in reached.into_iter().rev() {
+            let Ok(manifest) = self.view.manifest(revision) else { continue };
+            let present = manifest.documents.iter().filter(|document| self.dump.get(&document.id).is_some());
+            running.extend(present.map(|document| (document.id.clone(), revision.number)));
+        }
         for object in self.view.objects() {
             running.insert(object.id.clone(), moved.get(&object.id).copied().flatten().unwrap_or(base.number));
         }
@@ -226,17 +311,26 @@ impl<'a> Case<'a> {
     pub fn state_of_play(&self) -> Vec<Prose> {
         let (Some(attempt), Some(base)) = (self.attempt(), self.view.base()) else { return Vec::new() };
         let running = self.running();
-        let applied: Vec<_> = running.iter().filter(|(_, number)| *number != base.number).map(|(id, _)| id).collect();
-        let mixture = match applied.as_slice() {
-            _ if running.is_empty() || attempt.number == base.number => None,
-            [] => Some(prose!("It changed no object: all are still at revision {}.", base.number)),
-            _ if applied.len() == running.len() => Some("Every object already has its values.".into()),
-            _ => Some(prose!(
+        let at =
+            |wanted: &dyn Fn(u32) -> bool| running.iter().filter(|(_, number)| wanted(*number)).collect::<Vec<_>>();
+        let applied: Vec<_> = at(&|number| number == attempt.number).into_iter().map(|(id, _)| id).collect();
+        let left = at(&|number| number != attempt.number && number != base.number);
+        let mut mixture: Vec<Prose> = match (applied.as_slice(), left.is_empty()) {
+            _ if running.is_empty() || attempt.number == base.number => Vec::new(),
+            ([], true) => vec![prose!("It changed no object: all are still at revision {}.", base.number)],
+            ([], false) => vec!["It changed no object.".into()],
+            _ if applied.len() == running.len() => vec!["Every object already has its values.".into()],
+            (_, true) => vec![prose!(
                 "It has been applied to {}; the other objects are at revision {}.",
                 listing(applied),
                 base.number
-            )),
+            )],
+            (_, false) => vec![prose!("It has been applied to {}.", listing(applied))],
         };
+        if !left.is_empty() {
+            let left = listing(left.iter().map(|(id, number)| prose!("{} at revision {}", id, number)));
+            mixture.push(prose!("Earlier attempts left {}; the other objects are at revision {}.", left, base.number));
+        }
         let worked = match self.release.last_that_worked() {
             Some(good) => {
                 prose!("The last revision that worked is {}{}.", good.number, in_brackets(called(&good.chart)))
@@ -251,7 +345,21 @@ impl<'a> Case<'a> {
 impl<'a> Overview<'a> {
     pub fn new(inventory: &'a Inventory, drivers: &'a Drivers) -> Self {
         let cluster = &inventory.cluster;
-        Self { inventory, cluster, drivers, dump: &cluster.dump, listed: HashMap::new() }
+        Self { inventory, cluster, drivers, dump: &cluster.dump, listed: HashMap::new(), errors: OnceLock::new() }
+    }
+
+    /// The releases whose present error has such a cause, each with that error.
+    pub fn failing_with<'s>(
+        &'s self,
+        is_wanted: impl Fn(&Cause) -> bool + 's,
+    ) -> impl Iterator<Item = &'s (&'a Release, Reported)> {
+        let errors = self.errors.get_or_init(|| {
+            let of_release = |release: &'a Release| {
+                Reported::all_of(self.cluster, release).into_iter().map(move |error| (release, error))
+            };
+            self.inventory.releases.iter().flat_map(|release| of_release(release)).collect()
+        });
+        errors.iter().filter(move |(_, error)| error.causes.iter().any(&is_wanted))
     }
 
     /// The release that an object belongs to, by a manifest or by its own marks.

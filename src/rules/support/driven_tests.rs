@@ -48,7 +48,7 @@ fn said(finding: &Finding) -> Prose {
 #[test]
 fn helms_command_is_refused_where_the_records_are_apart_from_the_objects() {
     let apart = Scene::default()
-        .revision("deployed", "")
+        .revision("deployed", SETTINGS)
         .record("metadata.namespace", "flux-system")
         .revision("failed", "")
         .record("metadata.namespace", "flux-system");
@@ -58,7 +58,8 @@ fn helms_command_is_refused_where_the_records_are_apart_from_the_objects() {
 
 #[test]
 fn a_server_side_rollback_is_forced_under_flux_and_refused_under_fleet() {
-    let failed = history(&["deployed", "failed"]).payload("apply_method", "ssa").helm("4.2.0");
+    let failed =
+        history(&["deployed", "failed"]).with("data.level", "debug").payload("apply_method", "ssa").helm("4.2.0");
     let rollback = |scene: Scene| scene.the_finding(&last_revision_failed::ENTRY);
     assert!(!rollback(managed_by(failed.clone(), "helm")).best_commands().contains("--force-conflicts"));
     let flux = with_flux(managed_by(failed.clone(), "helm-controller"), "", "");

@@ -53,16 +53,20 @@ impl Why {
     }
 }
 
-pub fn trace(case: &Case, workload: &Live) -> Why {
+/// Its own pods and those of its ReplicaSets or Jobs, but none that is being deleted.
+pub fn pods_of(case: &Case, workload: &Live) -> Vec<Live> {
     let children = case.dump.owned_by(&workload.object);
     let below = children.iter().flat_map(|child| case.dump.owned_by(child)).chain(children).chain([&workload.object]);
-    let pods: Vec<_> = below.filter(|object| object.id.kind.is("Pod") && !object.terminating).map(Live::new).collect();
-    let mut unready: Vec<_> = pods
-        .iter()
-        .filter(|pod| {
-            condition_is(&pod.body, "Ready", "True").is_none() && pod.body.dig("status.phase").str() != "Succeeded"
-        })
-        .collect();
+    below.filter(|object| object.id.kind.is("Pod") && !object.terminating).map(Live::new).collect()
+}
+
+pub fn is_unready(pod: &Live) -> bool {
+    condition_is(&pod.body, "Ready", "True").is_none() && pod.body.dig("status.phase").str() != "Succeeded"
+}
+
+pub fn trace(case: &Case, workload: &Live) -> Why {
+    let (children, pods) = (case.dump.owned_by(&workload.object), pods_of(case, workload));
+    let mut unready: Vec<_> = pods.iter().filter(|pod| is_unready(pod)).collect();
     // Evicted pods linger long after they have been replaced.
     unready.sort_by_key(|pod| (pod.body.dig("status.phase").str() == "Failed", std::cmp::Reverse(pod.object.created)));
     let from_pod = || {
@@ -114,7 +118,7 @@ fn with_quota(case: &Case, mut why: Why, namespace: &str, message: &str) -> Why 
     why.advising(advice)
 }
 
-fn of_pod(case: &Case, pod: &Live) -> Option<Why> {
+pub fn of_pod(case: &Case, pod: &Live) -> Option<Why> {
     let (id, status) = (&pod.object.id, &pod.body["status"]);
     let mut containers = status["initContainerStatuses"].items().iter().chain(status["containerStatuses"].items());
     let unscheduled = || {

@@ -12,7 +12,14 @@ use super::trial::Trial;
 type Leaves = BTreeMap<String, Value>;
 
 /// Texts of Helm's errors, and the rule that a prediction must then name.
-const CAUSES: [(&str, &str); 4] = [
+const CAUSES: &[(&str, &str)] = &[
+    ("provided port is already allocated", "node-port-taken"),
+    ("Too long", "record-size"),
+    ("because it is being terminated", "stuck-terminating"),
+    ("conversion webhook", "webhook-unavailable"),
+    ("duplicate entries", "invalid-object"),
+    ("cannot be both set", "invalid-object"),
+    ("no matches for kind", "removed-api"),
     ("Apply failed with", "apply-conflict"),
     ("invalid ownership metadata", "ownership-conflict"),
     ("is immutable", "immutable-field"),

@@ -6,6 +6,7 @@
 
 mod generate;
 mod judge;
+mod staged;
 mod trial;
 
 use std::collections::BTreeMap;

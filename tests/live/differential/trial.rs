@@ -74,20 +74,44 @@ impl Trial {
     }
 }
 
+fn client_of(seed: u64) -> (&'static str, Helm, &'static str) {
+    CLIENTS[[0, 1, 2, 1, 0][seed as usize % 5]]
+}
+
 impl Story {
-    pub fn install(seed: u64) -> Self {
+    fn begin(seed: u64, namespace: &str) -> Self {
         static DEFINED: Once = Once::new();
-        let (client, helm, flag) = CLIENTS[[0, 1, 2, 1, 0][seed as usize % 5]];
-        let (stage, mut dice) = (Stage::on(Plane::shared(), helm, &format!("differential-{seed}")), Dice(seed));
+        let (client, helm, _) = client_of(seed);
+        let (stage, mut dice) = (Stage::on(Plane::shared(), helm, namespace), Dice(seed));
         DEFINED.call_once(|| {
             stage.apply(include_str!("widgets.yaml"), "");
             crate::harness::until("the definition", || stage.run("k get widgets.differential.example").success);
         });
         let chart = Chart::new(&mut dice);
-        let path = stage.chart("1.0.0", &[&manifest(&chart)]);
-        let mut story = Self { client, stage, dice, attempts: vec![chart.clone()], chart, history: Vec::new() };
-        assert_eq!(story.helm(&format!("install shop {path} {flag}")), None, "seed {seed}");
+        Self { client, stage, dice, attempts: vec![chart.clone()], chart, history: Vec::new() }
+    }
+
+    pub fn install(seed: u64) -> Self {
+        let mut story = Self::begin(seed, &format!("differential-{seed}"));
+        let path = story.stage.chart("1.0.0", &[&manifest(&story.chart)]);
+        assert_eq!(story.helm(&format!("install shop {path} {}", client_of(seed).2)), None, "seed {seed}");
         story
+    }
+
+    /// An upgrade between two written manifests. `meddle` runs in between, and returns the paths of more objects to dump.
+    pub fn staged(
+        helm: Helm,
+        name: &str,
+        [first, next]: [&str; 2],
+        meddle: impl Fn(&Stage) -> Vec<String>,
+        folder: &Path,
+    ) -> Trial {
+        let mut story = Self::begin(u64::from(helm == Helm::V4), name);
+        story.stage.deploy(&story.stage.chart("1.0.0", &[first]));
+        let more = meddle(&story.stage);
+        fs::create_dir_all(folder).unwrap();
+        fs::write(folder.join("manifest.yaml"), next).unwrap();
+        story.trial("upgrade", &story.stage.chart("1.1.0", &[next]), "--manifest manifest.yaml", &more, folder)
     }
 
     /// Makes hand edits, dumps the namespace into `folder`, and runs one operation.
@@ -108,8 +132,15 @@ impl Story {
             fs::write(folder.join("manifest.yaml"), manifest(&next)).unwrap();
             ("upgrade", self.stage.chart("1.0.0", &[&manifest(&next)]), "--manifest manifest.yaml".into(), next)
         };
+        let trial = self.trial(operation, &command, &asked, &[], folder);
+        self.move_on(&trial, next);
+        trial
+    }
+
+    fn trial(&mut self, operation: &str, command: &str, asked: &str, more: &[String], folder: &Path) -> Trial {
         let before = self.objects();
-        fs::write(folder.join("dump.json"), self.dump(&before)).unwrap();
+        let more: Vec<_> = more.iter().map(|path| self.stage.plane.get(path).unwrap()).collect();
+        fs::write(folder.join("dump.json"), self.dump(&[before.clone(), more].concat())).unwrap();
         let error = self.helm(&format!("{operation} shop {command}"));
         let trial = Trial {
             client: self.client.into(),
@@ -121,7 +152,6 @@ impl Story {
             error,
         };
         fs::write(folder.join("trial.json"), serde_json::to_string_pretty(&trial).unwrap()).unwrap();
-        self.move_on(&trial, next);
         trial
     }
 

@@ -18,8 +18,9 @@ pub fn start(plane: &Arc<Plane>) {
     let plane = Arc::downgrade(plane);
     thread::spawn(move || {
         while let Some(plane) = plane.upgrade() {
-            items(&plane, "pods").iter().for_each(|pod| tend(&plane, pod));
-            items(&plane, "persistentvolumeclaims").iter().for_each(|claim| provision(&plane, claim));
+            let (pods, claims) = (items(&plane, "pods"), items(&plane, "persistentvolumeclaims"));
+            pods.iter().filter(|pod| !waits_for_a_volume(pod, &pods, &claims)).for_each(|pod| tend(&plane, pod));
+            claims.iter().for_each(|claim| provision(&plane, claim));
             drop(plane);
             thread::sleep(Duration::from_millis(400));
         }
@@ -28,6 +29,19 @@ pub fn start(plane: &Arc<Plane>) {
 
 fn items(plane: &Plane, resource: &str) -> Vec<Value> {
     plane.get(&format!("/api/v1/{resource}")).and_then(|list| list["items"].as_array().cloned()).unwrap_or_default()
+}
+
+/// A scheduler places no second pod that mounts a ReadWriteOncePod claim.
+fn waits_for_a_volume(pod: &Value, pods: &[Value], claims: &[Value]) -> bool {
+    let mounts = |pod: &Value, claim: &Value| {
+        let mut volumes = pod["spec"]["volumes"].as_array().into_iter().flatten();
+        pod["metadata"]["namespace"] == claim["metadata"]["namespace"]
+            && volumes.any(|volume| volume["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"])
+    };
+    let is_placed = |pod: &Value| pod["spec"]["nodeName"].is_string();
+    let mut exclusive =
+        claims.iter().filter(|claim| claim["spec"]["accessModes"][0] == "ReadWriteOncePod" && mounts(pod, claim));
+    !is_placed(pod) && exclusive.any(|claim| pods.iter().any(|other| is_placed(other) && mounts(other, claim)))
 }
 
 fn tend(plane: &Plane, pod: &Value) {

@@ -2,6 +2,7 @@
 
 mod argo_cd;
 mod controllers;
+mod diagnoses;
 mod faults;
 mod guards;
 mod incidents;
@@ -36,6 +37,7 @@ fn every_kind_marked_proven_has_a_proof() {
     let proofs = [
         include_str!("argo_cd.rs"),
         include_str!("controllers.rs"),
+        include_str!("diagnoses.rs"),
         include_str!("objects.rs"),
         include_str!("records.rs"),
         include_str!("removed_apis.rs"),

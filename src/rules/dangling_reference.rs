@@ -1,0 +1,191 @@
+use std::collections::BTreeSet;
+
+use super::support::advice::with_origin;
+use super::support::why;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::dump::Lookup;
+use crate::kube::ObjectId;
+use crate::kube::references::{self, Purpose, Reference, TargetPart};
+use crate::release::{Live, Manifest};
+use crate::value::Value;
+use crate::value::prose::{Prose, ToProse, called, ours, prose};
+
+pub const ENTRY: Rule = Rule {
+    id: "dangling-reference",
+    fires_when: "An Ingress, route, autoscaler, claim or pod template names an object, key or port that is absent and not optional.",
+    explanation: "The API server accepts a reference to something that does not exist, and Helm does not look. Running pods \
+        go on without it, until they are replaced. It is only information if a controller is due to make the \
+        object, or if the workload is ready and no earlier revision had it.",
+    what_to_do: "Create the object, or correct its name through the value that is named.",
+    errors: &["CreateContainerConfigError"],
+    caused_by: &[],
+    remedies: &[&crate::repair::catalogue::ROLLBACK],
+    check: Check::Objects(check),
+};
+
+/// Kinds that make a Secret, and where they give its name. Without one there, it is their own.
+const SECRET_MAKERS: &[(&str, &str, &str)] = &[
+    ("cert-manager.io", "Certificate", "spec.secretName"),
+    ("external-secrets.io", "ExternalSecret", "spec.target.name"),
+    ("bitnami.com", "SealedSecret", "spec.template.metadata.name"),
+    ("secrets.hashicorp.com", "VaultStaticSecret", "spec.destination.name"),
+];
+
+/// An Ingress or a Gateway with one of these asks cert-manager for its certificates.
+const ISSUER_ANNOTATIONS: &[&str] =
+    &["cert-manager.io/cluster-issuer", "cert-manager.io/issuer", "kubernetes.io/tls-acme"];
+
+fn check(case: &Case) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for holder in case.live_objects(references::has_any) {
+        let mut told = BTreeSet::new();
+        for reference in references::of(&holder.object.id, &holder.body) {
+            if !told.contains(&reference.target)
+                && let Some(finding) = of_reference(case, &holder, &reference)
+            {
+                findings.push(finding);
+                told.insert(reference.target);
+            }
+        }
+    }
+    findings
+}
+
+fn of_reference(case: &Case, holder: &Live, reference: &Reference) -> Option<Finding> {
+    let (id, target) = (&holder.object.id, &reference.target);
+    let is_stated = |manifest: &Manifest| {
+        manifest.get(target).is_some_and(|document| {
+            reference.part.as_ref().is_none_or(|part| part.is_in(&document.body) != Some(false))
+        })
+    };
+    // What the manifest states and the cluster lacks is a missing object, or drift.
+    if case.next().as_deref().is_some_and(is_stated)
+        || (reference.purpose == Purpose::Storage && holder.body.dig("status.phase").str() != "Pending")
+    {
+        return None;
+    }
+    let (lack, is_inferred) = lack(case, reference)?;
+    let is_linked = |manifest: &Manifest| {
+        let names_it = |own: &Reference| own.target == *target && own.part == reference.part;
+        is_stated(manifest) || !manifest.get(id).is_some_and(|own| references::of(id, &own.body).iter().any(names_it))
+    };
+    let turn = case.view.turn(&is_linked);
+    let was_stated =
+        turn.is_some_and(|turn| case.view.manifest(turn.before).is_ok_and(|manifest| is_stated(&manifest)));
+    let (severity, effect) = match reference.purpose {
+        _ if !was_stated && is_due(case, holder, target) => {
+            (Severity::Info, "A controller or a hook is due to make it.")
+        }
+        Purpose::Pod => effect_on_pods(case, holder, was_stated),
+        Purpose::Traffic => (Severity::Error, "Requests that go that way fail."),
+        Purpose::Certificate => (Severity::Warning, "Clients get another certificate, or none."),
+        Purpose::Scaling => (Severity::Warning, "Nothing is scaled."),
+        Purpose::Storage => (Severity::Warning, "The claim cannot be bound."),
+    };
+    let finding = Finding::new(severity, prose!("{} needs {}", id, lack))
+        .about(id)
+        .keyed(target.in_full())
+        .involving([target])
+        .inferred_if(is_inferred)
+        .detail(ours(effect))
+        .cite(holder.object.place_of(&reference.path), reference.path.to_prose());
+    let advice = prose!("Provide it, or correct {} through the release's values.", reference.path);
+    Some(with_origin(case, finding, turn, &[&target.name]).advise(advice))
+}
+
+/// What is lacking, and whether that is only inferred.
+fn lack(case: &Case, Reference { target, part, .. }: &Reference) -> Option<(Prose, bool)> {
+    let found = match case.dump.lookup(target) {
+        Lookup::Found(found) => found,
+        Lookup::Absent(absence) => {
+            return Some((prose!("{}, which does not exist", target.in_full()), absence.is_inferred()));
+        }
+        Lookup::Unread(_) => return None,
+    };
+    let part = part.as_ref()?;
+    let Lookup::Found(live) = case.view.live(&found.id) else { return None };
+    let (noun, name) = match part {
+        TargetPart::Key(key) => ("key", key),
+        TargetPart::Port(port) => ("port", port),
+    };
+    (part.is_in(&live.body) == Some(false))
+        .then(|| (prose!("the {} {} of {}, which has none", ours(noun), called(name), target), false))
+}
+
+fn effect_on_pods(case: &Case, workload: &Live, was_stated: bool) -> (Severity, &'static str) {
+    let waiting = case.view.rollout(workload).ok().filter(|rollout| !rollout.complete);
+    let has_started = |pod: &Live| {
+        let containers = pod.body.dig("status.containerStatuses").items();
+        let has_run = |container: &Value| {
+            container.dig("state.waiting").is_null() || container.dig("lastState.terminated").is_map()
+        };
+        !containers.is_empty() && containers.iter().all(has_run)
+    };
+    let pods = waiting.map(|_| why::pods_of(case, workload)).unwrap_or_default();
+    let unready: Vec<_> = pods.iter().filter(|pod| why::is_unready(pod)).collect();
+    match waiting.filter(|_| unready.is_empty() || !unready.iter().all(|pod| has_started(pod))) {
+        Some(rollout) if rollout.available == 0 => (Severity::Error, "Its pods cannot start without it."),
+        Some(_) => (Severity::Warning, "Its new pods cannot start without it."),
+        None if was_stated => (Severity::Warning, "Pods that run go on, but the next one will not start."),
+        None => {
+            (Severity::Info, "If it is really absent, and not just left out of the dump, the next pod will not start.")
+        }
+    }
+}
+
+fn is_due(case: &Case, holder: &Live, target: &ObjectId) -> bool {
+    let asks_issuer = ISSUER_ANNOTATIONS.iter().any(|key| !holder.body.dig("metadata.annotations")[key].is_null());
+    let makes_it =
+        |at: &str, body: &Value| body.dig(at).filled().unwrap_or(body.dig("metadata.name").str()) == target.name;
+    let has_maker = |(group, kind, at): &(&str, &str, &str)| {
+        let next = case.next();
+        let mut stated = next.iter().flat_map(|next| &next.documents).filter(|document| document.id.kind.name == *kind);
+        stated.any(|document| makes_it(at, &document.body))
+            || case.dump.in_namespace(group, kind, &target.namespace).iter().any(|maker| makes_it(at, &maker.body()))
+    };
+    let hooks = case.release.newest_visible().and_then(|newest| case.view.hooks(newest).ok()).unwrap_or_default();
+    hooks.iter().any(|hook| hook.kind == target.kind.name && hook.name == target.name)
+        || (target.kind.is("Secret") && (asks_issuer || SECRET_MAKERS.iter().any(has_maker)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    const OTHER: &str = "{apiVersion: v1, kind: Secret, metadata: {name: other}, data: {user: YQ==}}";
+
+    fn ingress(annotations: &str) -> Scene {
+        let ingress = format!(
+            "{{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {{name: web, annotations: {{{annotations}}}}}, spec: {{tls: [{{secretName: tls}}]}}}}"
+        );
+        Scene::default().revision("deployed", &ingress).object(&ingress)
+    }
+
+    #[test]
+    fn an_absent_secret_is_an_alarm_unless_a_controller_is_due_to_make_it() {
+        let finding = ingress("").object(OTHER).the_finding(&ENTRY);
+        assert_eq!(finding.summary, "Ingress/web needs Secret/tls in store, which does not exist");
+        assert_eq!(finding.severity, Severity::Warning);
+        assert_eq!(ingress("cert-manager.io/issuer: a").object(OTHER).the_finding(&ENTRY).severity, Severity::Info);
+    }
+
+    #[test]
+    fn a_missing_key_keeps_pods_from_starting() {
+        let web = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: \
+                   [{name: app, env: [{name: A, valueFrom: {secretKeyRef: {name: other, key: password}}}]}]}}}}";
+        let finding = Scene::default()
+            .revision("deployed", web)
+            .object(web)
+            .with("status", "{replicas: 1}")
+            .object(OTHER)
+            .the_finding(&ENTRY);
+        assert_eq!(finding.summary, "Deployment/web needs the key password of Secret/other, which has none");
+        assert_eq!(finding.severity, Severity::Error);
+    }
+
+    #[test]
+    fn a_kind_that_was_not_collected_is_not_absent() {
+        ingress("").assert_silent(&ENTRY);
+    }
+}

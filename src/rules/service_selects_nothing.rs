@@ -1,0 +1,184 @@
+use super::support::advice::with_origin;
+use super::{Case, Check, Finding, Rule, Severity};
+use crate::dump::Lookup;
+use crate::kube::references::pod_template;
+use crate::kube::{Kind, ObjectId};
+use crate::release::pods::{Pods, selects};
+use crate::release::{Document, Live, Manifest};
+use crate::value::prose::{Prose, called, joined, prose};
+use crate::value::{Path, Value};
+
+pub const ENTRY: Rule = Rule {
+    id: "service-selects-nothing",
+    fires_when: "A Service's selector matches no pod and no pod template, or none with the port that it names.",
+    explanation: "Helm checks no link between objects, and --wait passes a Service with no endpoints. So an upgrade can \
+        succeed, with every pod ready, and leave the site down. It is an error if an earlier revision matched, \
+        or if one of the release's workloads has the selector's keys with other values. Otherwise it is \
+        information, since an operator may make the pods.",
+    what_to_do: "Make the selector and the pods' labels agree, through the value that is named, or roll back.",
+    errors: &["no endpoints available for service"],
+    caused_by: &["drift"],
+    remedies: &[&crate::repair::catalogue::ROLLBACK],
+    check: Check::Objects(check),
+};
+
+fn check(case: &Case) -> Vec<Finding> {
+    case.live_objects(|kind| kind.is("Service")).iter().filter_map(|service| of_service(case, service)).collect()
+}
+
+fn of_service(case: &Case, service: &Live) -> Option<Finding> {
+    let (id, spec) = (&service.object.id, &service.body["spec"]);
+    let selector =
+        Some(&spec["selector"]).filter(|selector| !selector.is_zero() && !selector.any(&Value::is_masked))?;
+    if spec["type"].str() == "ExternalName" {
+        return None;
+    }
+    match case.view.matching(&id.namespace, selector, &|_| true) {
+        Lookup::Found(pods) => without_port(case, service, &pods),
+        Lookup::Absent(_) => without_pods(case, service, selector),
+        Lookup::Unread(_) => None,
+    }
+}
+
+/// The manifest's workloads that a selector matches.
+fn selected<'m>(
+    manifest: &'m Manifest,
+    service: &'m ObjectId,
+    selector: &'m Value,
+) -> impl Iterator<Item = (&'m Document, &'m Value)> {
+    let beside = manifest.documents.iter().filter(|document| document.id.namespace == service.namespace);
+    let templates =
+        beside.filter_map(|document| Some((document, pod_template(&document.id.kind)?.find(&document.body)?)));
+    templates.filter(|(_, template)| selector.is_map() && selects(selector, template.dig("metadata.labels")))
+}
+
+fn without_pods(case: &Case, service: &Live, selector: &Value) -> Option<Finding> {
+    let (id, view) = (&service.object.id, case.view);
+    let manifest = case.next();
+    let stated_match =
+        |manifest: &Manifest| selected(manifest, id, selector).next().map(|(document, _)| document.id.clone());
+    // A workload that is missing, or was not collected, is told of as that.
+    if manifest.as_deref().and_then(stated_match).is_some_and(|workload| case.dump.get(&workload).is_none()) {
+        return None;
+    }
+    let is_linked = |manifest: &Manifest| {
+        manifest.get(id).is_some_and(|own| selected(manifest, id, own.body.dig("spec.selector")).next().is_some())
+    };
+    let (turn, near) = (view.turn(&is_linked), view.own_pods().with_keys_of(&id.namespace, selector));
+    let has_operator =
+        || manifest.iter().flat_map(|manifest| &manifest.documents).any(|document| !document.id.kind.is_builtin());
+    let may_be_unseen = case.dump.covers(&Kind::new("", "Pod"), &id.namespace).is_err() && has_operator();
+    let is_broken = turn.is_some() || manifest.as_deref().is_some_and(is_linked) || (near.is_some() && !may_be_unseen);
+    let differing: Vec<_> = selector
+        .entries()
+        .filter(|(key, value)| near.is_none_or(|pods| pods.labels[key].text() != value.text()))
+        .collect();
+    let labels = |of: &Value| {
+        joined(differing.iter().map(|(key, _)| prose!("{}={}", called(key), called(of[key].text()))), ", ")
+    };
+    let contrast = near.map(|pods| prose!(", and the pods of {} have {}", pods.maker.id, labels(&pods.labels)));
+    let summary = prose!("{} selects no pod: it asks for {}{}", id, labels(selector), contrast);
+    let mut finding = Finding::new(if is_broken { Severity::Error } else { Severity::Info }, summary)
+        .about(id)
+        .cite(service.object.place_of(&Path::dotted("spec.selector")), "its selector");
+    if let Some(pods) = near {
+        finding = finding
+            .involving([&pods.maker.id])
+            .cite(pods.maker.place_of(&Path::dotted("spec.template.metadata.labels")), "the pods' labels");
+    }
+    let texts: Vec<_> = differing
+        .iter()
+        .flat_map(|(key, value)| [Some(value.str()), near.map(|pods| pods.labels[key].str())])
+        .flatten()
+        .collect();
+    let advice: Prose = if is_broken {
+        "Make the selector and the pods' labels agree.".into()
+    } else {
+        "If no operator is due to make such pods, correct the selector.".into()
+    };
+    Some(with_origin(case, finding, turn, &texts).advise(advice))
+}
+
+/// Charts often name a port that only an optional container has, so this needs a revision in which it was there.
+fn without_port(case: &Case, service: &Live, example: &Pods) -> Option<Finding> {
+    let (id, spec) = (&service.object.id, &service.body["spec"]);
+    let is_lacking = |name: &str| {
+        let has_it = |pods: &Pods| pods.port_names.iter().any(|own| own == name);
+        name.parse::<u16>().is_err()
+            && !has_it(example)
+            && matches!(case.view.matching(&id.namespace, &spec["selector"], &has_it), Lookup::Absent(_))
+    };
+    let (port, name) = spec["ports"]
+        .items()
+        .iter()
+        .find_map(|port| Some((port, port["targetPort"].filled().filter(|name| is_lacking(name))?)))?;
+    let is_linked = |manifest: &Manifest| {
+        let Some(own) = manifest.get(id).map(|document| &document.body["spec"]) else { return false };
+        let Some(target) =
+            own["ports"].items().iter().find(|own| own["port"] == port["port"]).map(|own| &own["targetPort"])
+        else {
+            return false;
+        };
+        let has_it = |template: &Value| {
+            target.as_str().is_none_or(|name| crate::release::pods::port_names(template).iter().any(|own| own == name))
+        };
+        selected(manifest, id, &own["selector"]).any(|(_, template)| has_it(template))
+    };
+    let turn = case.view.turn(&is_linked);
+    let is_broken = turn.is_some() || case.next().as_deref().is_some_and(is_linked);
+    let summary = prose!(
+        "{} sends its port {} to {}, and no pod of {} has a port of that name",
+        id,
+        called(port["port"].text()),
+        called(name),
+        example.maker.id
+    );
+    let finding = Finding::new(if is_broken { Severity::Error } else { Severity::Info }, summary)
+        .about(id)
+        .involving([&example.maker.id])
+        .cite(service.object.place_of(&Path::dotted("spec.ports")), "its ports");
+    Some(
+        with_origin(case, finding, turn, &[name])
+            .advise("Make the Service's targetPort and the name of the container's port agree."),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::support::scene::Scene;
+
+    const WEB: &str = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: \
+                       {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: a, ports: [{name: http, containerPort: 80}]}]}}}}";
+
+    fn service(selector: &str, target: &str) -> String {
+        format!(
+            "{{apiVersion: v1, kind: Service, metadata: {{name: web}}, spec: {{selector: {{{selector}}}, ports: [{{port: 80, targetPort: {target}}}]}}}}"
+        )
+    }
+
+    fn upgraded_to(newer: &str) -> Scene {
+        let scene = Scene::default().revision("superseded", &format!("{WEB}\n---\n{}", service("app: web", "http")));
+        let scene = scene
+            .revision("deployed", &format!("{WEB}\n---\n{newer}"))
+            .payload("config", "{front: {name: wbe}, other: 1}");
+        scene.object(WEB).object(newer)
+    }
+
+    #[test]
+    fn the_revision_and_the_value_that_broke_the_link_are_named() {
+        let finding = upgraded_to(&service("app: wbe", "http")).the_finding(&ENTRY);
+        assert_eq!(
+            finding.summary,
+            "Service/web selects no pod: it asks for app=wbe, and the pods of Deployment/web have app=web"
+        );
+        assert_eq!(finding.details[0], "Revision 2 brought this, through the value front.name.");
+        assert_eq!(upgraded_to(&service("app: web", "web")).the_finding(&ENTRY).severity, Severity::Error);
+    }
+
+    #[test]
+    fn pods_that_another_owner_makes_count() {
+        let pod = "{apiVersion: v1, kind: Pod, metadata: {name: other, labels: {app: other}}}";
+        upgraded_to(&service("app: other", "80")).object(pod).assert_silent(&ENTRY);
+    }
+}
