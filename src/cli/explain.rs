@@ -1,7 +1,9 @@
-use super::Outcome;
+use std::io::Read;
+
 use super::output::print;
 use super::render::explain::{index, pages};
-use crate::query::explain::rules_for;
+use super::{Failure, Outcome};
+use crate::query::explain::explain;
 
 /// Explain a rule, or an error that Helm printed
 #[derive(clap::Args)]
@@ -9,12 +11,21 @@ use crate::query::explain::rules_for;
     after_help = "Examples:\n  helm-forensics explain operation-pending\n  helm-forensics explain 'UPGRADE FAILED: \"shop\" has no deployed releases'"
 )]
 pub struct Args {
-    /// A rule's id or an error's text; without one, the rules are listed
+    /// A rule's id or an error's text, or - to read standard input; without one, the rules are listed
     #[arg(value_name = "RULE|ERROR TEXT")]
     words: Vec<String>,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let text = args.words.join(" ");
-    print(&if text.is_empty() { index() } else { pages(&rules_for(&text)?) })
+    let mut text = args.words.join(" ");
+    if text.is_empty() {
+        return print(&index());
+    }
+    if text == "-" {
+        let mut bytes = Vec::new();
+        let read = std::io::stdin().take(64 << 20).read_to_end(&mut bytes);
+        read.map_err(|error| Failure::Usage(format!("cannot read standard input: {error}")))?;
+        text = String::from_utf8_lossy(&bytes).into();
+    }
+    print(&pages(&explain(&text)?))
 }

@@ -36,13 +36,21 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     if args.part != Part::Values && (args.all || args.output != HelmFormat::Table) {
         return Err(Failure::Usage("--all and -o go with `get values` only, as in Helm; leave them out".into()));
     }
-    let release = shared.request(&args.which.dumps.paths).one_release(&args.which.name)?;
+    let request = shared.request(&args.which.dumps.paths);
+    let (observer, release) = (request.observer, request.one_release(&args.which.name)?);
     let text = match args.part {
         Part::Manifest => release.manifest(args.revision)?.to_string(),
         Part::Hooks => release.hooks(args.revision)?.to_string(),
         Part::Notes => release.notes(args.revision)?.to_string(),
         Part::Values => {
-            let values = release.values(args.revision, args.all)?;
+            let values = match release.values(args.revision, args.all) {
+                Err(error) if args.revision.is_none() && !args.all => {
+                    let (values, warning) = release.drivers_values().ok_or(error)?;
+                    observer.warn(&warning);
+                    values
+                }
+                values => values?,
+            };
             let title = if args.all { "COMPUTED" } else { "USER-SUPPLIED" };
             match args.output {
                 HelmFormat::Json => format!("{}\n", values.json()),

@@ -8,12 +8,14 @@
 use std::sync::Arc;
 
 use super::pause::lost_by_uninstall;
-use super::{Driven, Driver, Switch, embedded_helm, provokes};
+use super::{Driven, Driver, StatedValues, Switch, embedded_helm, provokes};
 use crate::dump::{Dump, Object};
+use crate::kube::health::condition;
 use crate::release::{ApplyPolicy, Claim};
 use crate::repair::{Objection, Remedy, Risk, Wrapping};
 use crate::value::Path;
 use crate::value::prose::{Prose, prose};
+use crate::value::prose::{called, ours};
 
 pub(super) struct Crossplane;
 
@@ -68,6 +70,25 @@ impl Driver for Crossplane {
             Claim::new(self.name(), namespace, name.unwrap_or(&release.id.name), policy).by(release)
         };
         releases(dump).map(claim).collect()
+    }
+
+    fn state(&self, object: &Object, _dump: &Dump) -> Option<Prose> {
+        let body = object.body();
+        let chart = body.dig("spec.forProvider.chart");
+        let state = if condition(&body, "Ready")["status"].str() == "True" { "is" } else { "is not" };
+        Some(prose!(
+            "Crossplane's {} asks for {} {}, and {} ready.",
+            object.id,
+            called(chart["name"].filled()?),
+            called(chart["version"].text()),
+            ours(state)
+        ))
+    }
+
+    fn values(&self, object: &Object, _dump: &Dump) -> Option<StatedValues> {
+        let stated = object.body().remove("spec")?.remove("forProvider")?;
+        let has_others = ["valuesFrom", "set"].iter().any(|field| !stated[field].items().is_empty());
+        Some(StatedValues { inline: stated["values"].clone(), has_others })
     }
 
     fn marks(&self, object: &Object) -> Option<ApplyPolicy> {

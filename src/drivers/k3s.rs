@@ -8,13 +8,17 @@
 use std::sync::Arc;
 
 use super::pause::lost_by_uninstall;
-use super::{Driven, Driver, Switch, provokes};
+use super::{Driven, Driver, StatedValues, Switch, provokes};
 use crate::dump::{Dump, Lookup, Object};
+use crate::kube::health::condition_is;
 use crate::kube::{Kind, ObjectId};
+use crate::release::coalesce;
 use crate::release::{ApplyPolicy, Claim, Status};
 use crate::repair::{Objection, Remedy, Risk, Wrapping};
 use crate::value::Path;
+use crate::value::prose::called;
 use crate::value::prose::{Prose, ours, prose};
+use crate::value::{self, Select, Value};
 
 pub(super) struct K3s;
 
@@ -65,6 +69,42 @@ impl Driver for K3s {
     fn marks(&self, object: &Object) -> Option<ApplyPolicy> {
         let is_its = object.is_record() && !object.mark(RECORD_LABEL).is_empty();
         is_its.then(|| ApplyPolicy { upgrades_failed: false, ..ApplyPolicy::plain().clone() })
+    }
+
+    fn state(&self, object: &Object, dump: &Dump) -> Option<Prose> {
+        let body = object.body();
+        // Its own charts are URLs on the API server.
+        let chart = body.dig("spec.chart").filled()?.rsplit('/').next()?.trim_end_matches(".tgz");
+        let version = body.dig("spec.version").filled().map(|version| prose!(" {}", called(version)));
+        let job = dump.get(&Kind::new("batch", "Job").named(&object.id.namespace, body.dig("status.jobName").str()));
+        let outcome = job.map(|job| {
+            let has = |name| condition_is(&job.body(), name, "True").is_some();
+            let state = if has("Complete") {
+                "has completed"
+            } else if has("Failed") {
+                "has failed"
+            } else {
+                "has not finished"
+            };
+            prose!(", and its {} {}", job.id, ours(state))
+        });
+        Some(prose!("The {} of k3s asks for {}{}{}.", object.id, called(chart), version, outcome))
+    }
+
+    fn values(&self, object: &Object, dump: &Dump) -> Option<StatedValues> {
+        let config = dump.get(&Kind::new(GROUP, "HelmChartConfig").named(&object.id.namespace, &object.id.name));
+        let mut stated = StatedValues { inline: Value::Null, has_others: false };
+        for spec in
+            [object].into_iter().chain(config.map(|config| &**config)).filter_map(|one| one.body().remove("spec"))
+        {
+            let content = &spec["valuesContent"];
+            let parsed = value::parse(content.str(), &Select::All, dump.limits.tree);
+            let is_unread = content.is_masked() || (parsed.is_err() && content.filled().is_some());
+            stated.inline = coalesce(&coalesce(&stated.inline, &parsed.unwrap_or_default()), &spec["values"]);
+            stated.has_others |=
+                is_unread || spec["set"].entries().next().is_some() || !spec["valuesSecrets"].items().is_empty();
+        }
+        Some(stated)
     }
 
     fn next_move(&self, driven: &Driven) -> Option<Prose> {

@@ -25,6 +25,7 @@ use crate::kube::ObjectId;
 use crate::release::predict::{Operation, Prediction};
 use crate::release::{ApplyPolicy, Claim, Claims, Release, Sighting, Source, Status, View, claim_of};
 use crate::repair::{Covered, Objection, Remedy, Risk, Wrapping, catalogue, helm};
+use crate::value::Value;
 use crate::value::prose::{Prose, ToProse, called, ours, prose};
 
 /// Where two have left their marks on a release, the earlier counts.
@@ -65,6 +66,16 @@ pub trait Driver: Sync {
         Vec::new()
     }
 
+    /// What its object for a release asks for and reports, in a sentence.
+    fn state(&self, _object: &Object, _dump: &Dump) -> Option<Prose> {
+        None
+    }
+
+    /// The values that its object for a release states.
+    fn values(&self, _object: &Object, _dump: &Dump) -> Option<StatedValues> {
+        None
+    }
+
     /// Whether it makes revisions by itself, rather than when someone runs it.
     fn makes_revisions(&self) -> bool {
         true
@@ -82,6 +93,17 @@ pub trait Driver: Sync {
     fn switches(&self, _dump: &Dump) -> Vec<Switch> {
         Vec::new()
     }
+}
+
+/// What a driver would pass to Helm, which need not be what it last did.
+pub struct StatedValues {
+    pub inline: Value,
+    /// It also takes values from Secrets, ConfigMaps or files.
+    pub has_others: bool,
+}
+
+pub fn stated_values(claim: &Claim, dump: &Dump) -> Option<StatedValues> {
+    DRIVERS.iter().find(|driver| driver.name() == claim.driver)?.values(claim.object.as_ref()?, dump)
 }
 
 /// A release with its driver.
@@ -247,6 +269,10 @@ impl<'a> Driven<'a> {
     /// The HelmRelease, if Flux is the driver.
     pub fn helm_release(&self) -> Option<&'a flux::HelmRelease> {
         self.drivers.helm_release(&self.object?.id)
+    }
+
+    pub fn state(&self) -> Option<Prose> {
+        self.driver.state(self.object?, self.view.dump)
     }
 
     pub fn next_move(&self) -> Option<Prose> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::contents::Contents;
 use super::intake::Harvest;
-use super::{Dump, Error, Limits, Object, chart, layouts, merge, snapshots};
+use super::{Dump, Error, Limits, Object, Statuses, chart, layouts, merge, snapshots};
 
 pub fn assemble(Harvest { mut inputs, mut files }: Harvest, limits: Limits) -> Result<Dump, Error> {
     chart::pass_over(&mut files);
@@ -25,6 +25,8 @@ pub fn assemble(Harvest { mut inputs, mut files }: Harvest, limits: Limits) -> R
         inputs,
         problems: contents.problems,
         helm_output: contents.helm_output,
+        statuses: Statuses::default(),
+        logs: contents.logs,
         writes: contents.writes,
         facts,
         limits,
@@ -42,5 +44,9 @@ pub fn assemble(Harvest { mut inputs, mut files }: Harvest, limits: Limits) -> R
             dump.events.entry((**subject).clone()).or_default().push(object.clone());
         }
     }
+    dump.statuses = Statuses::new(contents.statuses, &dump);
+    let nodes = dump.statuses.all().filter(|object| object.id.kind.is("Node"));
+    let kubelets = nodes.filter_map(|node| node.body().dig("status.nodeInfo.kubeletVersion").str().parse().ok());
+    dump.facts.kubelet_version = dump.facts.kubelet_version.or(kubelets.max());
     Ok(dump)
 }

@@ -7,8 +7,9 @@ use super::fact::{Capture, Fact, HelmOutput, Reading};
 use super::loss::{Extent, Loss};
 use super::readers::audit::Write;
 use super::source::{self, Problem, Source};
+use super::statuses::Status;
 use super::watch::Watched;
-use super::{GapCause, Object, layouts, paste};
+use super::{GapCause, Log, Object, layouts, paste};
 use crate::kube::Kind;
 use crate::value::{Text, Value};
 
@@ -18,6 +19,8 @@ pub(super) struct Contents {
     pub objects: Vec<Arc<Object>>,
     pub listings: Vec<Listing>,
     pub helm_output: Vec<HelmOutput>,
+    pub statuses: Vec<Status>,
+    pub logs: Vec<Log>,
     pub writes: Vec<Write>,
     pub captures: Vec<Capture>,
     pub refusals: Vec<String>,
@@ -58,6 +61,8 @@ impl Contents {
             match reading {
                 Reading::Fact(Fact::Object(object)) => objects.push(*object),
                 Reading::Fact(Fact::Revision(output)) => self.helm_output.push(output),
+                Reading::Fact(Fact::Statuses(statuses)) => self.statuses.extend(statuses),
+                Reading::Fact(Fact::Log(log)) => self.logs.push(*log),
                 Reading::Fact(Fact::Write(write)) => self.writes.push(*write),
                 Reading::Fact(Fact::Capture(capture)) => self.captures.push(capture),
                 Reading::Fact(Fact::Refusal(line)) => self.refusals.push(line),
@@ -190,6 +195,8 @@ impl Contents {
         self.sources.retain(|source| !is_older(source));
         self.listings.retain(|listing| !is_older(&listing.source));
         self.helm_output.retain(|output| !is_older(&output.source));
+        self.statuses.retain(|status| !is_older(&status.source));
+        self.logs.retain(|log| !is_older(&log.source));
         self.captures.retain(|capture| !is_older(&capture.source));
         self.losses.retain(|(source, _)| !is_older(source));
         self.objects.extract_if(.., |object| is_older(&object.source)).collect()

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Object;
 use super::loss::Extent;
 use super::readers::audit::Write;
 use super::source::{Problem, Source};
+use super::statuses::Status;
+use super::{Log, Object};
 use crate::value::Value;
 
 /// The outcome of reading one piece of a file. There always is one, so no piece is dropped unaccounted.
@@ -26,6 +27,10 @@ pub(super) enum Fact {
     Object(Box<Object>),
     /// Helm's own account of revisions.
     Revision(HelmOutput),
+    /// What a table or `kubectl describe` says of objects.
+    Statuses(Vec<Status>),
+    /// What is worth keeping of a container's or a pipeline's log.
+    Log(Box<Log>),
     /// A write in the API server's audit log.
     Write(Box<Write>),
     /// When, where or how the dump was made.

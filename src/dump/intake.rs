@@ -18,7 +18,7 @@ use super::sort::{self, Sort};
 use super::source::{Input, Source};
 use super::split::{self, Cut};
 use super::walk::{self, Entry, Origin, display};
-use super::{Error, Limits, layouts};
+use super::{Error, Limits, layouts, logs};
 use crate::value::decode;
 use crate::value::encoding::hex;
 use crate::value::time::Timestamp;
@@ -208,7 +208,13 @@ impl Intake<'_, '_> {
             Sort::Binary => {
                 self.push(&source, Cut::Remark { line: 1, message: "is neither text nor a known archive".into() });
             }
-            _ => self.split(&source, &mut reader),
+            _ => {
+                let mut tap = logs::Tap::new(&source, head, &mut reader);
+                self.split(&source, &mut tap);
+                for digest in tap.finish() {
+                    self.push(&source, Cut::Log(Box::new(digest)));
+                }
+            }
         }
     }
 

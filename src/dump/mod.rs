@@ -12,6 +12,7 @@ mod fact;
 mod intake;
 mod layouts;
 mod limits;
+pub mod logs;
 mod loss;
 mod merge;
 mod object;
@@ -22,6 +23,7 @@ mod snapshots;
 mod sort;
 mod source;
 mod split;
+mod statuses;
 mod store;
 mod walk;
 mod watch;
@@ -35,11 +37,13 @@ pub use evidence::{Absence, Complete, Gap, GapCause, Gaps, Lookup, Need, Part, S
 pub use fact::{Form, HelmOutput};
 pub use layouts::{Facts, collection_document};
 pub use limits::Limits;
+pub use logs::Log;
 pub use loss::{Extent, Loss};
 pub use object::{Object, PAYLOAD_SIZE_MARK};
 pub use readers::audit::Write;
 pub use readers::{ATTACHMENT_KIND, OWN_API_VERSION};
 pub use source::{Input, Place, Problem};
+pub use statuses::Statuses;
 pub use walk::{Origin, reaches};
 
 use crate::kube::{Kind, ObjectId};
@@ -53,6 +57,9 @@ pub struct Dump {
     pub inputs: Vec<Input>,
     pub problems: Vec<Problem>,
     pub helm_output: Vec<HelmOutput>,
+    /// The objects that only a table or `kubectl describe` shows.
+    pub statuses: Statuses,
+    pub logs: Vec<Log>,
     /// From audit logs, those of earlier snapshots too.
     pub writes: Vec<Write>,
     pub facts: Facts,
@@ -154,6 +161,11 @@ impl Dump {
     }
 
     pub fn namespaces(&self) -> BTreeSet<&str> {
-        self.objects.iter().map(|object| object.id.namespace.as_str()).filter(|name| !name.is_empty()).collect()
+        self.objects
+            .iter()
+            .chain(self.statuses.all())
+            .map(|object| object.id.namespace.as_str())
+            .filter(|name| !name.is_empty())
+            .collect()
     }
 }

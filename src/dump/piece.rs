@@ -11,9 +11,12 @@ use super::source::{Problem, Source};
 use super::split::{self, Cut};
 use super::store::Stored;
 use super::watch::{self, Change};
-use super::{ending, layouts};
+use super::{Log, ending, layouts};
 use crate::value::Select::{self, All};
 use crate::value::{self, Value, masks, yaml};
+
+const UNKNOWN_TABLE: &str = "this is a table from `kubectl get` of a kind that is read only as objects; \
+    ask for `kubectl get ... -o yaml`, or send the script from `helm-forensics collect`";
 
 pub(super) fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Reading>) {
     let reading = match cut {
@@ -40,6 +43,15 @@ pub(super) fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Reading>
         Cut::Text { text, line, prompt } => {
             Reading::Fact(Fact::Revision(HelmOutput { source: source.clone(), line, prompt, form: Form::Text(text) }))
         }
+        Cut::Table { text, line, prompt } => match readers::table::read(source, line, &prompt, &text) {
+            Some(rows) => Reading::Fact(Fact::Statuses(rows)),
+            None => problem(source, line, UNKNOWN_TABLE, None),
+        },
+        Cut::Description { text, line } => match readers::description::read(source, line, &text) {
+            statuses if statuses.is_empty() => Reading::Irrelevant(line),
+            statuses => Reading::Fact(Fact::Statuses(statuses)),
+        },
+        Cut::Log(digest) => Reading::Fact(Fact::Log(Box::new(Log::new(source, *digest)))),
         Cut::Refusal(text) => Reading::Fact(Fact::Refusal(text)),
         Cut::EmptyAnswer => Reading::Fact(Fact::EmptyAnswer),
         Cut::Remark { line, message } => problem(source, line, &message, None),

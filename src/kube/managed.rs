@@ -63,6 +63,11 @@ impl Entry {
         entries.children_mut().into_iter().map(read).collect()
     }
 
+    /// Its `fieldsV1`.
+    pub fn fields(&self) -> &Value {
+        &self.fields
+    }
+
     pub fn operation(&self) -> &'static str {
         if self.applied { "Apply" } else { "Update" }
     }

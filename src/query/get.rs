@@ -50,6 +50,24 @@ impl OneRelease {
         })
     }
 
+    /// What the release's driver states, where the dump lacks what Helm was given; with a warning that says so.
+    pub fn drivers_values(&self) -> Option<(ShownValue, Shown)> {
+        let view = self.view();
+        let claim = view.cluster.claim_on(view.release)?;
+        let stated = crate::drivers::stated_values(claim, view.dump)?;
+        let others = if stated.has_others {
+            " It sets further values elsewhere, so do not upgrade with these alone."
+        } else {
+            ""
+        };
+        let warning = prose!(
+            "the dump lacks the values that Helm was given; these are the ones written in {}.{}",
+            claim.object.as_ref()?.id.in_full(),
+            ours(others)
+        );
+        Some((view.masker().tree(&stated.inline, Root::Values), view.masker().show(warning)))
+    }
+
     /// With `computed`, the user's values are laid over the chart's.
     pub fn values(&self, revision: Option<u32>, computed: bool) -> Result<ShownValue, Error> {
         let view = self.view();

@@ -2,7 +2,7 @@
 
 use super::{Error, Request};
 use crate::mask::{Masker, NoDump, Shown};
-use crate::release::{Reach, Release, Revision, Status};
+use crate::release::{Cluster, Reach, Release, Revision, Status};
 use crate::value::time::Timestamp;
 
 pub struct ListRow {
@@ -22,26 +22,31 @@ impl Request<'_> {
         let inventory = self.inventory(Reach::AllInPassing)?;
         self.warn_of_problems(&inventory);
         let masker = inventory.cluster.masker(&NoDump);
-        let mut rows: Vec<_> = inventory.selected().into_iter().map(|release| row(release, masker)).collect();
+        let mut rows: Vec<_> =
+            inventory.selected().into_iter().map(|release| row(&inventory.cluster, release, masker)).collect();
         rows.sort_by(|a, b| (&a.name, &a.namespace).cmp(&(&b.name, &b.namespace)));
         Ok(rows)
     }
 }
 
-fn row(release: &Release, masker: Masker) -> ListRow {
+fn row(cluster: &Cluster, release: &Release, masker: Masker) -> ListRow {
     let unseen = Revision::default();
     let newest = release
         .newest_visible()
         .or(release.newest())
         .or(release.rendering.as_ref().map(|rendering| &rendering.revision))
         .unwrap_or(&unseen);
+
+    let labelled = if newest.chart.is_empty() { cluster.labelled_charts(release) } else { Vec::new() };
+    let (chart, app_version) =
+        labelled.first().map_or((&newest.chart, &newest.app_version), |first| (&first.chart, &first.app_version));
     ListRow {
         name: masker.name(&release.name),
         namespace: masker.name(&release.namespace),
         revision: Some(newest.number).filter(|number| *number > 0),
         updated: newest.updated,
         status: newest.status,
-        chart: masker.name(&newest.chart),
-        app_version: masker.name(&newest.app_version),
+        chart: masker.name(chart),
+        app_version: masker.name(app_version),
     }
 }

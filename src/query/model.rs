@@ -25,7 +25,7 @@ pub struct Report {
     pub releases: Vec<ReleaseReport>,
     /// Each cause comes before its effects.
     pub findings: Vec<FindingReport>,
-    /// What the dump says of the text given with `--error`.
+    /// What the dump says of the text given with `--error`, or of the error in a pipeline's log.
     pub error: Option<ErrorCheck>,
 }
 
@@ -34,10 +34,14 @@ pub struct Report {
 pub struct DumpSummary {
     /// Distinct objects.
     pub objects: usize,
+    /// Further objects, which only a table or `kubectl describe` shows.
+    pub described: usize,
     pub captured_at: Option<Shown>,
     /// False where `capturedAt` is only the newest time in any object.
     pub captured_at_exact: bool,
     pub kubernetes: Option<Shown>,
+    /// False where `kubernetes` is only the newest node's version, which the server is no older than.
+    pub kubernetes_exact: bool,
     pub layouts: Vec<&'static str>,
     pub inputs: Vec<InputSummary>,
     pub coverage: CoverageSummary,
@@ -93,6 +97,8 @@ pub struct ReleaseReport {
     pub gaps: Vec<GapReport>,
     /// The controller or tool that runs Helm for it.
     pub driven_by: Option<Shown>,
+    /// What labels, statuses and its driver show, where the records or the objects were not all seen.
+    pub observed: Option<ObservedReport>,
     /// The Helm that the advice is for.
     pub helm: Shown,
     pub base_revision: Option<u32>,
@@ -134,6 +140,28 @@ pub struct SyncReport {
     pub time: Option<Shown>,
     /// A commit or a chart's version; those of several sources are joined by commas.
     pub revision: Shown,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ObservedReport {
+    /// From labels. The likeliest to be the release's own comes first, then its subcharts.
+    pub charts: Vec<Shown>,
+    pub app_version: Option<Shown>,
+    /// Those that are not ready come first.
+    pub workloads: Vec<WorkloadReport>,
+    pub notes: Vec<Shown>,
+}
+
+/// A number is null where the dump does not show it.
+#[derive(Serialize, JsonSchema)]
+pub struct WorkloadReport {
+    pub object: ObjectId,
+    pub available: Option<i64>,
+    pub wanted: Option<i64>,
+    /// Of its present pods.
+    pub restarts: Option<i64>,
+    pub images: Vec<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]

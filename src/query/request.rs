@@ -83,7 +83,8 @@ impl Request<'_> {
             Inventory::read(cluster, remembered, reach, &|view| examine(view, &drivers), &progress);
         drop(progress);
         let dump = &inventory.cluster.dump;
-        if dump.objects.is_empty() && inventory.releases.is_empty() && dump.writes.is_empty() {
+        let has_text = !dump.statuses.is_empty() || dump.logs.iter().any(|log| log.run().failure.is_some());
+        if dump.objects.is_empty() && inventory.releases.is_empty() && dump.writes.is_empty() && !has_text {
             self.warn_of_problems(&inventory);
             let paths = listing(dump.inputs.iter().map(|input| called(&input.path)));
             let next = if dump.facts.has_failed_discovery || !dump.facts.unlisted_namespaces.is_empty() {

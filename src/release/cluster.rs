@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
+use super::logged::{self, Logged};
 use super::pods::PodIndex;
 use super::webhooks::{self, Backend, Webhook};
 use super::{Claim, Claims, Driver, Format, Release, Selection, Ticket, claim_of, record};
@@ -18,6 +19,8 @@ pub struct Cluster {
     pub dump: Dump,
     pub ticket: Ticket,
     pub selection: Selection,
+    /// Set where the ticket's error comes from a log.
+    pub(super) logged: Option<Logged>,
     /// By the release's name.
     pub(super) driver_claims: BTreeMap<String, Vec<Claim>>,
     pub(super) needs_no_records: fn(&Object) -> bool,
@@ -38,7 +41,8 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn new(dump: Dump, claims: Claims, ticket: Ticket, selection: Selection) -> Self {
+    pub fn new(mut dump: Dump, claims: Claims, mut ticket: Ticket, selection: Selection) -> Self {
+        let logged = logged::complete(&mut ticket, &mut dump);
         let (mut marked, mut marked_unreadably) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for object in dump.objects.iter().filter(|object| object.owners.is_empty() || object.has_masked_marks) {
             match claim_of(object).or_else(|| tiller_claim(object)) {
@@ -63,6 +67,7 @@ impl Cluster {
             dump,
             ticket,
             selection,
+            logged,
             driver_claims,
             needs_no_records: claims.needs_no_records,
             marked,
@@ -186,6 +191,7 @@ impl Cluster {
         };
         let mut all = Secrets::default();
         all.learn_text(self.ticket.error.as_deref().unwrap_or_default());
+        all.learn_text(self.failed_command().map_or("", |command| &command.text));
         live.par_chunks(64).map(learn).collect::<Vec<_>>().iter().for_each(|part| all.absorb(part));
         self.secrets.get_or_init(|| all)
     }
@@ -230,7 +236,7 @@ fn tiller_claim(object: &Object) -> Option<(&str, &str)> {
 /// Tells whether a word is the name of an object, a namespace or a release.
 fn name_test(dump: &Dump) -> Box<dyn Fn(&str) -> bool + Send + Sync> {
     let mut names = HashSet::<Text>::new();
-    for object in dump.objects.iter().filter(|object| object.subject.is_none()) {
+    for object in dump.objects.iter().chain(dump.statuses.all()).filter(|object| object.subject.is_none()) {
         names.extend([object.id.name.clone(), object.id.namespace.clone()]);
         names.extend(record::identify(object).map(|(_, name)| name.into()));
         names.extend(claim_of(object).into_iter().flat_map(|(namespace, name)| [namespace.into(), name.into()]));

@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use super::record;
 use crate::dump::Dump;
 use crate::kube::ObjectId;
+use crate::value::prose::{Prose, count, prose, short_excerpt};
 
 /// One thing that an error says went wrong.
 #[derive(Clone, Debug, PartialEq)]
@@ -218,9 +219,29 @@ fn exists(found: &Captures) -> Cause {
     Cause::Exists(named(found))
 }
 
-/// Undoes what a log line or a ticket does to an error: escaped and typographic quotes, and wrapping.
+/// Undoes what a log, Terraform or a ticket does to an error: colour, a box, a time or a quotation mark on each line,
+/// escapes, typographic quotes, and wrapping.
 pub fn normalise(error: &str) -> String {
-    error.replace("\\\"", "\"").replace(['“', '”'], "\"").split_whitespace().collect::<Vec<_>>().join(" ")
+    static MARGIN: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?m)^(?:[0-9]{4}-[0-9-]{5}T[0-9:.]+Z |[ \t]*[>│╷╵|]+)+").ok());
+    let plain = anstream::adapter::strip_str(error).to_string();
+    let mut text = MARGIN.as_ref().map_or(plain.clone(), |margin| margin.replace_all(&plain, "").into());
+    while text.contains("\\\"") {
+        text = text.replace("\\\\\"", "\"").replace("\\\"", "\"");
+    }
+    let text =
+        text.replace("\\n", " ").replace("\\t", " ").replace('│', " ").replace(['“', '”'], "\"").replace('’', "'");
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A message whole, but for lines that repeat the one before with other numbers.
+pub fn in_full(message: &str) -> Prose {
+    let words = |line: &str| line.replace(|c: char| c.is_ascii_digit(), "");
+    let mut lines: Vec<_> = message.lines().collect();
+    let all = lines.len();
+    lines.dedup_by(|a, b| a.trim().contains(' ') && words(a) == words(b));
+    let left_out = (lines.len() < all).then(|| prose!(" (and {} like that)", count(all - lines.len(), "more line")));
+    prose!("{}{}", short_excerpt(lines.join("\n"), 1500), left_out)
 }
 
 pub fn causes(error: &str) -> Vec<Cause> {

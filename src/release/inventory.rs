@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use super::groups::{self, Key};
-use super::{Cluster, Format, Release, Sighting, Storage, View, history, rendered, saved, ticket, unrecorded};
+use super::{Cluster, Format, Release, Sighting, Storage, View, history, rendered, saved, unrecorded};
 use crate::dump::{Object, Problem};
 
 pub struct Inventory {
@@ -55,7 +55,8 @@ impl Inventory {
         let is_wanted = |name: &str| {
             reach != Reach::SelectedName || cluster.selection.release.as_ref().is_none_or(|only| only == name)
         };
-        let (mut sightings, saved_problems) = saved::read(&cluster.dump, || known_names(&cluster, &groups));
+        let (mut sightings, saved_problems) =
+            saved::read(&cluster.dump, &cluster.selection, || known_names(&cluster, &groups));
         sightings.extend(remembered);
         sightings.retain(|sighting| is_wanted(&sighting.name));
         let (mut grouped, ungrouped) = sort_sightings(sightings, &groups);
@@ -131,12 +132,12 @@ impl<T> Visit<'_, T> {
     fn waits_for_others(&self, release: &Release) -> bool {
         let cluster = self.cluster;
         let may_be_taken_over = release.storage.format == Format::Helm2;
-        let Some(error) = cluster.ticket.error.as_ref().filter(|_| cluster.selection.includes(release)) else {
+        if cluster.ticket.error.is_none() || !cluster.selection.includes(release) {
             return may_be_taken_over;
-        };
+        }
         // An error that names no release is about the only one selected, so a second cannot be its subject.
         let is_first = !self.has_met_a_selected_release.swap(true, Ordering::Relaxed);
-        may_be_taken_over || is_first || ticket::names(error, release)
+        may_be_taken_over || is_first || cluster.error_names(release)
     }
 
     fn release(&self, release: &mut Release) -> T {
@@ -160,14 +161,16 @@ fn relate<T>(cluster: &Cluster, visited: &mut [Visited<T>]) {
             release.is_taken_over = has_successor && release.storage.format == Format::Helm2;
         }
     }
-    let Some(error) = &cluster.ticket.error else { return };
+    if cluster.ticket.error.is_none() {
+        return;
+    }
     let mut selected: Vec<_> = visited.iter_mut().map(|(release, _)| release).collect();
     selected.retain(|release| cluster.selection.includes(release));
-    if selected.iter().any(|release| ticket::names(error, release)) {
-        selected.retain(|release| ticket::names(error, release));
+    if cluster.commanded_release().is_some() || selected.iter().any(|release| cluster.error_names(release)) {
+        selected.retain(|release| cluster.error_names(release));
     }
     if let [only] = selected.as_mut_slice() {
-        only.is_error_subject = true;
+        only.is_error_subject = !cluster.has_overcome_error(only);
     }
 }
 
@@ -175,7 +178,9 @@ fn relate<T>(cluster: &Cluster, visited: &mut [Visited<T>]) {
 fn known_names<'a, V>(cluster: &'a Cluster, groups: &'a BTreeMap<Key, V>) -> BTreeSet<(&'a str, &'a str)> {
     let recorded = groups.keys().filter(|(storage, _)| storage.format == Format::Helm3);
     let names = recorded.map(|(storage, name)| (storage.namespace.as_str(), name.as_str()));
-    names.chain(cluster.dump.objects.iter().filter_map(|object| super::claim_of(object))).collect()
+    let in_text =
+        cluster.described_releases().chain(cluster.commanded_release().filter(|(namespace, _)| !namespace.is_empty()));
+    names.chain(cluster.dump.objects.iter().filter_map(|object| super::claim_of(object))).chain(in_text).collect()
 }
 
 /// Gives each sighting to the group of records that it is about, and returns those that have none.

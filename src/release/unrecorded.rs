@@ -1,4 +1,4 @@
-//! Releases of which the dump has no record, but which Helm's output, a driver, an object or the ticket names.
+//! Releases of which the dump has no record, but which Helm's output, a driver, an object, a log or the ticket names.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -41,6 +41,14 @@ pub fn releases(cluster: &Cluster, recorded: &[&Release], sightings: Vec<Sightin
             // Tiller's names are unique in a cluster, and its labels name no namespace.
             found.add_named(namespace, name, Format::Helm2, TILLERS_NAMESPACE);
         }
+    }
+    for (namespace, name) in cluster.described_releases() {
+        found.add_named(namespace, name, Format::Helm3, namespace);
+    }
+    if let Some((namespace, name)) = cluster.commanded_release()
+        && (!namespace.is_empty() || found.places.iter().all(|(_, other)| other != name))
+    {
+        found.add_named(namespace, name, Format::Helm3, namespace);
     }
     let selection = &cluster.selection;
     if let (Some(_), Some(namespace), Some(name)) = (&cluster.ticket.error, &selection.namespace, &selection.release) {

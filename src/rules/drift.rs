@@ -5,7 +5,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::drivers::argo_cd;
 use crate::dump::Lookup;
 use crate::kube::Kind;
-use crate::release::drift::{Cause, Drift};
+use crate::release::drift::{self, Cause, Drift, Inferred};
 use crate::repair::{Remedy, Risk, catalogue, restore};
 use crate::value::prose::{Prose, ToProse, called, count, listing, ours, prose};
 
@@ -24,7 +24,31 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    case.drift_by_object().filter_map(|entries| of_object(case, entries)).collect()
+    let compared = case.drift_by_object().filter_map(|entries| of_object(case, entries));
+    compared.chain(drift::infer(case.view).iter().filter_map(without_manifest)).collect()
+}
+
+fn without_manifest(Inferred { live, entries }: &Inferred) -> Option<Finding> {
+    let edits: Vec<_> = entries.iter().map(|(entry, _)| entry).filter(|entry| entry.cause == Cause::Edit).collect();
+    let id = &edits.first()?.object;
+    let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
+    let summary = prose!(
+        "{} was edited outside Helm in {}, by {}",
+        id,
+        count(edits.len(), "field"),
+        listing(managers.iter().map(called))
+    );
+    let mut finding = Finding::new(Severity::Warning, summary)
+        .about(id)
+        .inferred_if(true)
+        .since(edits.iter().filter_map(|edit| edit.time).min())
+        .detail("Its managedFields show this. Without the manifest, what the chart states is not known, and a removed field goes unseen.")
+        .advise("To keep an edit, put it into the release's values before the next upgrade.");
+    for edit in edits.iter().take(10) {
+        finding = finding.cite(live.object.place_of(edit.path()), edit.path().to_prose());
+    }
+    finding.paths = edits.iter().map(|edit| edit.path().clone()).collect();
+    Some(finding)
 }
 
 fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
@@ -106,6 +130,19 @@ mod tests {
             command,
             format!("kubectl -n store patch configmap/settings --type=json --field-manager=helm -p '{patch}'")
         );
+    }
+
+    #[test]
+    fn without_records_an_edit_is_inferred_unless_helm_owns_the_field_too() {
+        let scene = |helms: &str| {
+            let entry = |manager, key| format!("{{manager: {manager}, fieldsV1: {{'f:data': {{'f:{key}': {{}}}}}}}}");
+            let managed = format!("[{}, {}]", entry("helm", helms), entry("kubectl-edit", "level"));
+            let owned = Scene::default().object(SETTINGS).with("metadata", crate::rules::support::scene::OWNED);
+            owned.with("metadata.managedFields", &managed)
+        };
+        let finding = scene("other").the_finding(&ENTRY);
+        assert!(finding.inferred && finding.remedies.is_empty() && finding.paths[0].to_string() == "data.level");
+        scene("level").assert_silent(&ENTRY);
     }
 
     #[test]

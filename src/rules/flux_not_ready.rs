@@ -1,7 +1,8 @@
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::flux::Resource;
 use crate::kube::{Kind, ObjectId};
-use crate::value::prose::{called, excerpt, in_brackets, listing, prose};
+use crate::release::failure;
+use crate::value::prose::{called, in_brackets, listing, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "flux-not-ready",
@@ -11,7 +12,15 @@ pub const ENTRY: Rule = Rule {
         the others are linked to it.",
     what_to_do: "Mend the root. Flux retries the rest by itself.",
     errors: &["' is not ready", "dry-run failed", "kustomize build failed"],
-    caused_by: &["operation-pending", "stuck-uninstalling", "last-revision-failed", "removed-api"],
+    caused_by: &[
+        "operation-pending",
+        "stuck-uninstalling",
+        "last-revision-failed",
+        "removed-api",
+        "render-failed",
+        "chart-unavailable",
+        "kube-version-unsupported",
+    ],
     remedies: &[],
     check: Check::Cluster(check),
 };
@@ -47,7 +56,7 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
     let mut finding = match waits_for.filter(|_| reason == "DependencyNotReady") {
         Some(other) => waiting(overview, id, other),
         None => Finding::new(Severity::Error, prose!("{} is not ready{}", id.in_full(), in_brackets(called(reason))))
-            .detail(excerpt(message)),
+            .detail(failure::in_full(message)),
     };
     if BEFORE_HELM.contains(&reason) {
         finding = finding

@@ -20,6 +20,7 @@ pub const ENTRY: Rule = Rule {
         "last-revision-failed",
         "immutable-field",
         "hook-failed",
+        "render-failed",
         "webhook-unavailable",
         "ownership-conflict",
         "removed-api",

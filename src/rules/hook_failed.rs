@@ -1,6 +1,6 @@
 use super::support::advice::RETRY;
 
-use super::support::why;
+use super::support::{unrecorded_hooks, why};
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::health::condition_is;
@@ -27,10 +27,10 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let Some(last) = case.release.newest_visible().filter(|_| case.view.base().is_some()) else {
-        return leftovers_by_error(case);
+    let last = case.release.newest_visible().filter(|_| case.view.base().is_some());
+    let Some((last, Ok(hooks))) = last.map(|last| (last, case.view.hooks(last))) else {
+        return unrecorded_hooks::with_jobs(case, leftovers_by_error(case));
     };
-    let Ok(hooks) = case.view.hooks(last) else { return leftovers_by_error(case) };
     let mut findings: Vec<_> = hooks.iter().filter_map(|hook| of_hook(case, last, hook)).collect();
     if findings.is_empty() {
         findings = leftovers_by_error(case);
@@ -93,8 +93,10 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
             id
         ));
     }
-    finding = why::trace(case, &live).add_to(finding).cite(live.object.place(), prose!("{} is still there", id));
-    if id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs) {
+    let why = why::trace(case.dump, &live);
+    let has_log = why.has_log();
+    finding = why.add_to(finding).cite(live.object.place(), prose!("{} is still there", id));
+    if id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs) && !has_log {
         finding = finding.advise(logs);
     }
     Some(finding.remedy(blocks.then(|| clearing(case, &live))))

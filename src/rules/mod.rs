@@ -6,7 +6,9 @@ mod api_unavailable;
 mod apply_conflict;
 mod argo_out_of_sync;
 mod argo_sync_failed;
+mod chart_unavailable;
 mod claim_smaller_than_template;
+mod cluster_unreachable;
 mod dangling_reference;
 mod drift;
 mod flux_not_ready;
@@ -19,6 +21,7 @@ mod hook_failed;
 mod immutable_field;
 mod immutable_field_owned;
 mod invalid_object;
+mod kube_version_unsupported;
 mod label_payload_mismatch;
 mod last_revision_failed;
 mod left_paused;
@@ -26,6 +29,7 @@ mod legacy_rollout_status;
 mod load_balancer_pending;
 mod missing_object;
 mod multiple_deployed;
+mod name_in_use;
 mod no_deployed_release;
 mod no_such_revision;
 mod node_port_taken;
@@ -36,12 +40,13 @@ mod ownership_conflict;
 mod record_size;
 mod records_not_collected;
 mod removed_api;
+mod render_failed;
 mod rollout_deadlock;
 mod secret_regenerated;
 mod service_selects_nothing;
 mod shared_object;
-mod stale_records;
 mod stale_crd;
+mod stale_records;
 mod stuck_terminating;
 mod stuck_uninstalling;
 mod support;
@@ -54,8 +59,9 @@ pub use support::blockers::for_blocker;
 pub use support::case::{Case, Overview};
 pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
 
-use crate::release::failure::normalise;
 use crate::repair::RemedyKind;
+pub use support::classify::for_error;
+pub use support::why::pods_below;
 
 pub const RULES: &[&Rule] = &[
     &operation_pending::ENTRY,
@@ -98,6 +104,11 @@ pub const RULES: &[&Rule] = &[
     &values_dropped::ENTRY,
     &secret_regenerated::ENTRY,
     &immutable_field_owned::ENTRY,
+    &render_failed::ENTRY,
+    &chart_unavailable::ENTRY,
+    &cluster_unreachable::ENTRY,
+    &kube_version_unsupported::ENTRY,
+    &name_in_use::ENTRY,
     &flux_retries_exhausted::ENTRY,
     &flux_not_ready::ENTRY,
     &flux_suspended::ENTRY,
@@ -128,6 +139,8 @@ enum Check {
     /// Judges a release's live objects, which are what they are whichever revision is the newest.
     Objects(fn(&Case) -> Vec<Finding>),
     Cluster(fn(&Overview) -> Vec<Finding>),
+    /// As `Objects`, and then on what belongs to no release.
+    Anywhere(fn(&Case) -> Vec<Finding>, fn(&Overview) -> Vec<Finding>),
 }
 
 impl Rule {
@@ -140,18 +153,13 @@ pub fn by_id(id: &str) -> Option<&'static Rule> {
     RULES.iter().copied().find(|rule| rule.id == id)
 }
 
-/// The rules that explain a pasted error.
-pub fn for_error(error: &str) -> Vec<&'static Rule> {
-    let error = normalise(error).to_lowercase();
-    RULES.iter().copied().filter(|rule| rule.errors.iter().any(|part| error.contains(&part.to_lowercase()))).collect()
-}
-
 pub fn check_release(case: &Case) -> Vec<Finding> {
     // Tiller's copy of a migrated release has one fault, which is that it exists.
     let applies = |rule: &&&Rule| !case.release.is_taken_over || rule.id == helm2_leftovers::ENTRY.id;
     let found = RULES.iter().filter(applies).flat_map(|rule| match rule.check {
         Check::Release(_) if case.release.rendering.is_some() => Vec::new(),
-        Check::Release(check) | Check::Objects(check) => signed(rule, check(case)),
+
+        Check::Release(check) | Check::Objects(check) | Check::Anywhere(check, _) => signed(rule, check(case)),
         Check::Cluster(_) => Vec::new(),
     });
     let rendered = support::rendered::CHECKS.iter().filter(|_| case.release.rendering.is_some());
@@ -161,7 +169,7 @@ pub fn check_release(case: &Case) -> Vec<Finding> {
 
 pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
     let found = RULES.iter().flat_map(|rule| match rule.check {
-        Check::Cluster(check) => signed(rule, check(overview)),
+        Check::Cluster(check) | Check::Anywhere(_, check) => signed(rule, check(overview)),
         Check::Release(_) | Check::Objects(_) => Vec::new(),
     });
     let within_the_dump = |finding: Finding| {

@@ -55,7 +55,7 @@ fn on_old_pod(case: &Case, set: &Live) -> Option<Finding> {
     }
     // The controller itself replaces a pod that has ended.
     let stuck = unready.iter().filter(|pod| pod.body.dig("status.phase").str() != "Failed");
-    let (pod, reason) = stuck.filter_map(|pod| Some((pod, why::of_pod(case, pod)?.reason))).next()?;
+    let (pod, reason) = stuck.filter_map(|pod| Some((pod, why::of_pod(case.dump, pod)?.reason))).next()?;
     let id = &pod.object.id;
     let has_scratch = pod.body.dig("spec.volumes").items().iter().any(|volume| volume.get("emptyDir").is_some());
     let title = prose!(

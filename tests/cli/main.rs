@@ -14,6 +14,7 @@ mod manners;
 mod plan;
 mod redact;
 mod secrets;
+mod thin;
 mod timeline;
 
 use assert_cmd::Command;

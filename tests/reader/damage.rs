@@ -102,7 +102,7 @@ fn a_cut_off_backup_proves_no_absence() {
 }
 
 #[test]
-fn a_table_gets_a_message_that_says_what_to_ask_for() {
+fn a_table_of_an_unknown_kind_gets_a_message_that_says_what_to_ask_for() {
     let output = run(&[folder(&file("pods.txt", "NAME    READY   STATUS\nshop-1  1/1     Running\n")).path()], &[]);
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("-o yaml"));

@@ -146,8 +146,7 @@ fn files_are_read_by_their_content_or_named() {
     let report = Report::of_files(
         &[file("a.txt", format!("{described}{LIST}")), file("b.txt", "# dump\0a\0"), file("c.png", "\0")].concat(),
     );
-    assert_eq!((report.dump("objects"), report.problems().len()), (&json!(5), 2));
-    report.expect_problem("a.txt", "describe");
+    assert_eq!((report.dump("objects"), report.problems().len()), (&json!(5), 1));
     report.expect_problem("b.txt", "NUL");
 }
 

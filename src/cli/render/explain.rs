@@ -1,7 +1,7 @@
 //! A rule's page, for the terminal and for `docs/rules.md`.
 
 use super::page::{BOLD, CYAN, Page};
-use crate::query::explain::{RULES, Rule};
+use crate::query::explain::{Explanation, RULES, Rule};
 
 fn remedies(rule: &Rule, mark: &str) -> String {
     let described = rule
@@ -11,7 +11,7 @@ fn remedies(rule: &Rule, mark: &str) -> String {
     described.collect::<Vec<_>>().join(", ")
 }
 
-pub fn pages(rules: &[&Rule]) -> String {
+pub fn pages(Explanation { rules, origin }: &Explanation) -> String {
     let mut page = Page::default();
     for rule in rules {
         page.blank();
@@ -22,6 +22,10 @@ pub fn pages(rules: &[&Rule]) -> String {
         if !rule.remedies.is_empty() {
             page.hang(CYAN, "Remedies  ", &remedies(rule, ""));
         }
+    }
+    if let Some(origin) = origin {
+        page.blank();
+        page.hang(CYAN, "Stage     ", origin);
     }
     page.finish()
 }

@@ -46,6 +46,16 @@ fn write(report: &Report, _: &Context) -> String {
         }
         text += "\n";
     }
+    for release in &report.releases {
+        let lines = release.observations(10);
+        if !lines.is_empty() {
+            text += &format!(
+                "What the dump shows of {}:\n\n{}",
+                escape(&release.title()),
+                bullets(lines.iter().map(|line| escape(line)))
+            );
+        }
+    }
     text.extend(report.error.iter().map(|error| format!("**The reported error.** {}\n\n", escape(&error.summary))));
     let owners = report.releases.iter().flat_map(|release| release.findings.iter().map(move |id| (id, release)));
     let (owners, mut current) = (owners.collect::<HashMap<_, _>>(), None);

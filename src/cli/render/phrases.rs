@@ -6,7 +6,7 @@ use crate::query::model::{DriftReport, DumpSummary, FindingReport, GapReport, Re
 use crate::query::terms::Fate;
 use crate::query::terms::Format;
 use crate::query::terms::ShownValue;
-use crate::query::terms::text::{count, shorten};
+use crate::query::terms::text::{count, listing, shorten};
 use crate::query::terms::{Cause, Change};
 
 impl Report {
@@ -21,8 +21,11 @@ impl DumpSummary {
         let coverage = &self.coverage;
         let parts = [
             Some(format!("{} in {}", count(self.objects, "object"), count(coverage.namespaces.len(), "namespace"))),
+            (self.described > 0).then(|| format!("the status of {} more as text", self.described)),
             Some(count(coverage.records, "release record")),
-            self.kubernetes.as_ref().map(|version| format!("Kubernetes {version}")),
+            self.kubernetes.as_ref().map(|version| {
+                format!("Kubernetes {version}{}", if self.kubernetes_exact { "" } else { " on its nodes" })
+            }),
             self.captured_at
                 .as_ref()
                 .map(|time| format!("{} {time}", if self.captured_at_exact { "captured" } else { "newest time" })),
@@ -61,6 +64,40 @@ impl ReleaseReport {
             parts.push(format!("and {} more, which the JSON report lists", bearing.len() - MOST));
         }
         Some(format!("Not seen: {}.", parts.join("; ")))
+    }
+
+    /// What shows of a release without its manifest, a sentence each, with at most so many workloads.
+    pub fn observations(&self, most: usize) -> Vec<String> {
+        let Some(observed) = &self.observed else { return Vec::new() };
+        let mut lines: Vec<_> = observed.notes.iter().map(ToString::to_string).collect();
+        let is_told = observed.app_version.is_none()
+            && matches!(&observed.charts[..], [only] if self.summary.contains(only.as_str()));
+        if let Some((own, others)) = observed.charts.split_first().filter(|_| !is_told) {
+            let app = observed.app_version.as_ref().map(|version| format!(" (app {version})")).unwrap_or_default();
+            lines.push(format!(
+                "Its labels name {}.",
+                listing([format!("{own}{app}")].into_iter().chain(others.iter().map(ToString::to_string)))
+            ));
+        }
+        for workload in observed.workloads.iter().take(most) {
+            let parts = [
+                Some(
+                    workload
+                        .available
+                        .zip(workload.wanted)
+                        .map_or("its readiness is not shown".into(), |(available, wanted)| {
+                            format!("{available} of {wanted} pods available")
+                        }),
+                ),
+                workload.restarts.map(|restarts| count(restarts.max(0) as usize, "restart")),
+                (!workload.images.is_empty()).then(|| listing(&workload.images)),
+            ];
+            lines.push(format!("{}: {}.", workload.object, parts.into_iter().flatten().collect::<Vec<_>>().join(", ")));
+        }
+        if observed.workloads.len() > most {
+            lines.push(format!("The JSON report lists {} more.", observed.workloads.len() - most));
+        }
+        lines
     }
 
     /// Its recent history, who drives it, and which Helm the advice is for.
@@ -130,6 +167,7 @@ impl DriftReport {
         let (expected, actual) = brief_pair(&self.expected, &self.actual);
         let values = match self.change {
             _ if self.path.is_empty() => "is absent".into(),
+            Change::Changed if self.expected.is_null() && self.on_upgrade.is_none() => format!("now {actual}"),
             Change::Changed => format!("{expected} -> {actual}"),
             Change::Added => actual,
             Change::Removed => format!("was {expected}"),

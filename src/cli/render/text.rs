@@ -33,6 +33,9 @@ fn write(report: &Report, context: &Context) -> String {
                 page.hang(if verdict == Verdict::Broken { RED.bold() } else { YELLOW }, &label, &release.summary)
             }
         }
+        for line in release.observations(if context.verbose { usize::MAX } else { MOST_LISTED }) {
+            page.hang(PLAIN, &" ".repeat(verdict_width + 1), &line);
+        }
         if let Some(unseen) = release.unseen() {
             page.hang(DIM, &" ".repeat(verdict_width + 1), &unseen);
         }

@@ -11,11 +11,13 @@ pub mod repairs;
 
 pub use objects::{HelmRelease, Resource, helm_releases, kustomizations};
 
-use super::{Driven, Driver, provokes};
+use super::{Driven, Driver, StatedValues, provokes};
 use crate::dump::{Dump, Object};
+use crate::kube::health::condition;
 use crate::release::{ApplyPolicy, Claim, Sighting};
 use crate::repair::{Objection, Remedy, Wrapping};
 use crate::value::prose::Prose;
+use crate::value::prose::{called, in_brackets, ours, prose};
 
 pub(super) struct Flux;
 
@@ -60,6 +62,35 @@ impl Driver for Flux {
 
     fn remembered(&self, dump: &Dump) -> Vec<Sighting> {
         local_releases(dump).flat_map(|release| release.sightings()).collect()
+    }
+
+    fn state(&self, object: &Object, _dump: &Dump) -> Option<Prose> {
+        let body = object.body();
+        let (chart, ready) = (body.dig("spec.chart.spec"), condition(&body, "Ready"));
+        let name = chart["chart"].filled().or(body.dig("spec.chartRef.name").filled())?;
+        let version = body.dig("status.lastAttemptedRevision").filled().or(chart["version"].filled());
+        let state = match ready["status"].str() {
+            _ if body.dig("spec.suspend").is_true() => "is suspended",
+            "True" => "is ready",
+            "False" => "is not ready",
+            _ => "reports no outcome",
+        };
+        let version = version.map(|version| prose!(" {}", called(version)));
+        Some(prose!(
+            "Flux's {} asks for {}{}, and {}{}.",
+            object.id,
+            called(name),
+            version,
+            ours(state),
+            in_brackets(called(ready["reason"].str()))
+        ))
+    }
+
+    fn values(&self, object: &Object, _dump: &Dump) -> Option<StatedValues> {
+        let spec = object.body().remove("spec")?;
+        let has_others =
+            !spec["valuesFrom"].items().is_empty() || !spec.dig("chart.spec.valuesFiles").items().is_empty();
+        Some(StatedValues { inline: spec["values"].clone(), has_others })
     }
 
     fn next_move(&self, driven: &Driven) -> Option<Prose> {

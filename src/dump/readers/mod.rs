@@ -3,7 +3,9 @@
 pub mod audit;
 mod capture;
 mod carried;
+pub(super) mod description;
 mod helm;
+pub(super) mod table;
 
 use std::sync::Arc;
 

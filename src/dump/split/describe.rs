@@ -12,26 +12,31 @@ impl Splitter<'_> {
     }
 
     pub(super) fn description(&mut self) {
-        let message = "this is `kubectl describe` output, which holds no objects; ask for `kubectl get ... -o yaml`";
-        (self.emit)(Cut::Remark { line: self.cursor.line, message: message.into() });
+        let (start, mut text) = (self.cursor.line, self.cursor.take_line());
         let (mut is_secret, mut in_files) = (false, false);
         while self.cursor.byte(0).is_some() {
             let line = self.cursor.head_of_line(0);
             let begins_other_output = match noise::classify(&line, 0) {
-                Some(Noise::Description) | None => line.starts_with("apiVersion:") || line == "{" || line == "---",
+                Some(Noise::Description) => self.is_at_description(),
+                None => line.starts_with("apiVersion:") || line == "{" || line == "---",
                 Some(_) => true,
             };
             if begins_other_output && !in_files {
-                return;
+                break;
             }
             if line.starts_with("Events:") || line == "BinaryData" {
                 in_files = false;
             } else if !in_files {
                 // A Secret has a type, and gives only the sizes of its data.
-                is_secret = line.starts_with("Type:") || (is_secret && !line.starts_with("Name:"));
+                is_secret |= line.starts_with("Type:");
                 in_files = line == "Data" && !is_secret;
             }
-            self.cursor.skip_line();
+            if in_files || text.len() >= self.cursor.limit {
+                self.cursor.skip_line();
+            } else {
+                text.push_str(&self.cursor.take_line());
+            }
         }
+        (self.emit)(Cut::Description { text, line: start });
     }
 }

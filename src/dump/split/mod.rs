@@ -6,6 +6,7 @@ mod describe;
 mod helm_text;
 mod json;
 mod noise;
+mod table;
 mod yaml;
 
 use std::io::Read;
@@ -14,6 +15,7 @@ use cursor::Cursor;
 use noise::Noise;
 
 use super::Limits;
+use super::logs::{self, Digest};
 
 /// A piece of a file, told from its neighbours but not yet parsed.
 pub enum Cut {
@@ -34,6 +36,18 @@ pub enum Cut {
         line: usize,
         prompt: String,
     },
+    /// A table from `kubectl get`, with the command line above it.
+    Table {
+        text: String,
+        line: usize,
+        prompt: String,
+    },
+    /// What `kubectl describe` prints of one object.
+    Description {
+        text: String,
+        line: usize,
+    },
+    Log(Box<Digest>),
     /// A line in which the API server refused a request.
     Refusal(String),
     /// kubectl found nothing to print.
@@ -113,17 +127,10 @@ impl Splitter<'_> {
         match noise::classify(&head, indent) {
             Some(Noise::HelmText) => return self.helm_text(),
             Some(Noise::HelmTable) => return self.helm_table(),
-            Some(Noise::LogStart) => {
-                while self.cursor.byte(0).is_some() && !self.cursor.take_line().contains("==== END logs") {}
-                return;
-            }
+            Some(Noise::LogStart) => return self.log(),
             Some(Noise::Prompt) => self.prompt = head,
             Some(Noise::Refusal) => (self.emit)(Cut::Refusal(head)),
-            Some(Noise::Table) => {
-                let message = "this is a table from `kubectl get` without -o, which holds no objects; \
-                               ask for `kubectl get ... -o yaml`, or send the script from `helm-forensics collect`";
-                (self.emit)(Cut::Remark { line: self.cursor.line, message: message.into() });
-            }
+            Some(Noise::Table) => return self.table(),
             Some(Noise::Description) if self.is_at_description() => return self.description(),
             Some(Noise::EmptyAnswer) => (self.emit)(Cut::EmptyAnswer),
             Some(Noise::Warning | Noise::Description) => {}
@@ -132,6 +139,21 @@ impl Splitter<'_> {
             None => {}
         }
         self.cursor.skip_line();
+    }
+
+    /// One container's log in the output of `cluster-info dump`.
+    fn log(&mut self) {
+        let mut scanner = logs::Scanner::from_line(self.cursor.line);
+        while self.cursor.byte(0).is_some() {
+            let line = self.cursor.take_line();
+            scanner.feed(line.as_bytes());
+            if line.contains(logs::END_MARK) {
+                break;
+            }
+        }
+        for digest in scanner.finish() {
+            (self.emit)(Cut::Log(Box::new(digest)));
+        }
     }
 
     fn list_end(&self, envelope: Vec<u8>) -> Cut {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::observed::Observed;
 use crate::drivers::{Driven, Drivers};
+
 use crate::dump::{Gaps, Lookup};
 use crate::kube::{ObjectId, convert};
 use crate::mask::{Root, Secrets, ShownValue};
-use crate::release::drift::{Change, Drift};
+use crate::release::drift::{self, Change, Drift, Inferred};
 use crate::release::predict::{Fate, Method, update};
 use crate::release::{Client, Revision, View};
 use crate::rules::{self, Case, Finding};
@@ -24,6 +26,8 @@ pub struct Examination {
     pub running: Vec<(ObjectId, u32)>,
     /// None where no manifest was compared with the cluster.
     pub compared: Option<usize>,
+    /// Set where the evidence is too thin to call the release healthy.
+    pub(super) observed: Option<Observed>,
     pub not_collected: Vec<ObjectId>,
     /// Objects that are served in another API version than the manifest's, with another shape.
     pub partly_compared: Vec<ObjectId>,
@@ -55,6 +59,7 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
         drift: Vec::new(),
         running: Vec::new(),
         compared: None,
+        observed: None,
         not_collected: Vec::new(),
         partly_compared: Vec::new(),
         gaps: Gaps::default(),
@@ -73,6 +78,9 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
     found.operator = case.driven.as_ref().filter(is_current).map(ToProse::to_prose);
     found.findings = rules::check_release(&case);
     found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries)).collect();
+    found.drift.extend(drift::infer(view).iter().flat_map(|inferred| with_earlier_values(view, inferred)));
+    let is_thin = case.survey.is_none() || view.gaps().complete(found.need()).is_err();
+    found.observed = (is_thin && view.release.rendering.is_none()).then(|| Observed::of(&case));
     found.running = case.running();
     found.has_unready_workload = found.findings.iter().any(|finding| finding.rule == "workload-unhealthy");
     if let Some(survey) = case.survey {
@@ -86,6 +94,7 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
     };
     if view.release.revisions.iter().any(has_free_text)
         || !found.findings.is_empty()
+        || found.observed.is_some()
         || view.cluster.is_troubled(view.release)
     {
         view.secrets();
@@ -93,6 +102,20 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
     found.secrets = view.known_secrets();
     found.gaps = view.gaps();
     found
+}
+
+fn with_earlier_values(view: &View, Inferred { live, entries }: &Inferred) -> Vec<Drifted> {
+    let shown = |object: &crate::value::Value, path: &Path| {
+        let value = view.masker().tree(object, Root::Object).at(path);
+        if live.object.id.kind.is("Secret") && path.is_under("data") { value.decoded() } else { value }
+    };
+    let drifted = |(entry, earlier): &(Drift, Option<std::rc::Rc<_>>)| Drifted {
+        expected: earlier.as_deref().map(|earlier| shown(earlier, entry.path())).unwrap_or_default(),
+        actual: shown(&live.body, entry.path()),
+        fate: None,
+        entry: entry.clone(),
+    };
+    entries.iter().map(drifted).collect()
 }
 
 /// Whole objects are masked, since whether a value is secret depends on where it stands.

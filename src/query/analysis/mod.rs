@@ -2,6 +2,7 @@
 
 mod chain;
 mod examine;
+mod observed;
 mod report;
 mod requests;
 mod verdict;
@@ -114,10 +115,15 @@ fn check_cluster(inventory: &Inventory, drivers: &Drivers, examinations: &mut [E
         }
     }
     let selection = &inventory.cluster.selection;
+    let is_unhealthy = |finding: &&Finding| matches!(finding.rule, "workload-unhealthy" | "hook-failed");
+    let of_releases = examinations.iter().flat_map(|found| &found.findings).filter(is_unhealthy);
+    let told: std::collections::HashSet<_> = of_releases.flat_map(|finding| finding.objects.clone()).collect();
     let mut unattached = Vec::new();
     for finding in rules::check_cluster(&overview) {
         let in_namespace = |wanted: &String| finding.objects.iter().any(|id| id.namespace == *wanted);
         match finding.release.clone().zip(finding.storage.clone()).and_then(|key| positions.get(&key)) {
+            // A release has claimed it by other means than its marks.
+            _ if is_unhealthy(&&finding) && finding.objects.first().is_some_and(|id| told.contains(id)) => {}
             Some(at) => examinations[*at].findings.push(finding),
             None if selection.is_by_namespace_at_most() && selection.namespace.as_ref().is_none_or(in_namespace) => {
                 unattached.push(finding);

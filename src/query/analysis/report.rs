@@ -11,7 +11,7 @@ use crate::query::model::*;
 use crate::release::Cluster;
 use crate::repair::Remedy;
 use crate::rules::{self, Evidence};
-use crate::value::prose::{called, listing, ours, prose, span};
+use crate::value::prose::{called, excerpt, joined, listing, ours, prose, span};
 
 const REDACT_COMMANDS: [&str; 2] = [
     "helm-forensics redact FILE... --out redacted.yaml           # hides recognised secrets",
@@ -76,9 +76,11 @@ impl DumpSummary {
         let kinds = dump.objects.chunk_by(|a, b| a.id.kind == b.id.kind);
         Self {
             objects: dump.objects.len(),
+            described: dump.statuses.all().count(),
             captured_at: cluster.clock().map(|time| masker.show(time)),
             captured_at_exact: cluster.ticket.captured_at.or(dump.facts.captured_at).is_some(),
-            kubernetes: cluster.server_version().map(|version| masker.show(version)),
+            kubernetes: cluster.least_server_version().map(|version| masker.show(version)),
+            kubernetes_exact: cluster.server_version().is_some(),
             layouts: dump.facts.layouts.clone(),
             inputs: InputSummary::all(cluster),
             coverage: CoverageSummary {
@@ -153,6 +155,7 @@ fn release(cluster: &Cluster, examined: &Examined, findings: Vec<Shown>, masker:
         summary: masker.show(summary),
         gaps: found.gaps.iter().map(gap).collect(),
         driven_by: found.operator.as_ref().map(|operator| masker.show(operator)),
+        observed: found.observed.as_ref().map(|observed| observed.report(masker)),
         helm: masker.show(found.client),
         base_revision: found.base,
         last_working_revision: release.last_that_worked().map(|revision| revision.number),
@@ -218,11 +221,28 @@ impl RemedyReport {
 
 fn check_error(analysis: &Analysis, error: &str) -> ErrorCheck {
     let rules: Vec<_> = rules::for_error(error).iter().map(|rule| rule.id).collect();
-    let matching: Vec<_> = analysis.findings.iter().filter(|linked| rules.contains(&linked.finding.rule)).collect();
+    // What fails outside any release confirms nothing.
+    let is_context =
+        |linked: &Linked| linked.finding.release.is_none() && linked.finding.severity == rules::Severity::Info;
+    let matching: Vec<_> =
+        analysis.findings.iter().filter(|linked| rules.contains(&linked.finding.rule) && !is_context(linked)).collect();
     let is_placed = analysis.releases.iter().any(|examined| examined.release.is_error_subject);
     let found: BTreeSet<_> = matching.iter().map(|linked| ours(linked.finding.rule)).collect();
+    let cluster = analysis.cluster();
+    let is_overcome = analysis.releases.iter().any(|examined| cluster.has_overcome_error(&examined.release));
     let summary = match matching.as_slice() {
-        _ if rules.is_empty() => "No rule knows this error; it may come from the chart's templates or values.".into(),
+        [] if is_overcome => "The release has been deployed since, so it is history.".into(),
+        _ if rules.is_empty() => crate::query::explain::unknown(error),
+        [only] if only.finding.evidence.iter().all(|one| one.place == cluster.error_place()) => {
+            prose!("See {}, which rests on the error alone.", listing(found))
+        }
+        [] if is_placed && cluster.dump.objects.is_empty() => {
+            prose!(
+                "It points to {}. {}",
+                listing(rules.iter().copied().map(ours)),
+                crate::query::explain::origin(error)
+            )
+        }
         [] if !is_placed => "It does not say which release it is about. Add --release NAME and -n NAMESPACE.".into(),
         [] => prose!(
             "The dump does not bear it out: {} found nothing. The fault may have been mended, or lie in a chart that was never applied; try predict.",
@@ -233,7 +253,17 @@ fn check_error(analysis: &Analysis, error: &str) -> ErrorCheck {
         }
         _ => prose!("The dump confirms it: see {}.", listing(found)),
     };
-    let masker = analysis.masker();
+    let (masker, place) = (analysis.masker(), cluster.error_place());
+    let summary = match cluster.failed_command() {
+        Some(command) => {
+            let words = joined([command.verb()].into_iter().chain(command.release()).map(called), " ");
+            let flags =
+                (!command.flags.is_empty()).then(|| prose!(" (with {})", listing(command.flags.iter().map(called))));
+            prose!("At {}, helm {}{} failed: \"{}\". {}", place, words, flags, excerpt(error), summary)
+        }
+        None if place.file != "--error" => prose!("At {}, Helm failed: \"{}\". {}", place, excerpt(error), summary),
+        None => summary,
+    };
     ErrorCheck {
         rules,
         findings: matching.iter().map(|linked| masker.name(&linked.id)).collect(),

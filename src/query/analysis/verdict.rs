@@ -75,8 +75,10 @@ pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -
             (None, Ok(_)) => (Standing::Unknown, prose!("{}; its present state was not collected", state)),
         };
     }
+    let seen = |with_chart| found.observed.as_ref().map(|observed| observed.in_brief(with_chart));
     let Some(newest) = release.newest_visible() else {
-        return (Standing::Unknown, evidence.err().map_or("it has no records".into(), |gaps| first_of(release, &gaps)));
+        let lack = evidence.err().map_or("it has no records".into(), |gaps| first_of(release, &gaps));
+        return (Standing::Unknown, prose!("{}{}", seen(true), lack));
     };
     let revision = if newest.number == 0 {
         "a saved manifest".into()
@@ -89,7 +91,9 @@ pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -
         _ if newest.status == Status::Uninstalled && knows_newest => {
             (Standing::Uninstalled, prose!("{}; its history is kept", state))
         }
-        Err(gaps) => (Standing::Unknown, prose!("{}; {}", state, first_of(release, &gaps))),
+        Err(gaps) => {
+            (Standing::Unknown, prose!("{}; {}{}", state, seen(newest.chart.is_empty()), first_of(release, &gaps)))
+        }
         Ok(complete) if newest.status == Status::Deployed && found.compared.is_some() => {
             (Standing::Healthy(complete), prose!("{}{}", state, remarks(release, found)))
         }

@@ -16,7 +16,7 @@ use crate::value::{Path, Value};
 const REVISIONS_TRIED: usize = 5;
 
 /// These write a whole object, and so own its defaults without anyone having chosen them.
-const WHOLE_OBJECT_WRITERS: &[&str] = &["kubectl-create", "kubectl-replace", "kubectl-client-side-apply"];
+pub(super) const WHOLE_OBJECT_WRITERS: &[&str] = &["kubectl-create", "kubectl-replace", "kubectl-client-side-apply"];
 
 pub fn of_absence(view: &View, base: &Revision, document: &Document) -> Drift {
     let expires = document.id.kind.is("Job") && !document.body.dig("spec.ttlSecondsAfterFinished").is_null();

@@ -1,10 +1,12 @@
 //! A manifest against the live objects: what differs, and why.
 
 mod cause;
-mod rendered;
+mod inferred;
 mod merge;
+mod rendered;
 mod walk;
 
+pub use inferred::{Inferred, infer};
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use walk::{Basis, Difference, compare, compare_objects};

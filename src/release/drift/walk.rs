@@ -59,6 +59,11 @@ impl Difference {
         }
     }
 
+    /// One that no comparison found.
+    pub fn at(path: Path, change: Change) -> Self {
+        Self { change, basis: Basis::ExtraField, unit_length: path.0.len(), stated_path: path.clone(), live_path: path }
+    }
+
     pub fn path(&self) -> &Path {
         if self.change == Change::Removed { &self.stated_path } else { &self.live_path }
     }

@@ -2,11 +2,31 @@
 
 use std::collections::BTreeSet;
 
-use crate::dump::{Place, Problem};
+use crate::dump::{Dump, Place, Problem};
 use crate::release::Sighting;
 
 const NOT_NAMES: &[&str] =
     &["helm", "get", "history", "hist", "manifest", "values", "hooks", "all", "yaml", "yml", "json", "txt", "gz"];
+
+/// Output that names no release is taken for the one that was asked about, unless something speaks for another.
+pub fn take_typed(sightings: &mut [Sighting], typed: &str, known: &BTreeSet<(&str, &str)>, dump: &Dump) {
+    let named = sightings.iter().map(|sighting| sighting.name.as_str()).filter(|name| !name.is_empty());
+    let others: BTreeSet<_> = known.iter().map(|(_, name)| *name).chain(named).filter(|name| *name != typed).collect();
+    let nameless = sightings.iter().filter(|sighting| sighting.name.is_empty());
+    let files: BTreeSet<_> = nameless.map(|sighting| sighting.revision.place.file.as_str()).collect();
+    // Among other releases, only a file that was given by itself can be meant.
+    let is_meant = |file: &&str| {
+        let was_given = dump.inputs.iter().any(|input| input.path == *file);
+        (others.is_empty() || was_given) && others.iter().all(|other| mention(file, other).is_none())
+    };
+    let names_in_paths: BTreeSet<_> = files.iter().map(|file| name_in(file)).collect();
+    if names_in_paths.len() > 1 || !files.iter().all(is_meant) {
+        return;
+    }
+    for sighting in sightings.iter_mut().filter(|sighting| sighting.name.is_empty()) {
+        sighting.name = typed.into();
+    }
+}
 
 /// Names every sighting, or else drops it and says so.
 pub fn complete(sightings: &mut Vec<Sighting>, known: BTreeSet<(&str, &str)>) -> Vec<Problem> {

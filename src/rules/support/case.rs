@@ -67,10 +67,7 @@ impl Reported {
     fn all_of(cluster: &Cluster, release: &Release) -> Vec<Self> {
         let failed = release.newest_visible().filter(|last| last.status == Status::Failed).and_then(Self::of_revision);
         let ticket = cluster.ticket.error.as_deref().filter(|_| release.is_error_subject);
-        failed
-            .into_iter()
-            .chain(ticket.map(|text| Self::new(text, Place { file: "--error".into(), line: 1 }, true)))
-            .collect()
+        failed.into_iter().chain(ticket.map(|text| Self::new(text, cluster.error_place(), true))).collect()
     }
 }
 
@@ -116,6 +113,11 @@ impl<'a> Case<'a> {
             );
             finding.advice.clear();
             finding.remedies.clear();
+        }
+        let is_nowhere = self.release.storage.namespace.is_empty() && self.release.rendering.is_none();
+        if is_nowhere && !std::mem::take(&mut finding.remedies).is_empty() {
+            finding =
+                finding.advise("Nothing says which namespace the release is in. Pass -n NAMESPACE to get a repair.");
         }
         finding.vet(|remedy| self.drivers.wrap(remedy, self.view)).of(self.release)
     }

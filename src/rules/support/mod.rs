@@ -6,10 +6,15 @@ pub mod argo;
 pub mod argo_scene;
 pub mod blockers;
 pub mod case;
+pub mod classify;
 #[cfg(test)]
 mod driven_tests;
 pub mod finding;
+mod log_lines;
+pub mod outside;
 pub mod rendered;
 #[cfg(test)]
 pub mod scene;
+pub mod stopped;
+pub mod unrecorded_hooks;
 pub mod why;

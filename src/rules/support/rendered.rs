@@ -63,7 +63,7 @@ fn hooks(case: &Case) -> Vec<Finding> {
             finding = finding.detail("That sync applied none of the chart's other objects.");
         }
         if let Lookup::Found(live) = case.view.live(id) {
-            finding = why::trace(case, &live).add_to(finding);
+            finding = why::trace(case.dump, &live).add_to(finding);
             if id.kind.is_one_of(&["Job", "Pod"]) {
                 let reference = quote(&format!("{}/{}", id.kind.resource(), id.name));
                 finding = finding.advise(prose!(

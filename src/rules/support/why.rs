@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::finding::Finding;
-use crate::dump::{Lookup, Object, Place};
+use super::log_lines::{self, Quoted};
+use crate::dump::{Dump, Object, Place};
 use crate::kube::health::{condition, condition_is};
 use crate::kube::{Kind, ObjectId};
 use crate::release::Live;
 use crate::repair::quote;
-use crate::value::prose::{Prose, called, count, excerpt, ours, prose};
+use crate::value::prose::{Prose, called, count, excerpt, joined, ours, prose};
 use crate::value::time::Timestamp;
 use crate::value::{Path, Value};
 
@@ -22,6 +23,11 @@ pub struct Why {
     since: Option<Timestamp>,
     objects: Vec<ObjectId>,
     place: Option<Place>,
+    /// The container that fails.
+    container: Option<String>,
+    /// How to get its log, for when the dump lacks that.
+    log_request: Option<Prose>,
+    log: Option<Quoted>,
 }
 
 impl Why {
@@ -33,7 +39,7 @@ impl Why {
             since: object.created,
             objects: vec![object.id.clone()],
             place,
-            advice: None,
+            ..Self::default()
         }
     }
 
@@ -41,15 +47,28 @@ impl Why {
         Self { advice: Some(advice.into()), ..self }
     }
 
+    pub fn has_log(&self) -> bool {
+        self.log.is_some()
+    }
+
     pub fn add_to(self, mut finding: Finding) -> Finding {
-        finding.advice.extend(self.advice);
+        finding.advice.extend(self.advice.into_iter().chain(self.log_request.filter(|_| self.log.is_none())));
         let others: Vec<_> = self.objects.iter().filter(|id| !finding.objects.contains(id)).collect();
         let since = finding.since.or(self.since);
-        let finding = finding.details(self.detail).involving(others).since(since);
-        match self.place.zip(self.reason) {
-            Some((place, reason)) => finding.cite(place, reason),
-            None => finding,
+        let mut finding = finding.details(self.detail).involving(others).since(since);
+        if let Some((place, reason)) = self.place.zip(self.reason) {
+            finding = finding.cite(place, reason);
         }
+        let Some(Quoted { title, lines }) = self.log else { return finding };
+        finding = finding.detail(prose!(
+            "From {}: \"{}\".",
+            title,
+            joined(lines.iter().map(|(_, line)| line), "\", then \"")
+        ));
+        for (place, _) in lines {
+            finding = finding.cite(place, title.clone());
+        }
+        finding
     }
 }
 
@@ -64,30 +83,71 @@ pub fn is_unready(pod: &Live) -> bool {
     condition_is(&pod.body, "Ready", "True").is_none() && pod.body.dig("status.phase").str() != "Succeeded"
 }
 
-pub fn trace(case: &Case, workload: &Live) -> Why {
-    let (children, pods) = (case.dump.owned_by(&workload.object), pods_of(case, workload));
+fn children_of<'a>(dump: &'a Dump, owner: &Object) -> impl Iterator<Item = &'a Arc<Object>> + use<'a> {
+    dump.owned_by(owner).iter().chain(dump.statuses.owned_by(&owner.id))
+}
+
+/// As `pods_of`, with those that only a table or a description shows.
+pub fn pods_below(dump: &Dump, workload: &Arc<Object>) -> Vec<Live> {
+    let below = children_of(dump, workload).flat_map(|child| children_of(dump, child).chain([child])).chain([workload]);
+    below.filter(|object| object.id.kind.is("Pod") && !object.terminating).map(Live::new).collect()
+}
+
+/// Whether a pod is kept from running, rather than slow to start or long gone.
+pub fn is_failing(pod: &Live) -> bool {
+    let status = &pod.body["status"];
+    let containers = status["initContainerStatuses"].items().iter().chain(status["containerStatuses"].items());
+    let mut reasons =
+        containers.map(|container| container.dig("state.waiting.reason").str()).chain([status["reason"].str()]);
+    matches!(status["phase"].str(), "Running" | "Pending")
+        && reasons.any(|reason| reason.contains("BackOff") || reason.contains("Err"))
+}
+
+pub fn ask_for_log(id: &ObjectId, container: &str, previous: bool) -> Prose {
+    let flag = |name: &'static str, value: &str| {
+        (!value.is_empty()).then(|| prose!(" {} {}", ours(name), called(quote(value))))
+    };
+    let target = quote(&format!("{}/{}", id.kind.resource(), id.name));
+    let previous = ours(if previous { " --previous" } else { "" });
+    prose!(
+        "Read its log: kubectl{} logs {}{}{}",
+        flag("-n", &id.namespace),
+        called(target),
+        flag("-c", container),
+        previous
+    )
+}
+
+pub fn trace(dump: &Dump, workload: &Live) -> Why {
+    let pods = pods_below(dump, &workload.object);
     let mut unready: Vec<_> = pods.iter().filter(|pod| is_unready(pod)).collect();
     // Evicted pods linger long after they have been replaced.
     unready.sort_by_key(|pod| (pod.body.dig("status.phase").str() == "Failed", std::cmp::Reverse(pod.object.created)));
     let from_pod = || {
-        let mut why = unready.iter().find_map(|pod| of_pod(case, pod))?;
+        let (pod, mut why) = unready.iter().find_map(|pod| Some((pod, of_pod(dump, pod)?)))?;
+        why.log = log_lines::of(dump, pod, why.container.as_deref());
         if let Some(detail) = why.detail.as_mut().filter(|_| unready.len() > 1) {
             *detail += prose!(" In all, {} are not ready.", count(unready.len(), "pod"));
         }
         Some(why)
     };
-    let pods_unknown =
-        pods.is_empty() && case.dump.covers(&Kind::new("", "Pod"), &workload.object.id.namespace).is_err();
-    refused_pods(case, workload)
+    let pods_unknown = pods.is_empty() && dump.covers(&Kind::new("", "Pod"), &workload.object.id.namespace).is_err();
+    refused_pods(dump, workload)
         .or_else(from_pod)
-        .or_else(|| [&workload.object].into_iter().chain(children).find_map(|object| of_events(case, object)))
+        .or_else(|| {
+            [&workload.object]
+                .into_iter()
+                .chain(children_of(dump, &workload.object))
+                .find_map(|object| of_events(dump, &object.id))
+        })
         .unwrap_or_else(|| Why {
+            log: unready.iter().find_map(|pod| log_lines::of(dump, pod, None)),
             detail: pods_unknown.then(|| "Its pods were not collected, so the reason is not known.".into()),
             ..Why::default()
         })
 }
 
-fn refused_pods(case: &Case, workload: &Live) -> Option<Why> {
+fn refused_pods(dump: &Dump, workload: &Live) -> Option<Why> {
     let failure = condition_is(&workload.body, "ReplicaFailure", "True")?;
     let why = Why::at(
         &workload.object,
@@ -96,14 +156,14 @@ fn refused_pods(case: &Case, workload: &Live) -> Option<Why> {
         excerpt(failure["message"].str()),
     );
     Some(with_quota(
-        case,
+        dump,
         Why { since: failure["lastTransitionTime"].time(), ..why },
         &workload.object.id.namespace,
         failure["message"].str(),
     ))
 }
 
-fn with_quota(case: &Case, mut why: Why, namespace: &str, message: &str) -> Why {
+fn with_quota(dump: &Dump, mut why: Why, namespace: &str, message: &str) -> Why {
     let Some(name) = ["exceeded quota: ", "failed quota: "]
         .iter()
         .find_map(|lead| message.split_once(lead)?.1.split([',', ':']).next())
@@ -112,17 +172,18 @@ fn with_quota(case: &Case, mut why: Why, namespace: &str, message: &str) -> Why 
     };
     let quota = Kind::new("", "ResourceQuota").named(namespace, name);
     why.reason = Some(prose!("{} admits no further pod", quota));
-    why.place = case.dump.get(&quota).map(|object| object.place_of(&Path::dotted("status"))).or(why.place);
+    why.place = dump.get(&quota).map(|object| object.place_of(&Path::dotted("status"))).or(why.place);
     let advice = prose!("Raise {}, or set maxSurge to 0 so that the rollout needs no extra pod.", quota);
     why.objects.push(quota);
     why.advising(advice)
 }
 
-pub fn of_pod(case: &Case, pod: &Live) -> Option<Why> {
+pub fn of_pod(dump: &Dump, pod: &Live) -> Option<Why> {
     let (id, status) = (&pod.object.id, &pod.body["status"]);
     let mut containers = status["initContainerStatuses"].items().iter().chain(status["containerStatuses"].items());
     let unscheduled = || {
-        let message = excerpt(condition_is(&pod.body, "PodScheduled", "False")?["message"].str());
+        let message = condition_is(&pod.body, "PodScheduled", "False")?["message"].filled().map(excerpt);
+        let message = message.or_else(|| of_events(dump, id)?.detail).unwrap_or_default();
         Some(Why::at(&pod.object, "status.conditions", prose!("{} cannot be scheduled", id), message))
     };
     let not_ready = || {
@@ -139,10 +200,27 @@ pub fn of_pod(case: &Case, pod: &Live) -> Option<Why> {
     };
     containers
         .find_map(|container| of_container(pod, container))
-        .or_else(|| unbound_claim(case, pod))
+        .or_else(|| of_pods_own_reason(dump, pod))
+        .or_else(|| unbound_claim(dump, pod))
         .or_else(unscheduled)
-        .or_else(|| of_events(case, &pod.object))
+        .or_else(|| of_events(dump, id))
         .or_else(not_ready)
+}
+
+/// An evicted pod has a reason of its own, and a table gives one word for all that is wrong.
+fn of_pods_own_reason(dump: &Dump, pod: &Live) -> Option<Why> {
+    let (id, status) = (&pod.object.id, &pod.body["status"]);
+    let reason = status["reason"].filled()?;
+    let restarts = status["containerStatuses"]
+        .items()
+        .first()
+        .and_then(|first| first["restartCount"].int())
+        .filter(|restarts| *restarts > 0);
+    let after = restarts.map(|restarts| prose!(", after {}", count(restarts as usize, "restart")));
+    let told = status["message"].filled().map(excerpt).or_else(|| of_events(dump, id)?.detail);
+    let detail = prose!("{} shows {}{}.{}", id, called(reason), after, told.map(|told| prose!(" {}", told)));
+    let log_request = matches!(reason, "CrashLoopBackOff" | "Error").then(|| ask_for_log(id, "", reason != "Error"));
+    Some(Why { log_request, ..Why::at(&pod.object, "status.reason", called(reason), detail) })
 }
 
 fn of_container(pod: &Live, container: &Value) -> Option<Why> {
@@ -154,27 +232,21 @@ fn of_container(pod: &Live, container: &Value) -> Option<Why> {
     let ended = [container.dig("state.terminated"), container.dig("lastState.terminated")]
         .into_iter()
         .find(|end| end["exitCode"].int().is_some_and(|code| code != 0));
-    let logs = |flag| {
-        prose!(
-            "Read its log: kubectl -n {} logs {} -c {}{}",
-            called(quote(&id.namespace)),
-            called(quote(&format!("pod/{}", id.name))),
-            called(quote(name)),
-            ours(flag)
-        )
+    let why = |reason: &str, detail| Why {
+        container: Some(name.into()),
+        ..Why::at(&pod.object, "status.containerStatuses", called(reason), detail)
     };
-    let why = |reason: &str, detail| Why::at(&pod.object, "status.containerStatuses", called(reason), detail);
     let exit = |end: &Value| prose!("exited with code {} ({})", end["exitCode"].text(), called(end["reason"].str()));
     match (waiting, ended) {
         (Some(reason), Some(end)) if reason == "CrashLoopBackOff" => {
             let restarts = count(container["restartCount"].int().unwrap_or(0).max(0) as usize, "restart");
             let why =
                 why(reason, prose!("The container {} of {} {}, after {}.", called(name), id, exit(end), restarts));
-            Some(why.advising(if end["reason"].str() == "OOMKilled" {
-                "Raise its memory limit.".into()
+            Some(if end["reason"].str() == "OOMKilled" {
+                why.advising("Raise its memory limit.")
             } else {
-                logs(" --previous")
-            }))
+                Why { log_request: Some(ask_for_log(id, name, true)), ..why }
+            })
         }
         (Some(reason), _) if reason.contains("Image") => {
             let why = why(reason, prose!("{} cannot pull the image {}.", id, container["image"].str()));
@@ -197,7 +269,7 @@ fn of_container(pod: &Live, container: &Value) -> Option<Why> {
     }
 }
 
-fn unbound_claim(case: &Case, pod: &Live) -> Option<Why> {
+fn unbound_claim(dump: &Dump, pod: &Live) -> Option<Why> {
     let names = pod
         .body
         .dig("spec.volumes")
@@ -205,14 +277,11 @@ fn unbound_claim(case: &Case, pod: &Live) -> Option<Why> {
         .iter()
         .filter_map(|volume| volume.dig("persistentVolumeClaim.claimName").filled());
     let mut claims = names.filter_map(|name| {
-        match case.view.live(&Kind::new("", "PersistentVolumeClaim").named(&pod.object.id.namespace, name)) {
-            Lookup::Found(claim) => Some(claim),
-            Lookup::Absent(_) | Lookup::Unread(_) => None,
-        }
+        let id = Kind::new("", "PersistentVolumeClaim").named(&pod.object.id.namespace, name);
+        dump.get(&id).or(dump.statuses.get(&id)).map(Live::new)
     });
     let claim = claims.find(|claim| matches!(claim.body.dig("status.phase").str(), "Pending" | "Lost"))?;
-    let events =
-        case.dump.events_about(&claim.object.id).iter().max_by_key(|event| event.newest_time).map(|event| event.body());
+    let events = events_about(dump, &claim.object.id).max_by_key(|event| event.newest_time).map(|event| event.body());
     // Such a claim waits for the pod, not the other way round.
     if events
         .as_ref()
@@ -225,11 +294,15 @@ fn unbound_claim(case: &Case, pod: &Live) -> Option<Why> {
     Some(Why::at(&claim.object, "status", prose!("{} is not bound", claim.object.id), detail))
 }
 
-fn of_events(case: &Case, object: &Arc<Object>) -> Option<Why> {
-    let events = case.dump.events_about(&object.id).iter().map(|event| (event, event.body()));
+fn events_about<'a>(dump: &'a Dump, id: &ObjectId) -> impl Iterator<Item = &'a Arc<Object>> + use<'a> {
+    dump.events_about(id).iter().chain(dump.statuses.events_about(id))
+}
+
+pub fn of_events(dump: &Dump, id: &ObjectId) -> Option<Why> {
+    let events = events_about(dump, id).map(|event| (event, event.body()));
     let (event, body) =
         events.filter(|(_, body)| body["type"].str() == "Warning").max_by_key(|(event, _)| event.newest_time)?;
     let message = body["message"].filled().unwrap_or(body["note"].str());
-    let why = Why::at(event, "message", called(body["reason"].str()), prose!("{}: {}", object.id, excerpt(message)));
-    Some(with_quota(case, Why { objects: vec![object.id.clone()], ..why }, &object.id.namespace, message))
+    let why = Why::at(event, "message", called(body["reason"].str()), prose!("{}: {}", id, excerpt(message)));
+    Some(with_quota(dump, Why { objects: vec![id.clone()], ..why }, &id.namespace, message))
 }

@@ -1,0 +1,75 @@
+//! Whose log a file is. Collectors differ in their folders, but all put the pod's name in the path.
+
+use super::Log;
+use crate::dump::Dump;
+use crate::kube::ObjectId;
+
+impl Dump {
+    /// The logs that tell something of one container, that of its previous run first. `container` is empty for any;
+    /// `siblings` are the pod's other containers.
+    pub fn logs_of(&self, pod: &ObjectId, container: &str, siblings: &[&str]) -> Vec<&Log> {
+        let is_its = |log: &&Log| match &log.digest.subject {
+            Some(own) => {
+                let fits = |given: &str, wanted: &str| given.is_empty() || wanted.is_empty() || given == wanted;
+                own.pod == pod.name && fits(&own.namespace, &pod.namespace) && fits(&own.container, container)
+            }
+            None => self.is_filed_under(log, pod, container, siblings),
+        };
+        let mut logs: Vec<_> = self.logs.iter().filter(|log| !log.digest.telling.is_empty()).filter(is_its).collect();
+        logs.sort_by_key(|log| {
+            !log.digest.subject.as_ref().map_or(log.source.name.contains("previous"), |own| own.is_previous)
+        });
+        logs
+    }
+
+    fn is_filed_under(&self, log: &Log, pod: &ObjectId, container: &str, siblings: &[&str]) -> bool {
+        // The folders above the input are the reader's own.
+        let input = self.inputs.get(log.source.input).map_or("", |input| &input.path);
+        let path = if log.source.named { log.source.file_name() } else { log.source.name.trim_start_matches(input) };
+        let Some((before, after)) = around(path, pod, container) else {
+            // A file that was saved by hand, under the container's name.
+            let is_at_the_top = path.trim_start_matches('/') == log.source.file_name();
+            return is_at_the_top
+                && !container.is_empty()
+                && log.source.file_name().strip_suffix(".log") == Some(container);
+        };
+        // Of namesakes, such as two `db-0`, the path must name the namespace too.
+        let has_namesake = || {
+            let mut pods = self.of_kind("", "Pod").iter().chain(self.statuses.all());
+            pods.any(|other| other.id.name == pod.name && other.id.namespace != pod.namespace)
+        };
+        let is_in_its_namespace =
+            has_word(before, &pod.namespace) || has_word(after, &pod.namespace) || !has_namesake();
+        is_in_its_namespace && (has_word(after, container) || !siblings.iter().any(|other| has_word(after, other)))
+    }
+}
+
+/// The path before and after the pod's name. A hyphen divides them only from its namespace, container or a usual word.
+fn around<'a>(path: &'a str, pod: &ObjectId, container: &str) -> Option<(&'a str, &'a str)> {
+    let sides = path.match_indices(&*pod.name).map(|(at, name)| (&path[..at], &path[at + name.len()..]));
+    sides.into_iter().find(|(before, after)| {
+        let starts = match before.strip_suffix('-') {
+            Some(rest) => {
+                [&*pod.namespace, "log", "logs", "pod"].iter().any(|word| !word.is_empty() && rest.ends_with(word))
+            }
+            None => !before.ends_with(char::is_alphanumeric),
+        };
+        let ends = match after.strip_prefix('-') {
+            Some(rest) => [container, "previous", "log"].iter().any(|word| !word.is_empty() && rest.starts_with(word)),
+            None => !after.starts_with(char::is_alphanumeric),
+        };
+        // Only a file in a folder of logs, or called one, is a log: a pod's description lies under its name too.
+        starts && ends && (path.contains("log") || after.starts_with(".txt"))
+    })
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_whole = |(at, _): (usize, &str)| {
+        let (before, after) = (&text[..at], &text[at + word.len()..]);
+        let goes_on = after.strip_prefix('-').is_some_and(|rest| {
+            rest.starts_with(char::is_alphabetic) && !rest.starts_with("previous") && rest.len() < 64
+        });
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric) && !goes_on
+    };
+    !word.is_empty() && text.match_indices(word).any(is_whole)
+}
