@@ -17,6 +17,9 @@ pub struct Args {
     /// The shell that will run the script
     #[arg(long, default_value = "sh")]
     shell: Shell,
+    /// Add the last 200 lines of the log of each container that is not ready
+    #[arg(long)]
+    logs: bool,
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
@@ -25,5 +28,5 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     }
     let parse = |name: &str| name.parse().map_err(|rule| Failure::Usage(format!("{name:?} is no namespace: {rule}")));
     let names = shared.namespace.iter().flat_map(|names| names.split(','));
-    output::print(&script(args.shell, &names.map(parse).collect::<Outcome<Vec<Namespace>>>()?))
+    output::print(&script(args.shell, &names.map(parse).collect::<Outcome<Vec<Namespace>>>()?, args.logs))
 }

@@ -68,6 +68,21 @@ if ($namespaces -notcontains '*') {
   }
 }
 
+# Empty unless logs were asked for.
+$failing = '@FAILING@'
+foreach ($wanted in $namespaces | Where-Object { $failing }) {
+  $scope = if ($wanted -eq '*') { '--all-namespaces' } else { "--namespace=$wanted" }
+  foreach ($line in & $kube get pods $scope -o "go-template=$failing") {
+    $space, $pod, $container, $restarts = $line -split ' '
+    $which = $pod, "--namespace=$space", "--container=$container", '--tail=200'
+    '---'
+    "==== START logs for container $container of pod $space/$pod ===="
+    if ($restarts -ne '0') { @(& $kube logs @which --previous) -replace '==== ', '=== ' }
+    @(& $kube logs @which) -replace '==== ', '=== '
+    "==== END logs for container $container of pod $space/$pod ===="
+  }
+}
+
 '---'
 'apiVersion: helm-forensics/v1'
 'kind: Collection'

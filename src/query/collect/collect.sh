@@ -65,6 +65,22 @@ if [ "$namespaces" != '*' ]; then
   done
 fi
 
+# Empty unless logs were asked for.
+# shellcheck disable=SC2016
+failing='@FAILING@'
+for wanted in ${failing:+$namespaces}; do
+  if [ "$wanted" = '*' ]; then scope=--all-namespaces; else scope=--namespace=$wanted; fi
+  kube get pods "$scope" -o "go-template=$failing" | tr -d '\r' | while read -r space pod container restarts; do
+    printf '\n---\n==== START logs for container %s of pod %s/%s ====\n' "$container" "$space" "$pod"
+    {
+      [ "$restarts" = 0 ] || kube logs "$pod" --namespace="$space" --container="$container" --tail=200 --previous
+      echo
+      kube logs "$pod" --namespace="$space" --container="$container" --tail=200
+    } </dev/null | LC_ALL=C sed 's/==== /=== /g'
+    printf '\n==== END logs for container %s of pod %s/%s ====\n' "$container" "$space" "$pod"
+  done
+done
+
 printf '\n---\napiVersion: helm-forensics/v1\nkind: Collection\ncapturedAt: "%s"\ndiscovery: %s\nunlisted: [%s]\ncollected: [%s]\nwithheld: [%s]\n' \
   "$(date -u +%Y-%m-%dT%H:%M:%SZ)" "$discovery" "${unlisted%, }" "${collected%, }" "${withheld%, }" ||
   fail 'the dump could not be written.'

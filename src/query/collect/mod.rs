@@ -32,8 +32,15 @@ const SKIPPED: &str = r"^(componentstatuses|events\.events\.k8s\.io|.*\.metrics\
 /// Objects that drive a release, often from another namespace.
 const DRIVERS: &str = r"\.(helm|kustomize)\.toolkit\.fluxcd\.io$|\.helm\.cattle\.io$|^applications\.argoproj\.io$|^helmbundles\.|^bundledeployments\.|\.helm\.m\.crossplane\.io$";
 
-/// With no namespace, the script reads the whole cluster.
-pub fn script(shell: Shell, namespaces: &[Namespace]) -> String {
+/// A Go template that prints the namespace, pod, name and restarts of each container that is not ready. Its only
+/// string is in backticks, since Windows PowerShell loses double quotes on the way to a program.
+const FAILING: &str = "{{range $pod := .items}}{{if ne (print .status.phase) `Succeeded`}}\
+    {{range .status.initContainerStatuses}}{{if not .ready}}{{println $pod.metadata.namespace $pod.metadata.name .name .restartCount}}{{end}}{{end}}\
+    {{range .status.containerStatuses}}{{if not .ready}}{{println $pod.metadata.namespace $pod.metadata.name .name .restartCount}}{{end}}{{end}}\
+    {{end}}{{end}}";
+
+/// With no namespace, the script reads the whole cluster. With `logs`, it adds the end of each failing container's log.
+pub fn script(shell: Shell, namespaces: &[Namespace], logs: bool) -> String {
     let template = match shell {
         Shell::Posix => include_str!("collect.sh"),
         Shell::PowerShell => include_str!("collect.ps1"),
@@ -46,6 +53,7 @@ pub fn script(shell: Shell, namespaces: &[Namespace]) -> String {
         .replace("@NAMESPACES@", &scope)
         .replace("@SKIPPED@", SKIPPED)
         .replace("@DRIVERS@", DRIVERS)
+        .replace("@FAILING@", if logs { FAILING } else { "" })
 }
 
 #[cfg(test)]
@@ -63,14 +71,14 @@ mod tests {
     #[test]
     fn both_scripts_only_read() {
         for shell in [Shell::Posix, Shell::PowerShell] {
-            let script = script(shell, &["store".parse().unwrap()]);
+            let script = script(shell, &["store".parse().unwrap()], true);
             assert!(script.contains("'store'") && !script.contains("@SKIPPED@") && !script.contains("@DRIVERS@"));
             let code = script.lines().filter(|line| !line.trim_start().starts_with('#'));
             let calls: Vec<_> = code.flat_map(|line| line.split("kube ").skip(1)).collect();
             assert!(calls.len() > 4);
             for call in calls {
                 assert!(
-                    ["get ", "api-resources ", "version ", "= "].iter().any(|verb| call.starts_with(verb)),
+                    ["get ", "logs ", "api-resources ", "version ", "= "].iter().any(|verb| call.starts_with(verb)),
                     "{call}"
                 );
             }
