@@ -83,7 +83,7 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
         return found.push(Reading::Irrelevant(line));
     }
     let parse_header = |text: &str| masks::parse_with(value::parse_unwrapped, text, &HEADER, source.limits.tree);
-    let (mut text, mut in_file) = (text, in_file);
+    let (mut text, mut in_file) = paste::single_spaced(&text).map_or((text, in_file), |text| (text, None));
     let mut header = parse_header(&text);
     let has_plain_quotes =
         header.as_ref().is_ok_and(|header| header.dig("metadata.resourceVersion").str().parse::<u64>().is_ok());
@@ -177,6 +177,7 @@ fn unreadable(source: &Source, text: &str, line: usize, cause: &str) -> Reading 
     if paste::is_flattened(text) {
         return rest_lost(source, line, paste::FLATTENED);
     }
+    let cause = format!("{cause}{}", paste::wrapping_hint(text));
     match kind_in_broken(text) {
         Some(kind) => problem(source, line, &format!("skipped a {kind}: {cause}"), Some(Extent::of_object(kind, text))),
         None => rest_lost(source, line, &format!("skipped an object: {cause}")),

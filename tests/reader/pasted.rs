@@ -12,7 +12,7 @@ fn margin_of(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
-const PASTINGS: [fn(&str) -> String; 16] = [
+const PASTINGS: [fn(&str) -> String; 17] = [
     |text| each_line(text, |line| format!("\u{1b}[36m{}\u{1b}[0m", line.replacen(':', "\u{1b}[1m:", 1))),
     |text| format!("\u{1b}]0;ops\u{7}$ kubectl get all\r\n\u{1b}[?2004l\r{text}"),
     |text| each_line(text, |line| format!("2026-01-01T00:00:00.1234567Z {line}")),
@@ -25,6 +25,7 @@ const PASTINGS: [fn(&str) -> String; 16] = [
     |text| format!("here you go ```{}```", text.trim_end()),
     |text| format!("```yaml\n{text}```\n"),
     |text| format!("{{code:yaml}}\n{}{{code}}", text.trim_end()),
+    |text| each_line(text, |line| format!("job-1  | {line}")),
     |text| text.replace(' ', "\u{a0}"),
     |text| each_line(text, |line| "\u{a0} ".repeat(margin_of(line) / 2) + line.trim_start()),
     |text| each_line(text, |line| format!("{line:120}")),
@@ -53,6 +54,15 @@ fn evidence_keeps_its_line() {
 }
 
 #[test]
+fn empty_lines_and_padding_do_not_get_into_a_block_of_text() {
+    let stated = settings("one\n\ntwo\n");
+    let original = yaml(&list(&[record(1, "deployed", &yaml(&stated)), deployed(stated)]));
+    for pasted in [original.replace('\n', "\n\n"), each_line(&original, |line| format!("{line:80}"))] {
+        assert_eq!(Report::of_files(&file("mail.txt", pasted)).verdicts(), ["healthy"]);
+    }
+}
+
+#[test]
 fn curled_quotes_are_named_once_and_are_no_drift() {
     let stated = settings("say \"a\" -- or b");
     let items = [record(1, "deployed", &yaml(&stated)), deployed(stated)];
@@ -68,10 +78,15 @@ fn what_cannot_be_undone_is_named() {
     let flat = each_line(&documents(&objects()), |line| line.trim_start().into());
     let flat_list = each_line(LIST, |line| line.trim_start().into());
     let squeezed = each_line(&documents(&objects()), |line| " ".repeat(margin_of(line).min(1)) + line.trim_start());
+    let wrapped = documents(&objects()).replace("example.com/", "example.com/\n");
     let mail = format!("Content-Transfer-Encoding: quoted-printable\n\n{}", LIST.replace('=', "=3D"));
-    for (pasted, cause) in
-        [(flat, "indentation"), (flat_list, "indentation"), (squeezed, "indentation"), (mail, "encoded mail")]
-    {
+    for (pasted, cause) in [
+        (flat, "indentation"),
+        (flat_list, "indentation"),
+        (squeezed, "indentation"),
+        (wrapped, "wrapped"),
+        (mail, "encoded mail"),
+    ] {
         let report = Report::of_files(&[file("all.yaml", LIST), file("pasted.txt", pasted)].concat());
         report.expect_problem("pasted.txt", cause);
         assert_eq!(report.rules(), [""; 0]);

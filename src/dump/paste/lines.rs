@@ -28,7 +28,6 @@ pub struct Lines {
     /// Between the marks that `kubectl cluster-info dump` puts round a container's log.
     in_log: bool,
     in_fence: bool,
-
     in_quote: bool,
     is_quote_tight: bool,
     /// Set once a dump has begun behind a timestamp: the spaces that stood between the two. Until then the text is
@@ -40,7 +39,7 @@ pub struct Lines {
 impl Lines {
     /// Whether even a line with no sign of damage may change what is known.
     pub fn needs_every_line(&self) -> bool {
-        self.in_log || self.in_quote
+        self.in_log || self.in_quote || self.after_stamps.is_some()
     }
 
     pub fn restore<'a>(&mut self, line: &'a str) -> io::Result<Cow<'a, str>> {

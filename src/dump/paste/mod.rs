@@ -1,7 +1,7 @@
 //! Undoes what terminals, pipelines, mail and chat do to a dump, before it is split. Every line keeps its number.
 
-mod flattened;
 mod lines;
+mod margins;
 mod prefix;
 mod retyped;
 
@@ -11,9 +11,9 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use memchr::memrchr;
 
-pub(super) use flattened::{FLATTENED, has_one_level, is_flattened};
+pub(super) use margins::{FLATTENED, has_one_level, is_flattened, wrapping_hint};
 pub use prefix::plain;
-pub(super) use retyped::{CURLED, Retyped, may_be_curled};
+pub(super) use retyped::{CURLED, Retyped, may_be_curled, single_spaced};
 
 use crate::value::decode;
 use lines::Lines;
@@ -98,7 +98,12 @@ fn is_sign(before: u8, byte: u8) -> bool {
     let starts_usually = is_letter | ends_line | (byte == b' ') | (byte == b'-') | (byte == b'{') | (byte == b'}');
     // 0xc2 is the first byte of a no-break space.
     let is_rare = ((byte < b' ') & !ends_line) | (byte == 0xc2) | (byte == b'`');
-    is_rare | ((before == b'\n') & !starts_usually) | ((before == b' ') & ends_line) | ((before == b'{') & is_letter)
+    let ends_a_prefix = (before == b'|') & (byte == b' ');
+    is_rare
+        | ends_a_prefix
+        | ((before == b'\n') & !starts_usually)
+        | ((before == b' ') & ends_line)
+        | ((before == b'{') & is_letter)
 }
 
 /// In text that starts with a line.

@@ -6,11 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// In order: the job and step of `gh run view --log`; a time, a tag in brackets or the line number of `cat -n`;
-/// GitLab's stream number.
+/// GitLab's stream number. Compose names the container before a bar.
 const STAMP: &str = r"(?x-u) ^ (?: [!-~][\ -~]* \t [\ -~]+ \t (?u:\x{feff})? )??
     (?: (?: \d{4}[-/]\d\d[-/]\d\d[T\ ] | [A-Z][a-z]{2}\ [\ \d]\d\  )? \d\d:\d\d:\d\d (?:[.,]\d+)? (?: Z | [+-]\d\d:?\d\d )?
         (?: \ [0-9a-f]{2}[OE] )? (?: [\ \t] | $ )
       | (?: \[ [\w\ :./+,-]{1,120} \] :? (?: [\ \t] | $ ) )+
+      | (?: [\w.-]+ \ + )? \| (?: \  | $ )
       | \ * \d+ \t )";
 
 static STAMPS: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(STAMP).ok());

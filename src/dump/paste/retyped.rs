@@ -1,5 +1,5 @@
-//! Quotes that a word processor curled, or a web page wrote as entities. A value may hold either by right, so the
-//! proof is in the quotes that kubectl itself writes, and that takes a whole object.
+//! Damage that only a whole object shows. A value may by right hold curled quotes, HTML entities or empty lines, so
+//! the proof is in what kubectl itself writes round it.
 
 use std::sync::LazyLock;
 
@@ -43,6 +43,14 @@ impl Retyped {
         };
         Some(Self { text, is_a_guess })
     }
+}
+
+/// YAML without the empty line that some mail programs put after each line, which would change a block of text.
+pub fn single_spaced(text: &str) -> Option<String> {
+    let (_, after_first_line) = text.split_once('\n')?;
+    let is_double =
+        after_first_line.starts_with('\n') && text.trim_end().split("\n\n").all(|line| !line.contains('\n'));
+    (is_double && !after_first_line.trim().is_empty()).then(|| text.replace("\n\n", "\n"))
 }
 
 /// Whether the editor that curled a file's quotes may have changed this value.

@@ -70,7 +70,14 @@ impl Splitter<'_> {
                     }
                 }
                 Some(key) if keys.len() < 64 => keys.push(key.into()),
-                None if !continues => break,
+                None if !continues => {
+                    let is_in_object = margin == 0 && list.is_none() && keys.iter().any(|key| key == "apiVersion");
+                    let Some(rest) = is_in_object.then(|| self.after_wrapped_lines(end, &keys)).flatten() else {
+                        break;
+                    };
+                    end = self.cursor.block_end(rest, margin);
+                    continue;
+                }
                 _ => {}
             }
             end = self.cursor.block_end(next, margin);
@@ -118,6 +125,27 @@ impl Splitter<'_> {
             }
         }
         false
+    }
+
+    /// Where an object goes on after stray lines, such as the ends of wrapped ones. They stay in it, so that it is
+    /// reported as broken and not read in part.
+    fn after_wrapped_lines(&mut self, start: usize, keys: &[String]) -> Option<usize> {
+        const LONGEST: usize = 2 << 20;
+        let mut at = start;
+        while at - start < LONGEST {
+            let head = self.cursor.head_of_line(at);
+            if head.is_empty() || head == "{" || head.starts_with("---") || noise::classify(&head, 0).is_some() {
+                return None;
+            }
+            let key = key_of(head.trim_start_matches([' ', '-']));
+            if let Some(key) = key {
+                let is_due =
+                    ["kind", "metadata", "spec", "status"].contains(&key) && keys.iter().all(|seen| seen != key);
+                return (head.starts_with(' ') || is_due).then_some(at);
+            }
+            at = self.cursor.next_line(at);
+        }
+        None
     }
 
     /// A document that is a bare list.

@@ -1,5 +1,5 @@
-//! HTML and some chat programs drop the spaces at the start of a line, or all but one. That cannot be undone, and
-//! what is left may still parse.
+//! Damage that cannot be undone. Mail wraps long lines; HTML and some chat programs drop the spaces at the start of
+//! a line, or all but one, and what is left may still parse.
 
 use crate::value::Value;
 
@@ -11,6 +11,20 @@ pub fn is_flattened(text: &str) -> bool {
     let key = text.lines().find(|line| line.trim() == "metadata:");
     let uids = text.lines().filter(|line| line.trim_start().starts_with("uid: "));
     key.zip(uids.map(margin).max()).is_some_and(|(key, uid)| uid <= margin(key))
+}
+
+/// What to add to the parser's word on text that it could not read, if a line starts where only a key may.
+pub fn wrapping_hint(text: &str) -> &'static str {
+    let is_stray = |line: &str| {
+        !line.is_empty()
+            && !line.starts_with([' ', '\t', '#', '-', '}', ']'])
+            && !line.contains(": ")
+            && !line.ends_with(':')
+    };
+    match text.lines().skip(1).any(is_stray) {
+        true => "; a line was wrapped or other text came between, so ask for the dump as an attached file",
+        false => "",
+    }
 }
 
 /// For text that gave an object: its labels have fallen into its metadata.
