@@ -30,6 +30,10 @@ impl<'a> View<'a> {
     /// The first revision since which a manifest has failed `holds`, if an earlier one passed it. None too if
     /// the newest that was applied still passes, since the change was then not Helm's.
     pub fn turn(&self, holds: &dyn Fn(&Manifest) -> bool) -> Option<Turn<'a>> {
+        // Records that another driver has overtaken say nothing of what runs now.
+        if self.release.rendering.is_some() {
+            return None;
+        }
         let mut after = None;
         let applied = self.release.visible().rev().filter(|revision| self.reached_objects(revision));
         for revision in applied.take(REVISIONS_SEARCHED) {

@@ -61,13 +61,21 @@ fn without_pods(case: &Case, service: &Live, selector: &Value) -> Option<Finding
     if manifest.as_deref().and_then(stated_match).is_some_and(|workload| case.dump.get(&workload).is_none()) {
         return None;
     }
+    let covers = |group, kind| case.dump.covers(&Kind::new(group, kind), &id.namespace).is_ok();
+    let lacks_a_workload = match &case.survey {
+        Some(survey) => survey.not_collected.iter().any(|unseen| pod_template(&unseen.kind).is_some()),
+        None => !covers("apps", "Deployment") || !covers("apps", "StatefulSet"),
+    };
+    if lacks_a_workload && !covers("", "Pod") {
+        return None;
+    }
     let is_linked = |manifest: &Manifest| {
         manifest.get(id).is_some_and(|own| selected(manifest, id, own.body.dig("spec.selector")).next().is_some())
     };
     let (turn, near) = (view.turn(&is_linked), view.own_pods().with_keys_of(&id.namespace, selector));
     let has_operator =
         || manifest.iter().flat_map(|manifest| &manifest.documents).any(|document| !document.id.kind.is_builtin());
-    let may_be_unseen = case.dump.covers(&Kind::new("", "Pod"), &id.namespace).is_err() && has_operator();
+    let may_be_unseen = !covers("", "Pod") && has_operator();
     let is_broken = turn.is_some() || manifest.as_deref().is_some_and(is_linked) || (near.is_some() && !may_be_unseen);
     let differing: Vec<_> = selector
         .entries()

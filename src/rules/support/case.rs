@@ -65,7 +65,9 @@ impl Reported {
 
     /// That of a newest revision that failed, and the ticket's.
     fn all_of(cluster: &Cluster, release: &Release) -> Vec<Self> {
-        let failed = release.newest_visible().filter(|last| last.status == Status::Failed).and_then(Self::of_revision);
+        // Once another driver has taken over, what Helm last met is history.
+        let last = release.newest_visible().filter(|_| release.rendering.is_none());
+        let failed = last.filter(|last| last.status == Status::Failed).and_then(Self::of_revision);
         let ticket = cluster.ticket.error.as_deref().filter(|_| release.is_error_subject);
         failed.into_iter().chain(ticket.map(|text| Self::new(text, cluster.error_place(), true))).collect()
     }
@@ -84,7 +86,10 @@ impl<'a> Case<'a> {
             errors
                 .splice(..0, current.map(|text| Reported::new(text, flux.resource.place_of_condition("Ready"), false)));
         }
-        let rollback = view.release.newest_visible().filter(|last| last.status == Status::Deployed);
+        let rollback = view
+            .release
+            .newest_visible()
+            .filter(|last| last.status == Status::Deployed && view.release.rendering.is_none());
         let undone = rollback.and_then(|last| view.release.undone_by(last)).and_then(Reported::of_revision);
         let survey = Survey::of_base(view);
         Self {
