@@ -26,12 +26,18 @@ const CAUSES: &[(&str, &str)] = &[
     ("Hook ", "hook-failed"),
 ];
 
-pub fn disagreements(trial: &Trial, folder: &Path) -> Vec<String> {
+pub fn prediction(trial: &Trial, folder: &Path) -> Result<Value, String> {
     let mut product = Command::new(env!("CARGO_BIN_EXE_helm-forensics"));
     product.args("predict shop dump.json -o json --show-secrets".split(' ')).args(trial.arguments.split(' '));
     let output = product.current_dir(folder).output().unwrap();
-    let Ok(predicted) = serde_json::from_slice::<Value>(&output.stdout) else {
-        return vec![format!("no prediction: {}", String::from_utf8_lossy(&output.stderr))];
+    serde_json::from_slice(&output.stdout)
+        .map_err(|_| format!("no prediction: {}", String::from_utf8_lossy(&output.stderr)))
+}
+
+pub fn disagreements(trial: &Trial, folder: &Path) -> Vec<String> {
+    let predicted = match prediction(trial, folder) {
+        Ok(predicted) => predicted,
+        Err(fault) => return vec![fault],
     };
     let said = || format!("predicted {} {} {}", predicted["outcome"], predicted["blockers"], predicted["missing"]);
     match &trial.error {

@@ -87,6 +87,7 @@ fn what_a_failed_revision_left_in_a_custom_resource_is_set_back() {
     stage.deploy(&first);
     Proof::of(&stage, "not-applied", "restore-fields")
         .checking(|| stage.get("gears.residue.example/one")["spec"]["size"] == 3)
+        .undo(Undo::Forward)
         .run();
 }
 
@@ -201,7 +202,13 @@ fn a_dead_api_that_holds_a_namespace_is_deleted() {
     stage.sh("k wait --for=condition=Available=False apiservice/v1.gauges.example; k create namespace vault; k delete namespace vault --wait=false");
     stage.sh("k wait --for=condition=NamespaceDeletionDiscoveryFailure namespace/vault --timeout=60s");
     stage.also_dumped.extend(["namespaces".into(), "apiservices".into()]);
-    let is_gone = || !stage.run("k get apiservice/v1.gauges.example").success;
-    Proof::of(&stage, "api-unavailable", "delete-dead-api").checking(is_gone).undo(Undo::None).run();
-    until("the namespace to go", || !stage.run("k get namespace/vault").success);
+    let is_gone = || {
+        !stage.run("k get apiservice/v1.gauges.example").success
+            && stage.run("k wait --for=delete namespace/vault --timeout=120s").success
+    };
+    Proof::of(&stage, "api-unavailable", "delete-dead-api")
+        .checking(is_gone)
+        .deleting(&["APIService/v1.gauges.example", "Namespace/vault"])
+        .undo(Undo::None)
+        .run();
 }

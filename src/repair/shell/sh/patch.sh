@@ -16,7 +16,9 @@ patch_as() {
 send_edits() {
   send_patch "$@" >"$tmp/patched" || return
   json_patch "$tmp/patched" "$expected" "$expected"
-  [ "$outcome" != same ] || { echo 'the server accepted the change, but did not keep it' >&2; return 1; }
+  # A dry run has not changed the definition, so the server still prunes what that is to declare.
+  case $pass:$object in try:customresourcedefinition*) tried_definition=yes ;; esac
+  [ "$outcome" != same ] || [ -n "${tried_definition-}" ] || { echo 'the server accepted the change, but did not keep it' >&2; return 1; }
   cat "$tmp/patched"
 }
 
