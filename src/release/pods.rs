@@ -67,17 +67,13 @@ impl PodIndex {
         fewest.iter().map(|at| &self.all[*at]).filter(|pods| selects(selector, &pods.labels))
     }
 
-    /// The nearest miss among those that have each of the selector's keys.
-    pub fn with_keys_of(&self, namespace: &str, selector: &Value) -> Option<&Arc<Pods>> {
-        let agreement =
-            |pods: &&Arc<Pods>| selector.entries().filter(|(key, value)| pods.labels[key] == **value).count();
+    /// Whether any has each of the selector's keys, whatever their values.
+    pub fn has_keys_of(&self, namespace: &str, selector: &Value) -> bool {
         let with = |(key, _): (&str, &Value)| self.by_key.get(key).map_or(&[][..], Vec::as_slice);
-        let fewest = selector.entries().map(with).min_by_key(|candidates| candidates.len())?;
-        let has_keys = |pods: &&Arc<Pods>| {
+        let fewest = selector.entries().map(with).min_by_key(|candidates| candidates.len()).unwrap_or_default();
+        fewest.iter().map(|at| &self.all[*at]).any(|pods| {
             pods.maker.id.namespace == namespace && selector.entries().all(|(key, _)| pods.labels.get(key).is_some())
-        };
-        // Thousands of Services beside thousands of workloads must not cost their product.
-        fewest.iter().take(64).rev().map(|at| &self.all[*at]).filter(has_keys).max_by_key(agreement)
+        })
     }
 }
 

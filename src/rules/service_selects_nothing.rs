@@ -1,3 +1,5 @@
+use std::rc::Rc;
+
 use super::support::advice::with_origin;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
@@ -72,39 +74,53 @@ fn without_pods(case: &Case, service: &Live, selector: &Value) -> Option<Finding
     let is_linked = |manifest: &Manifest| {
         manifest.get(id).is_some_and(|own| selected(manifest, id, own.body.dig("spec.selector")).next().is_some())
     };
-    let (turn, near) = (view.turn(&is_linked), view.own_pods().with_keys_of(&id.namespace, selector));
+    let (turn, has_near_miss) = (view.turn(&is_linked), view.own_pods().has_keys_of(&id.namespace, selector));
     let has_operator =
         || manifest.iter().flat_map(|manifest| &manifest.documents).any(|document| !document.id.kind.is_builtin());
     let may_be_unseen = !covers("", "Pod") && has_operator();
-    let is_broken = turn.is_some() || manifest.as_deref().is_some_and(is_linked) || (near.is_some() && !may_be_unseen);
-    let differing: Vec<_> = selector
-        .entries()
-        .filter(|(key, value)| near.is_none_or(|pods| pods.labels[key].text() != value.text()))
-        .collect();
+    let is_broken = turn.is_some() || manifest.as_deref().is_some_and(is_linked) || (has_near_miss && !may_be_unseen);
+    let earlier = turn.and_then(|turn| view.manifest(turn.before).ok());
+    let meant = meant_workload(case, id, earlier.or(manifest).as_deref());
+    let labels_at = meant.as_ref().and_then(|live| pod_template(&live.object.id.kind)).unwrap_or_default();
+    let labels_at = labels_at.field("metadata").field("labels");
+    let own = meant.as_ref().and_then(|live| labels_at.find(&live.body)).unwrap_or(&Value::Null);
+    let differing: Vec<_> = selector.entries().filter(|(key, value)| own[key].text() != value.text()).collect();
     let labels = |of: &Value| {
-        joined(differing.iter().map(|(key, _)| prose!("{}={}", called(key), called(of[key].text()))), ", ")
+        let label = |key: &str| match of.get(key) {
+            Some(value) => prose!("{}={}", called(key), called(value.text())),
+            None => prose!("no {}", called(key)),
+        };
+        joined(differing.iter().map(|(key, _)| label(key)), ", ")
     };
-    let contrast = near.map(|pods| prose!(", and the pods of {} have {}", pods.maker.id, labels(&pods.labels)));
+    let contrast = meant.as_ref().map(|live| prose!(", and the pods of {} have {}", live.object.id, labels(own)));
     let summary = prose!("{} selects no pod: it asks for {}{}", id, labels(selector), contrast);
     let mut finding = Finding::new(if is_broken { Severity::Error } else { Severity::Info }, summary)
         .about(id)
         .cite(service.object.place_of(&Path::dotted("spec.selector")), "its selector");
-    if let Some(pods) = near {
-        finding = finding
-            .involving([&pods.maker.id])
-            .cite(pods.maker.place_of(&Path::dotted("spec.template.metadata.labels")), "the pods' labels");
+    if let Some(live) = &meant {
+        finding = finding.involving([&live.object.id]).cite(live.object.place_of(&labels_at), "the pods' labels");
     }
-    let texts: Vec<_> = differing
-        .iter()
-        .flat_map(|(key, value)| [Some(value.str()), near.map(|pods| pods.labels[key].str())])
-        .flatten()
-        .collect();
+    let texts: Vec<_> =
+        differing.iter().flat_map(|(key, value)| [value.filled(), own[key].filled()]).flatten().collect();
     let advice: Prose = if is_broken {
         "Make the selector and the pods' labels agree.".into()
     } else {
         "If no operator is due to make such pods, correct the selector.".into()
     };
     Some(with_origin(case, finding, turn, &texts).advise(advice))
+}
+
+/// The workload that the Service selects in this manifest, or else its namesake. To name any other would invite
+/// sending its traffic there.
+fn meant_workload(case: &Case, service: &ObjectId, manifest: Option<&Manifest>) -> Option<Rc<Live>> {
+    let stated = manifest.and_then(|manifest| {
+        let (workload, _) = selected(manifest, service, manifest.get(service)?.body.dig("spec.selector")).next()?;
+        Some(workload.id.clone())
+    });
+    let namesakes = ["Deployment", "StatefulSet", "DaemonSet"]
+        .map(|kind| Kind::new("apps", kind).named(&service.namespace, &service.name));
+    let id = stated.into_iter().chain(namesakes).find(|id| case.dump.get(id).is_some())?;
+    if let Lookup::Found(live) = case.view.live(&id) { Some(live) } else { None }
 }
 
 /// Charts often name a port that only an optional container has, so this needs a revision in which it was there.
@@ -182,6 +198,16 @@ mod tests {
         );
         assert_eq!(finding.details[0], "Revision 2 brought this, through the value front.name.");
         assert_eq!(upgraded_to(&service("app: web", "web")).the_finding(&ENTRY).severity, Severity::Error);
+    }
+
+    #[test]
+    fn only_the_workload_that_it_once_selected_is_named() {
+        let (api, front) = (WEB.replace("web", "api"), WEB.replace("name: web", "name: front"));
+        let manifest = |selector| format!("{api}\n---\n{front}\n---\n{}", service(selector, "80"));
+        let scene =
+            Scene::default().revision("superseded", &manifest("app: web")).revision("deployed", &manifest("app: wbe"));
+        let finding = scene.object(&api).object(&front).object(&service("app: wbe", "80")).the_finding(&ENTRY);
+        assert!(finding.summary.ends_with("the pods of Deployment/front have app=web"));
     }
 
     #[test]
