@@ -1,7 +1,10 @@
 //! Redaction goes over everything twice by the same route: to learn the secrets, then to replace them.
 
 use crate::mask::{Masker, Root, Secrets};
+use crate::release::payload_json::is_definition_file;
 use crate::value::Value;
+use crate::value::decode;
+use crate::value::encoding::{from_base64, to_base64};
 
 /// Reads back as an unknown value, which is never drift.
 pub const UNKNOWN: &str = "***HIDDEN***";
@@ -29,8 +32,23 @@ impl Pass<'_> {
 
     /// A release as Helm writes it in JSON, or a tool's summary of some. The chart's own files are left out.
     pub fn release(&mut self, mut release: Value) -> Value {
+        let definitions = self.definition_files(&release);
         drop_chart_files(&mut release);
-        self.tree(release, Root::Release)
+        let mut copy = self.tree(release, Root::Release);
+        if !definitions.is_empty() {
+            *copy.slot("chart").slot("files") = Value::List(definitions);
+        }
+        copy
+    }
+
+    /// The chart's `crds` folder, which shows whether a live definition is stale. Its files lose their names.
+    fn definition_files(&mut self, release: &Value) -> Vec<Value> {
+        let files = release.dig("chart.files").items().iter().filter(|file| is_definition_file(file["name"].str()));
+        let copy = |(at, bytes): (usize, Vec<u8>)| {
+            let text = self.documents(&decode::text(&bytes), Root::Object);
+            Value::map([("name", format!("crds/{at}.yaml").into()), ("data", to_base64(text).into())])
+        };
+        files.filter_map(|file| from_base64(file["data"].str())).enumerate().map(copy).collect()
     }
 
     pub fn documents(&mut self, text: &str, root: Root) -> String {
@@ -93,5 +111,22 @@ fn blank_masked(value: &mut Value) {
     }
     for (_, child) in value.children_mut() {
         blank_masked(child);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mask::{Level, NoDump};
+    use crate::value::doc;
+
+    #[test]
+    fn of_a_charts_files_only_its_definitions_are_copied() {
+        let definition = "kind: CustomResourceDefinition\nmetadata: {name: widgets.example.com}\n";
+        let file = |name: &str| format!("{{name: {name}, data: '{}'}}", to_base64(definition));
+        let release =
+            doc(&format!("chart: {{files: [{}, {}]}}", file("notes/private.yaml"), file("crds/widgets.yaml")));
+        let copy = Pass::Mask(Masker::new(Level::Strict, [&NoDump; 2])).release(release);
+        assert_eq!(*copy.dig("chart.files"), doc(&format!("[{}]", file("crds/0.yaml"))));
     }
 }
