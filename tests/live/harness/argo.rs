@@ -37,8 +37,8 @@ pub fn in_isolation(test: impl FnOnce()) {
     let works = |flags: &&[&str]| isolating(flags).arg("true").output().is_ok_and(|output| output.status.success());
     let Some(flags) = ways.into_iter().find(works) else {
         // Not through `eprintln`, which the test harness hides when a test passes.
-        return writeln!(std::io::stderr(), "SKIPPED {name}: unshare and ip cannot make a network namespace here")
-            .unwrap();
+        let notice = format!("SKIPPED {name}: unshare and ip cannot make a network namespace here\n");
+        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
     };
     let output =
         isolating(flags).arg(env::current_exe().unwrap()).args(["--exact", &name]).env(INSIDE, "yes").output().unwrap();
