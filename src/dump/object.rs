@@ -227,7 +227,7 @@ impl Object {
         if let Some(mangled) = self.source.mangled.get() {
             masks::mark(&mut value, mangled);
         }
-        if self.lacks_data && value["data"].is_null() {
+        if self.lacks_data && !self.is_record() && value["data"].is_null() {
             *value.slot("data") = Value::Masked("not collected".into());
         }
         if let Some(data) = value.get_mut("data").filter(|_| self.id.kind.is("Secret")) {

@@ -98,7 +98,9 @@ pub fn wrap(stored: String, object: &Object) -> String {
 
 /// The base64 text that Helm stored.
 pub fn stored_text(object: &Object) -> Result<Vec<u8>, Unreadable> {
-    match object.read(&PAYLOAD).dig("data.release") {
+    let data = &object.read(&PAYLOAD)["data"];
+    match &data["release"] {
+        _ if !data.is_map() && !data.is_zero() => Err(Unreadable::Masked),
         Value::Null => Err(Unreadable::Absent),
         Value::Str(text) if text.is_empty() => Err(Unreadable::Absent),
         // The API server serves a Secret only as valid base64, so anything else is a collector's doing.

@@ -186,3 +186,11 @@ fn a_link_that_leads_nowhere_is_named_and_no_output_reaches_an_input() {
     }
     assert!(std::fs::read_to_string(at("soft.yaml")).unwrap() == LIST && !at("future.yaml").exists());
 }
+
+#[test]
+fn a_record_whose_whole_data_is_masked_hides_what_the_last_upgrade_changed() {
+    let mut earlier = record(1, "superseded", &manifest("info"));
+    earlier["data"] = json!("***HIDDEN***");
+    let items = [deployed(settings("info")), earlier, record(2, "deployed", &manifest("info"))];
+    assert_eq!(Report::of_files(&file("dump.yaml", yaml(&list(&items)))).verdicts(), ["unknown"]);
+}
