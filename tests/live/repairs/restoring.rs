@@ -134,6 +134,8 @@ fn edits_of_every_shape_are_restored_and_undone(helm: Helm) {
     // No counter tells of a change to a Service, and its text stays out of the script.
     stage.dump("dump");
     write_plan(&stage, "dump --rule drift --max-risk disruptive");
+    // The guard is the time of the last write, which the server keeps in whole seconds.
+    stage.sh("sleep 1");
     annotate(r"by\nanother");
     assert!(assert_plan_stops(&stage, "").contains("of service/worker is not as in the dump"));
 
