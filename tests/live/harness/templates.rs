@@ -45,6 +45,21 @@ spec:
       storage: 1Gi
 ";
 
+pub const DATABASE: &str = "\
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  serviceName: db
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec: {containers: [{name: db, image: 'registry.example.com/db:1'}]}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+";
+
 /// The tag decides what the node does with its pods.
 pub fn deployment(tag: &str) -> String {
     format!(

@@ -3,25 +3,10 @@
 use super::incidents::{define, install, shop};
 use super::proof::{Proof, Undo};
 use super::with_both_helms;
-use crate::harness::templates::{CLAIM, SERVICE, deployment};
+use crate::harness::templates::{CLAIM, DATABASE, SERVICE, deployment};
 use crate::harness::{Helm, Plane, Stage, until};
 
 with_both_helms!(a_hand_edit_that_excludes_the_charts_field_is_cleared);
-
-const DATABASE: &str = "\
-apiVersion: apps/v1
-kind: StatefulSet
-metadata: {name: db}
-spec:
-  serviceName: db
-  selector: {matchLabels: {app: db}}
-  template:
-    metadata: {labels: {app: db}}
-    spec: {containers: [{name: db, image: 'registry.example.com/db:1'}]}
-  volumeClaimTemplates:
-    - metadata: {name: data}
-      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
-";
 
 fn refused(stage: &Stage, chart: &str, error: &str) {
     let said = stage.fails(&format!("helm upgrade shop {chart}"));

@@ -3,7 +3,7 @@
 use super::incidents::{image, install, installed, shop};
 use super::proof::{Proof, Undo};
 use super::with_both_helms;
-use crate::harness::templates::{CONFIG, deployment, hook};
+use crate::harness::templates::{CONFIG, DATABASE, deployment, hook};
 use crate::harness::{Helm, Stage, until};
 
 with_both_helms!(an_existing_object_is_adopted, a_stateful_set_is_replaced_under_its_pods);
@@ -66,21 +66,6 @@ fn a_failed_hooks_leftover_is_cleared() {
         .run();
     assert!(pods(&stage, "job-name=shop-migrate").contains(&with_logs));
 }
-
-const DATABASE: &str = "\
-apiVersion: apps/v1
-kind: StatefulSet
-metadata: {name: db}
-spec:
-  serviceName: db
-  selector: {matchLabels: {app: db}}
-  template:
-    metadata: {labels: {app: db}}
-    spec: {containers: [{name: db, image: 'registry.example.com/db:1'}]}
-  volumeClaimTemplates:
-    - metadata: {name: data}
-      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
-";
 
 fn a_stateful_set_is_replaced_under_its_pods(helm: Helm) {
     let stage = Stage::new(helm);
