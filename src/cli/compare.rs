@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use super::input::Shared;
 use super::output::print;
-use super::render::json;
+use super::render::{json, yaml};
 use super::timeline::Format;
 use super::{Failure, Outcome};
 use crate::query::compare::compare;
@@ -35,6 +35,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     print(&match args.output {
         Format::Text => report.text(shared.verbose),
         Format::Json => json(&report),
+        Format::Yaml => yaml(&report),
         Format::Markdown => report.markdown(),
     })?;
     let fails = args

@@ -1,12 +1,15 @@
-use super::Outcome;
-use super::input::{OneRelease, Shared};
-use super::output::{TextOrJson, print};
-use super::render::json;
+use std::path::PathBuf;
 
-/// Compare two revisions, or a revision with the live objects
+use super::Outcome;
+use super::input::Shared;
+use super::output::ReportFormat;
+use super::words::OneRelease;
+use crate::query::diff::DiffReport;
+
+/// Compare two revisions, a revision with the live objects, or its values with a file
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  helm-forensics diff shop dump.yaml\n  helm-forensics diff shop dump.yaml --from 1 --to 2"
+    after_help = "Examples:\n  helm-forensics diff shop dump.yaml\n  helm-forensics diff shop dump.yaml --from 1 --to 2\n  helm-forensics diff shop dump.yaml --values good.yaml"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -17,9 +20,12 @@ pub struct Args {
     /// The later revision
     #[arg(long, value_name = "N|live", default_value = "live", value_parser = target)]
     to: Target,
+    /// Compare the user's values with this file; repeatable, and merged as Helm does; - for standard input
+    #[arg(short = 'f', long, value_name = "FILE", conflicts_with = "to")]
+    values: Vec<PathBuf>,
     /// The format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: TextOrJson,
+    output: ReportFormat,
 }
 
 /// None for the live objects.
@@ -35,7 +41,10 @@ fn target(text: &str) -> Result<Target, &'static str> {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
-    let release = shared.request(&args.which.dumps.paths).one_release(&args.which.name)?;
-    let report = release.diff(args.from, args.to.0, shared.verbose)?;
-    print(&if args.output == TextOrJson::Json { json(&report) } else { report.text() })
+    let release = args.which.open(shared)?;
+    let report = match args.values.as_slice() {
+        [] => release.diff(args.from, args.to.0, shared.verbose)?,
+        files => release.diff_values(args.from, files)?,
+    };
+    args.output.print(&report, DiffReport::text)
 }

@@ -1,6 +1,8 @@
-use super::input::{OneRelease, Shared};
-use super::output::{HelmFormat, print};
-use super::{Failure, Outcome};
+use super::input::Shared;
+use super::output::{HelmFormat, print, print_rows, tell};
+use super::render::helm::{Extras, METADATA_ORDER};
+use super::{Failure, Outcome, words};
+use crate::query::OneRelease;
 use crate::query::terms::text::visible;
 
 /// Print part of a revision as `helm get` does, with secrets masked
@@ -12,52 +14,87 @@ pub struct Args {
     /// What to print
     part: Part,
     #[command(flatten)]
-    which: OneRelease,
+    which: words::OneRelease,
     /// The revision [default: the newest]
     #[arg(long, value_name = "N")]
     revision: Option<u32>,
     /// With values: the chart's defaults too
     #[arg(short, long)]
     all: bool,
-    /// With values: the format
+    /// With values or metadata: the format
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: HelmFormat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Part {
+pub enum Part {
     Manifest,
     Values,
     Hooks,
     Notes,
+    Metadata,
+    All,
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
-    if args.part != Part::Values && (args.all || args.output != HelmFormat::Table) {
-        return Err(Failure::Usage("--all and -o go with `get values` only, as in Helm; leave them out".into()));
+    let has_formats = matches!(args.part, Part::Values | Part::Metadata);
+    if (args.all && args.part != Part::Values) || (args.output != HelmFormat::Table && !has_formats) {
+        return Err(Failure::Usage(
+            "--all and -o go with `get values`, and -o with `get metadata`, as in Helm; leave them out".into(),
+        ));
     }
-    let request = shared.request(&args.which.dumps.paths);
-    let (observer, release) = (request.observer, request.one_release(&args.which.name)?);
+    let release = args.which.open(shared)?;
     let text = match args.part {
         Part::Manifest => release.manifest(args.revision)?.to_string(),
         Part::Hooks => release.hooks(args.revision)?.to_string(),
         Part::Notes => release.notes(args.revision)?.to_string(),
-        Part::Values => {
-            let values = match release.values(args.revision, args.all) {
-                Err(error) if args.revision.is_none() && !args.all => {
-                    let (values, warning) = release.drivers_values().ok_or(error)?;
-                    observer.warn(&warning);
-                    values
-                }
-                values => values?,
-            };
-            let title = if args.all { "COMPUTED" } else { "USER-SUPPLIED" };
-            match args.output {
-                HelmFormat::Json => format!("{}\n", values.json()),
-                HelmFormat::Yaml => values.yaml().to_string(),
-                HelmFormat::Table => format!("{title} VALUES:\n{}", values.yaml()),
+        Part::Values => values(&release, &args)?,
+        Part::All => all(&release, args.revision)?,
+        Part::Metadata => {
+            let document = release.document(args.revision)?;
+            document.warnings.iter().for_each(|warning| tell("warning", warning));
+            if args.output != HelmFormat::Table {
+                return print_rows(args.output, document.metadata(), METADATA_ORDER, &[]);
             }
+            document.metadata_text()
         }
     };
     print(&visible(&text))
+}
+
+fn values(release: &OneRelease, args: &Args) -> Outcome<String> {
+    let values = match release.values(args.revision, args.all) {
+        Err(error) if args.revision.is_none() && !args.all => {
+            let (values, warning) = release.drivers_values().ok_or(error)?;
+            tell("warning", &warning);
+            values
+        }
+        values => values?,
+    };
+    let title = if args.all { "COMPUTED" } else { "USER-SUPPLIED" };
+    Ok(match args.output {
+        HelmFormat::Json => format!("{}\n", values.json()),
+        HelmFormat::Yaml => values.yaml().to_string(),
+        HelmFormat::Table => format!("{title} VALUES:\n{}", values.yaml()),
+    })
+}
+
+/// A part that the dump lacks is left out, with a warning.
+fn all(release: &OneRelease, revision: Option<u32>) -> Outcome<String> {
+    let document = release.document(revision)?;
+    let values = |computed| release.values(revision, computed).map(|values| format!("{}\n", values.yaml()));
+    let parts = [
+        ("USER-SUPPLIED VALUES", values(false)),
+        ("COMPUTED VALUES", values(true)),
+        ("HOOKS", release.hooks(revision).map(|hooks| hooks.to_string())),
+        ("MANIFEST", release.manifest(revision).map(|manifest| manifest.to_string())),
+    ];
+    let mut contents = String::new();
+    for (title, part) in parts {
+        match part {
+            Ok(text) => contents += &format!("{title}:\n{text}"),
+            Err(error) => tell("warning", &error.0),
+        }
+    }
+    Ok(document.status_text(Extras { chart: true, contents, ..Extras::default() }))
 }

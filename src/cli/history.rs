@@ -1,6 +1,8 @@
 use super::Outcome;
-use super::input::{OneRelease, Shared};
+use super::input::Shared;
 use super::output::{HelmFormat, print_rows};
+use super::render::helm::table_time;
+use super::words::OneRelease;
 use crate::query::terms::Value;
 use crate::query::terms::text::one_line;
 
@@ -10,20 +12,25 @@ use crate::query::terms::text::one_line;
 pub struct Args {
     #[command(flatten)]
     which: OneRelease,
+    /// Only the newest N revisions [default: all]
+    #[arg(long, value_name = "N")]
+    max: Option<usize>,
     /// The format
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: HelmFormat,
 }
 
+const KEYS: [&str; 7] = ["revision", "sync", "updated", "status", "chart", "app_version", "description"];
+
 pub fn run(args: Args, shared: &Shared) -> Outcome {
     let mut table =
         vec![["REVISION", "UPDATED", "STATUS", "CHART", "APP VERSION", "DESCRIPTION"].map(String::from).into()];
     let mut data = Vec::new();
-    for row in shared.request(&args.which.dumps.paths).one_release(&args.which.name)?.history()? {
-        let time = row.updated.map_or(String::new(), |time| time.strftime("%a %b %e %H:%M:%S %Y").to_string());
+    let rows = args.which.open(shared)?.history()?;
+    for row in &rows[args.max.map_or(0, |max| rows.len().saturating_sub(max))..] {
         table.push(vec![
             if row.is_sync { format!("sync {}", row.revision) } else { row.revision.to_string() },
-            time,
+            row.updated.map(table_time).unwrap_or_default(),
             row.status.to_string(),
             row.chart.to_string(),
             row.app_version.to_string(),
@@ -39,5 +46,5 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
             ("description", row.description.as_str().into()),
         ]));
     }
-    print_rows(args.output, Value::List(data), &table)
+    print_rows(args.output, Value::List(data), &[("", &KEYS)], &table)
 }

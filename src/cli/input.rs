@@ -3,7 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
 use super::progress::Terminal;
+use super::words;
 use crate::query::Request;
 use crate::query::terms::time::{self, Timestamp};
 use crate::query::terms::{Driver, Format, Level, Limits, Origin, Selection, Ticket, TreeLimits, Version, quote};
@@ -67,18 +70,8 @@ pub struct Shared {
 #[derive(clap::Args)]
 pub struct Dumps {
     /// Files, folders or archives, or - for standard input
-    #[arg(value_name = "DUMP", required = true)]
+    #[arg(value_name = "DUMP", required = true, value_parser = PathBufValueParser::new().try_map(words::dump))]
     pub paths: Vec<PathBuf>,
-}
-
-/// One release of a dump.
-#[derive(clap::Args)]
-pub struct OneRelease {
-    /// The release's name, or NAMESPACE/NAME
-    #[arg(value_name = "RELEASE")]
-    pub name: String,
-    #[command(flatten)]
-    pub dumps: Dumps,
 }
 
 fn helm_version(text: &str) -> Result<Version, String> {

@@ -18,7 +18,9 @@ mod predict;
 mod progress;
 mod redact;
 mod render;
+mod status;
 mod timeline;
+mod words;
 
 use std::process::ExitCode;
 
@@ -40,7 +42,7 @@ struct Cli {
 }
 
 const AFTER_HELP: &str = "\
-DUMP is one or more files, folders or archives, or - for standard input.
+DUMP is one or more files, folders or archives, or - for standard input. A DUMP alone means analyze.
 Exit status: 0 it ran; 1 a finding reached --fail-on; 2 bad usage, or nothing could be read.
 
 Example:
@@ -52,6 +54,7 @@ enum Command {
     Plan(plan::Args),
     List(list::Args),
     History(history::Args),
+    Status(status::Args),
     Get(get::Args),
     Objects(objects::Args),
     Diff(diff::Args),
@@ -90,12 +93,13 @@ type Outcome<T = ExitCode> = Result<T, Failure>;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let Cli { command, shared } = Cli::parse();
+    let Cli { command, shared } = words::parse();
     let run = || match command {
         Command::Analyze(args) => analyze::run(args, &shared),
         Command::Plan(args) => plan::run(args, &shared),
         Command::List(args) => list::run(args, &shared),
         Command::History(args) => history::run(args, &shared),
+        Command::Status(args) => status::run(args, &shared),
         Command::Get(args) => get::run(args, &shared),
         Command::Objects(args) => objects::run(args, &shared),
         Command::Diff(args) => diff::run(args, &shared),

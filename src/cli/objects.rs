@@ -31,11 +31,16 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     }
     let objects = request.objects(&args.object, args.show_managed_fields)?;
     let items = Value::List(objects.into_iter().map(|object| Value::clone(&object)).collect());
-    print_rows(args.output, Value::map([("apiVersion", "v1".into()), ("items", items), ("kind", "List".into())]), &[])
+    print_rows(
+        args.output,
+        Value::map([("apiVersion", "v1".into()), ("items", items), ("kind", "List".into())]),
+        &[],
+        &[],
+    )
 }
 
 /// One line for each object, in columns as kubectl sets them.
-fn table(objects: Vec<ObjectRow>, with_places: bool) -> String {
+pub fn table(objects: Vec<ObjectRow>, with_places: bool) -> String {
     const WIDEST: usize = 64;
     let mut rows = vec![["KIND", "NAMESPACE", "NAME", "STATE", "AGE", "PLACE"].map(String::from)];
     for ObjectRow { id, state, age, place } in objects {

@@ -3,7 +3,11 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use serde::Serialize;
+
 use super::Outcome;
+use super::render::helm::{KeyOrder, ordered_json};
+use super::render::{self, json};
 use crate::query::terms::text::visible;
 use crate::query::terms::{Shown, Value, yaml};
 
@@ -17,9 +21,20 @@ pub enum HelmFormat {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum TextOrJson {
+pub enum ReportFormat {
     Text,
     Json,
+    Yaml,
+}
+
+impl ReportFormat {
+    pub fn print<T: Serialize>(self, report: &T, text: impl FnOnce(&T) -> String) -> Outcome {
+        print(&match self {
+            Self::Text => text(report),
+            Self::Json => json(report),
+            Self::Yaml => render::yaml(report),
+        })
+    }
 }
 
 /// Text that has been escaped. Colours are dropped for a pipe or under `NO_COLOR`, and a closed pipe ends quietly.
@@ -40,7 +55,7 @@ pub fn tell(level: &str, message: &Shown) {
 }
 
 /// Rows in Helm's layout: as data, or as a table of padded cells joined by tabs.
-pub fn print_rows(format: HelmFormat, data: Value, table: &[Vec<String>]) -> Outcome {
+pub fn print_rows(format: HelmFormat, data: Value, order: KeyOrder, table: &[Vec<String>]) -> Outcome {
     let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<_> = (0..table.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
@@ -50,7 +65,7 @@ pub fn print_rows(format: HelmFormat, data: Value, table: &[Vec<String>]) -> Out
     };
     print(&visible(&match format {
         HelmFormat::Table => table.iter().map(line).collect(),
-        HelmFormat::Json => data.to_json() + "\n",
+        HelmFormat::Json => ordered_json(&data, order) + "\n",
         HelmFormat::Yaml => yaml::write(&data),
     }))
 }

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use super::Outcome;
-use super::input::{OneRelease, Shared};
-use super::output::{TextOrJson, print};
-use super::render::json;
+use super::input::Shared;
+use super::output::ReportFormat;
+use super::words::OneRelease;
 use crate::query::predict::Intent;
+use crate::query::terms::Severity;
 
 /// Say what an upgrade, a rollback or an uninstall would do
 #[derive(clap::Args)]
@@ -26,12 +28,16 @@ pub struct Args {
     uninstall: bool,
     /// The format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: TextOrJson,
+    output: ReportFormat,
+    /// Exit with status 1 if something blocks the operation; a blocker counts as an error
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<Severity>,
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
     let intent =
         args.manifest.map(Intent::Upgrade).or(args.rollback.map(Intent::Rollback)).unwrap_or(Intent::Uninstall);
-    let report = shared.request(&args.which.dumps.paths).one_release(&args.which.name)?.predict(&intent)?;
-    print(&if args.output == TextOrJson::Json { json(&report) } else { report.text(shared.verbose) })
+    let report = args.which.open(shared)?.predict(&intent)?;
+    args.output.print(&report, |report| report.text(shared.verbose))?;
+    Ok(ExitCode::from(u8::from(args.fail_on.is_some() && !report.blockers.is_empty())))
 }

@@ -1,7 +1,7 @@
 use super::Outcome;
 use super::input::{Dumps, Shared};
 use super::output::print;
-use super::render::json;
+use super::render::{json, yaml};
 use crate::query::timeline::Moment;
 
 /// Tell what happened when, in UTC
@@ -27,6 +27,7 @@ pub struct Args {
 pub enum Format {
     Text,
     Json,
+    Yaml,
     Markdown,
 }
 
@@ -35,6 +36,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     print(&match args.output {
         Format::Text => report.text(shared.verbose),
         Format::Json => json(&report),
+        Format::Yaml => yaml(&report),
         Format::Markdown => report.markdown(shared.verbose),
     })
 }

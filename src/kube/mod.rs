@@ -2,6 +2,7 @@
 
 pub mod bookkeeping;
 pub mod convert;
+pub mod defaults;
 pub mod definition;
 pub mod health;
 mod id;

@@ -3,7 +3,7 @@
 use super::Error;
 use super::one_release::OneRelease;
 use crate::mask::{Masker, Root, Shown, ShownValue};
-use crate::release::{Content, coalesce};
+use crate::release::Content;
 use crate::value::prose::{called, ours, prose};
 use crate::value::yaml;
 
@@ -83,7 +83,7 @@ impl OneRelease {
                 (false, values) => values?,
                 (true, None) if !content.unreadable.is_empty() => return None,
                 // A bundle's summary has the computed values alone.
-                (true, values) => coalesce(&content.chart_values?, &values.unwrap_or_default()),
+                (true, values) => view.client.computed_values(&content.chart_values?, &values.unwrap_or_default()),
             };
             Some(masker.tree(&values, Root::Values))
         })

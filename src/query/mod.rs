@@ -19,9 +19,11 @@ pub mod plan;
 pub mod predict;
 pub mod redact;
 mod request;
+pub mod status;
 pub mod timeline;
 
 pub use investigation::{Input, Investigation, Options, Report};
+pub use one_release::OneRelease;
 pub use request::{Error, Observer, Request};
 
 /// The plain words in which questions are put and results given, for the command line.
@@ -31,7 +33,7 @@ pub mod terms {
     pub use crate::mask::{Level, Shown, ShownValue};
     pub use crate::release::drift::{Cause, Change};
     pub use crate::release::predict::Fate;
-    pub use crate::release::{Driver, Format, Payload, Selection, Ticket};
+    pub use crate::release::{Driver, Format, Payload, Selection, Status, Ticket};
     pub use crate::repair::{Risk, quote};
     pub use crate::rules::{Evidence, Severity};
     pub use crate::value::{TreeLimits, Value, decode, encoding, text, time, yaml};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::request::BOTH_LEVELS;
+use super::request::{BOTH_LEVELS, no_release};
 use super::{Error, Request};
 
 use crate::release::{Cluster, Reach, Release, Revision, View};
@@ -15,12 +15,17 @@ pub struct OneRelease {
 }
 
 impl Request<'_> {
-    /// `name` may be `NAMESPACE/NAME`. Only that release's records are inflated.
-    pub fn one_release(mut self, name: &str) -> Result<OneRelease, Error> {
-        let (namespace, name) = name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
-        self.selection.release = Some(name.into());
-        self.selection.namespace = namespace.map(String::from).or(self.selection.namespace);
-        let mut inventory = self.inventory(Reach::SelectedName)?;
+    /// `name` may be `NAMESPACE/NAME`; only that release's records are inflated. Without one, the selection must
+    /// leave a single release.
+    pub fn one_release(mut self, name: Option<&str>) -> Result<OneRelease, Error> {
+        if let Some(name) = name {
+            let (namespace, name) =
+                name.split_once('/').map_or((None, name), |(namespace, name)| (Some(namespace), name));
+            self.selection.release = Some(name.into());
+            self.selection.namespace = namespace.map(String::from).or(self.selection.namespace);
+        }
+        let reach = if self.selection.release.is_some() { Reach::SelectedName } else { Reach::AllInPassing };
+        let mut inventory = self.inventory(reach)?;
         self.warn_of_problems(&inventory);
         inventory.releases.retain(|release| self.selection.includes(release));
         match inventory.releases.as_slice() {
@@ -30,12 +35,18 @@ impl Request<'_> {
                 }
                 Ok(OneRelease { release: only.clone(), cluster: inventory.cluster })
             }
+            [] if self.selection.namespace.is_some() => Err(Error::new("the dump shows no release in that namespace")),
+            [] => Err(Error::new(no_release())),
             several => Err(Error::new(how_to_choose(several))),
         }
     }
 }
 
 fn how_to_choose(several: &[Arc<Release>]) -> Prose {
+    if several.windows(2).any(|pair| pair[0].name != pair[1].name) {
+        let all = listing(several.iter().map(|release| &**release));
+        return prose!("the dump has several releases ({}); write the name of one before the dump", all);
+    }
     for (first, second) in several.iter().zip(several.iter().skip(1)).filter(|(a, b)| a.namespace == b.namespace) {
         if first.storage.format != second.storage.format {
             return prose!(

@@ -1,12 +1,14 @@
 //! What every question starts from: the inputs, what the ticket adds, and the releases that are meant.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::Path;
 
 use crate::drivers::Drivers;
 use crate::dump::{self, Dump, Limits, Origin};
 use crate::mask::{NoDump, Shown};
 use crate::release::{Cluster, Inventory, Reach, Selection, Ticket, View, record};
+use crate::value::decode;
 use crate::value::prose::{Prose, called, joined, listing, ours, prose, said};
 
 pub struct Request<'a> {
@@ -143,6 +145,21 @@ impl Request<'_> {
     }
 }
 
+/// A file that a flag names, with plain line ends; `-` is standard input.
+pub(super) fn read_text(path: &Path) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    if path == Path::new("-") {
+        std::io::stdin().read_to_end(&mut bytes)?;
+    } else {
+        bytes = std::fs::read(path)?;
+    }
+    Ok(decode::with_lf(&decode::file(&bytes)).into())
+}
+
+pub(super) fn no_release() -> Prose {
+    prose!("the dump shows no release; ask for `kubectl get secrets -A -l owner=helm -o yaml`{}", ours(BOTH_LEVELS))
+}
+
 /// A namespace without releases is still a match, since its other objects may have findings.
 pub(super) fn is_matched(inventory: &Inventory) -> bool {
     let Cluster { selection, dump, .. } = &inventory.cluster;
@@ -165,6 +182,10 @@ fn no_match(inventory: &Inventory) -> Prose {
     // Records that were not inflated have names too.
     let recorded = dump.objects.iter().filter_map(|object| Some(record::identify(object)?.1));
     let names: BTreeSet<_> = recorded.chain(inventory.releases.iter().map(|release| release.name.as_str())).collect();
+    if Path::new(wanted).exists() && !names.is_empty() {
+        let all = listing(names.iter().map(called));
+        return prose!("no release is named {}; the dump has {}. If it is a dump, write ./ before it", wanted, all);
+    }
     let is_near = |name: &&&str| strsim::jaro_winkler(name, wanted) > 0.8 || name.contains(wanted.as_str());
     let near: Vec<_> = names.iter().filter(is_near).collect();
     match (near.is_empty(), names.is_empty()) {
@@ -172,9 +193,6 @@ fn no_match(inventory: &Inventory) -> Prose {
             prose!("no release is named {}; did you mean {}?", wanted, joined(near.iter().take(6).map(called), " or "))
         }
         (_, false) => prose!("no release is named {}; the dump has {}", wanted, listing(names.iter().map(called))),
-        _ => prose!(
-            "the dump shows no release; ask for `kubectl get secrets -A -l owner=helm -o yaml`{}",
-            ours(BOTH_LEVELS)
-        ),
+        _ => no_release(),
     }
 }

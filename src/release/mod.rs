@@ -6,6 +6,7 @@ mod claim;
 mod client;
 mod cluster;
 mod content;
+mod document;
 pub mod drift;
 pub mod failure;
 mod groups;
@@ -32,6 +33,7 @@ mod status;
 mod storage;
 mod ticket;
 mod unrecorded;
+mod values;
 mod view;
 pub mod webhooks;
 
@@ -51,6 +53,7 @@ pub use sighting::Sighting;
 pub use status::Status;
 pub use storage::{Driver, Format, Storage};
 pub use ticket::{Selection, Ticket};
+pub use values::coalesce;
 pub use view::View;
 
 use crate::dump::Object;
@@ -81,17 +84,4 @@ pub fn add_ownership_marks(object: &mut Value, release: &Release) {
     for (part, key, value) in ownership_marks(release) {
         *object.slot("metadata").slot(part).slot(key) = value.into();
     }
-}
-
-/// User values laid over the chart's, as `helm get values --all` shows them.
-pub fn coalesce(chart: &Value, user: &Value) -> Value {
-    let mut merged = chart.clone();
-    for (key, value) in user.entries() {
-        match (chart.get(key), value) {
-            (Some(_), Value::Null) => drop(merged.remove(key)),
-            (Some(inner @ Value::Map(_)), Value::Map(_)) => *merged.slot(key) = coalesce(inner, value),
-            _ => *merged.slot(key) = value.clone(),
-        }
-    }
-    merged
 }

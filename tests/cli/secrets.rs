@@ -85,8 +85,9 @@ pub fn reveals(bytes: &[u8], secret: &str) -> bool {
 
 /// What a command needs, or can show more with, beyond its usage line.
 const VARIANTS: &[(&str, &[&str])] = &[
-    ("diff", &["", "--to 2"]),
+    ("diff", &["", "--to 2", "--values <VALUES>"]),
     ("get values", &["--all"]),
+    ("status", &["--show-desc --show-resources", "--helm-version 4.2.0"]),
     ("plan", &["--rule drift --rule last-revision-failed --max-risk destructive"]),
     ("predict", &["--rollback 1", "--uninstall", "--manifest <MANIFEST>"]),
 ];
@@ -116,6 +117,7 @@ fn invocations(path: &str) -> Vec<String> {
         lines = lines.iter().flat_map(|line| choices.iter().map(move |choice| format!("{line} {choice}"))).collect();
     }
     let formats: Vec<_> = values_of("-o, --output").iter().map(|format| format!("-o {format}")).collect();
+    assert_eq!(formats.contains(&"-o json".into()), formats.contains(&"-o yaml".into()), "{help}");
     assert_eq!(formats.is_empty(), !help.contains("-o, --output"), "{help}");
     let mut all = Vec::new();
     for line in lines {
@@ -139,8 +141,12 @@ fn written(line: &str, flag: &str, [before, after]: &[Dump; 2]) -> Vec<u8> {
     let manifest = tempfile::NamedTempFile::new().unwrap();
     let mut next = objects("-next");
     next[0]["data"]["more"] = base64("hush-next-only").into();
+    // A manifest comes without values, so only its Secret can tell that this one is secret.
+    next[0]["data"]["value"] = base64("hush-value-next").into();
     next[1]["data"]["copy"] = "hush-next-only".into();
     std::fs::write(&manifest, next.map(|object| format!("---\n{object}\n")).concat()).unwrap();
+    let values = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&values, "password: hush-file-only\ncopy: hush-file-only\nmotto: quiet-file words\n").unwrap();
     let out = folder.path().join("out");
     let mut arguments: Vec<_> = line
         .split_whitespace()
@@ -149,6 +155,7 @@ fn written(line: &str, flag: &str, [before, after]: &[Dump; 2]) -> Vec<u8> {
             "<DUMP>" | "<BEFORE>" => before.path(),
             "<AFTER>" => after.path(),
             "<FILE>" | "<DIR>" => out.to_str().unwrap(),
+            "<VALUES>" => values.path().to_str().unwrap(),
             "<MANIFEST>" => manifest.path().to_str().unwrap(),
             other if other.starts_with('<') => panic!("say what to pass for {other} in `{line}`"),
             other => other,
@@ -169,7 +176,7 @@ fn readers() -> Vec<String> {
     let mut lines = invocations("");
     lines.retain(|line| line.contains("<DUMP>") || line.contains("<BEFORE>"));
     assert!(
-        lines.iter().any(|line| line.contains("analyze") && line.ends_with("-o html")) && lines.len() > 30,
+        ["-o html", "--uninstall -o json"].iter().all(|end| lines.iter().any(|line| line.ends_with(end))),
         "{lines:#?}"
     );
     lines

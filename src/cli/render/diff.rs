@@ -3,6 +3,7 @@
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED};
 use crate::query::diff::{DiffReport, ObjectDiff};
 use crate::query::terms::Change;
+use crate::query::terms::text::listing;
 
 impl ObjectDiff {
     pub fn write(&self, page: &mut Page, from: &str, to: &str) {
@@ -26,8 +27,12 @@ impl ObjectDiff {
 impl DiffReport {
     pub fn text(&self) -> String {
         let mut page = Page::default();
-        let (from, to) =
-            (format!("revision {}", self.from), self.to.map_or("live".into(), |number| format!("revision {number}")));
+        let from = format!("revision {}", self.from);
+        let to = match self.to {
+            Some(number) => format!("revision {number}"),
+            None if self.values_files.is_empty() => "live".into(),
+            None => listing(&self.values_files),
+        };
         if self.changes.is_empty() {
             let limit = if self.is_complete { "" } else { " in what could be compared" };
             page.line(PLAIN, &format!("{}: no difference between {from} and {to}{limit}.", self.release));

@@ -3,6 +3,7 @@
 pub mod comparison;
 pub mod diff;
 pub mod explain;
+pub mod helm;
 mod html;
 pub mod markdown;
 
@@ -20,7 +21,7 @@ use crate::query::page::Background;
 use crate::query::terms::text::visible;
 
 /// The values of `analyze -o`.
-pub const RENDERERS: &[Renderer] = &[text::ENTRY, JSON, markdown::ENTRY, html::ENTRY, ndjson::ENTRY];
+pub const RENDERERS: &[Renderer] = &[text::ENTRY, JSON, YAML, markdown::ENTRY, html::ENTRY, ndjson::ENTRY];
 
 pub struct Renderer {
     pub name: &'static str,
@@ -37,6 +38,14 @@ pub struct Context<'a> {
 }
 
 const JSON: Renderer = Renderer { name: "json", write: |report, _| json(report) };
+
+const YAML: Renderer = Renderer { name: "yaml", write: |report, _| yaml(report) };
+
+/// The same data as `json`, with keys sorted as kubectl and Helm sort them.
+pub fn yaml(value: &impl Serialize) -> String {
+    let tree = serde_json::to_value(value).unwrap_or_default().into();
+    visible(&crate::query::terms::yaml::write(&tree)).into_owned()
+}
 
 pub fn json(value: &impl Serialize) -> String {
     visible(&serde_json::to_string_pretty(value).unwrap_or_default()).into_owned() + "\n"

@@ -1,6 +1,7 @@
 //! `diff`: two revisions, or a revision and the live objects, as unified diffs of masked YAML.
 
 mod pairs;
+mod values_file;
 
 pub use pairs::{Pair, against_live, between_revisions};
 use schemars::JsonSchema;
@@ -11,11 +12,12 @@ use super::model::InputSummary;
 use super::one_release::OneRelease;
 use super::{Error, SCHEMA_VERSION};
 use crate::kube::ObjectId;
-use crate::mask::{Numbering, Shown};
+use crate::mask::{Masker, Numbering, Shown};
 use crate::release::drift::{Cause, Survey};
+use crate::release::{Revision, View};
 use crate::rules::ReleaseName;
 use crate::value::diff::Change;
-use crate::value::prose::{ToProse, count, listing, prose};
+use crate::value::prose::{Prose, ToProse, count, listing, prose};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -25,8 +27,10 @@ pub struct DiffReport {
     pub inputs: Vec<InputSummary>,
     pub release: ReleaseName,
     pub from: u32,
-    /// Null for the live objects.
+    /// Null for the live objects, and for files of values.
     pub to: Option<u32>,
+    /// The files that the user's values were compared with.
+    pub values_files: Vec<Shown>,
     pub changes: Vec<ObjectDiff>,
     /// False where a gap in the dump may hide further changes.
     pub is_complete: bool,
@@ -69,11 +73,7 @@ impl OneRelease {
     pub fn diff(&self, from: Option<u32>, to: Option<u32>, with_routine: bool) -> Result<DiffReport, Error> {
         let view = self.view();
         let to = to.map(|number| self.revision(Some(number))).transpose()?;
-        let by_default = to.map_or(view.base(), |to| view.release.before(to.number).last().or(Some(to)));
-        let from = match by_default.filter(|base| from.is_none() && view.rendering_behind(base).is_some()) {
-            Some(last_applied) => last_applied,
-            None => self.revision(from.or(by_default.map(|revision| revision.number)))?,
-        };
+        let from = self.earlier_side(&view, from, to)?;
         let numbering = Numbering::default();
 
         let masker = view.masker().numbered(&numbering);
@@ -92,20 +92,40 @@ impl OneRelease {
             }),
         };
         let pairs = pairs.map_err(|gap| self.lacks(gap.scope.to_prose()))?;
+        Ok(DiffReport { to: to.map(|to| to.number), ..DiffReport::new(&view, masker, from, pairs, notes) })
+    }
+
+    fn earlier_side<'a>(
+        &'a self,
+        view: &View<'a>,
+        from: Option<u32>,
+        to: Option<&'a Revision>,
+    ) -> Result<&'a Revision, Error> {
+        let by_default = to.map_or(view.base(), |to| view.release.before(to.number).last().or(Some(to)));
+        match by_default.filter(|base| from.is_none() && view.rendering_behind(base).is_some()) {
+            Some(last_applied) => Ok(last_applied),
+            None => self.revision(from.or(by_default.map(|revision| revision.number))),
+        }
+    }
+}
+
+impl DiffReport {
+    fn new(view: &View, masker: Masker, from: &Revision, pairs: Vec<Pair>, mut notes: Vec<Prose>) -> Self {
         let gaps = view.gaps();
         if gaps.iter().next().is_some() {
             notes.push(prose!("Not compared: {}.", listing(gaps.iter().map(|gap| gap.sentence()))));
         }
-        Ok(DiffReport {
+        Self {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
             inputs: InputSummary::all(view.cluster),
             release: view.release.into(),
             from: from.number,
-            to: to.map(|to| to.number),
+            to: None,
+            values_files: Vec::new(),
             changes: pairs.into_iter().map(Into::into).collect(),
             is_complete: gaps.iter().next().is_none(),
             notes: masker.each(notes),
-        })
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Two states of a release as pairs of masked YAML texts, object by object.
 
+use std::collections::BTreeMap;
+
 use crate::dump::{Gap, Lookup};
-use crate::kube::{ObjectId, convert};
+use crate::kube::{ObjectId, convert, defaults};
 use crate::mask::{Masker, Root, Shown};
 use crate::release::Revision;
 use crate::release::View;
@@ -23,7 +25,7 @@ impl Pair {
         let root = if object.is_some() { Root::Object } else { Root::Values };
         let text = |value: &Value| if value.is_null() { Shown::default() } else { masker.tree(value, root).yaml() };
         let (old, new) = (text(before), text(after));
-        let notes = (old == new).then(|| "a masked value changed".into()).into_iter().collect();
+        let notes = (old == new && before != after).then(|| "a masked value changed".into()).into_iter().collect();
         Self { object: object.cloned(), before: old, after: new, notes }
     }
 }
@@ -48,7 +50,23 @@ pub fn between_revisions(view: &View, masker: Masker, from: &Revision, to: &Revi
             pairs.push(Pair::new(masker, Some(id), before, after));
         }
     }
+    pairs.extend(hook_pairs(view, masker, from, to).unwrap_or_default());
     Ok(pairs)
+}
+
+/// None if either revision's hooks cannot be read; the view has noted why.
+fn hook_pairs(view: &View, masker: Masker, from: &Revision, to: &Revision) -> Option<Vec<Pair>> {
+    let objects = |revision| -> Option<BTreeMap<ObjectId, Value>> {
+        view.hooks(revision).ok()?.iter().map(|hook| view.hook_object(hook).ok()).collect()
+    };
+    let (old, new) = (objects(from)?, objects(to)?);
+    let pair = |id: &ObjectId| {
+        let [before, after] = [&old, &new].map(|hooks| hooks.get(id).unwrap_or(&Value::Null));
+        let mut pair = Some(id).filter(|_| before != after).map(|id| Pair::new(masker, Some(id), before, after))?;
+        pair.notes.insert(0, "a hook".into());
+        Some(pair)
+    };
+    Some(new.keys().chain(old.keys().filter(|id| !new.contains_key(id))).filter_map(pair).collect())
 }
 
 /// The live side is the manifest with only the drift laid over it, so that defaults make no noise.
@@ -75,6 +93,8 @@ pub fn against_live(
         for entry in entries {
             copy(&entry.difference.unit().0, &live.body, &mut drifted);
         }
+        // A list without keys, and an added item, are copied whole.
+        view.with_shape(&live.object, |shape| defaults::leave_out(shape, &mut drifted, &stated));
         Pair {
             notes: entries.iter().map(|entry| masker.show(note(entry))).collect(),
             ..Pair::new(masker, Some(id), &stated, &drifted)

@@ -27,18 +27,24 @@ pub struct ObjectRow {
     pub place: Place,
 }
 
+impl ObjectRow {
+    pub(super) fn new(object: &Object, masker: Masker, clock: Option<time::Timestamp>) -> Self {
+        Self {
+            id: object.id.clone(),
+            state: masker.show(state::of(object)),
+            age: object.created.zip(clock).map(|(created, now)| masker.name(&time::between(created, now))),
+            place: object.place(),
+        }
+    }
+}
+
 impl Request<'_> {
     /// By kind, namespace and name.
     pub fn object_rows(mut self, patterns: &[Pattern]) -> Result<Vec<ObjectRow>, Error> {
         let selection = std::mem::take(&mut self.selection);
         let inventory = self.inventory(Reach::AllInPassing)?;
         let (masker, clock) = (inventory.cluster.masker(&NoDump), inventory.cluster.clock());
-        let row = |object: &&Object| ObjectRow {
-            id: object.id.clone(),
-            state: masker.show(state::of(object)),
-            age: object.created.zip(clock).map(|(created, now)| masker.name(&time::between(created, now))),
-            place: object.place(),
-        };
+        let row = |object: &&Object| ObjectRow::new(object, masker, clock);
         Ok(self.chosen(&inventory, &selection, patterns)?.par_iter().map(row).collect())
     }
 

@@ -3,7 +3,6 @@
 mod forecast;
 mod report;
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use forecast::Forecast;
@@ -11,10 +10,11 @@ pub use report::{Outcome, PredictionReport};
 
 use super::Error;
 use super::one_release::OneRelease;
+use super::request::read_text;
 
 use crate::release::predict::Operation;
 use crate::release::{Manifest, Masks, View};
-use crate::value::decode;
+
 use crate::value::prose::{Prose, called, prose, said};
 
 /// The operation that the user has in mind.
@@ -53,18 +53,11 @@ fn read_manifest(view: &View, path: &Path) -> Result<Manifest, Error> {
             cause
         ))
     };
-    let mut bytes = Vec::new();
-    let read = if path == Path::new("-") {
-        std::io::stdin().read_to_end(&mut bytes)
-    } else {
-        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
-    };
-    read.map_err(|error| problem(said(error.to_string())))?;
-    let text = decode::file(&bytes);
+    let text = read_text(path).map_err(|error| problem(said(error.to_string())))?;
     // What comes before the first separator is Helm's own, such as the name and digest of a chart that it pulled.
     let has_preamble =
         !text.starts_with("---") && text.split("\n---").next().is_some_and(|start| !start.contains("kind"));
-    let mut manifest = view.parse_manifest(decode::with_lf(&text).into(), Masks::AreText);
+    let mut manifest = view.parse_manifest(text, Masks::AreText);
     manifest.unreadable.retain(|(line, _)| !has_preamble || *line > 1);
     match manifest.unreadable.first() {
         Some((line, cause)) => Err(problem(prose!("line {}: {}", line, said(cause)))),

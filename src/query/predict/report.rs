@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::forecast::Forecast;
-use crate::kube::{ObjectId, Shape};
+use crate::kube::{ObjectId, Shape, defaults};
 use crate::mask::{Masker, Numbering, Root, Shown, ShownValue};
 use crate::query::SCHEMA_VERSION;
 
@@ -158,7 +158,9 @@ impl ObjectChange {
             after: at(path, after, &new),
         });
 
-        let [old, new] = [before, after].map(without_server_fields);
+        let [mut old, mut new] = [before, after].map(without_server_fields);
+        defaults::leave_out(Shape::of(&object.kind), &mut old, after);
+        defaults::leave_out(Shape::of(&object.kind), &mut new, before);
         let text = ObjectDiff::from(Pair::new(masker.numbered(numbering), Some(object), &old, &new));
         Self {
             object: object.clone(),
