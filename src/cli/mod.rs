@@ -1,6 +1,7 @@
 //! Flags, progress and exit status; one file for each command.
 
 mod analyze;
+mod blame;
 mod collect;
 mod compare;
 mod diff;
@@ -58,6 +59,7 @@ enum Command {
     Get(get::Args),
     Objects(objects::Args),
     Diff(diff::Args),
+    Blame(blame::Args),
     Predict(predict::Args),
     Timeline(timeline::Args),
     Compare(compare::Args),
@@ -103,6 +105,7 @@ pub fn main() -> ExitCode {
         Command::Get(args) => get::run(args, &shared),
         Command::Objects(args) => objects::run(args, &shared),
         Command::Diff(args) => diff::run(args, &shared),
+        Command::Blame(args) => blame::run(args, &shared),
         Command::Predict(args) => predict::run(args, &shared),
         Command::Timeline(args) => timeline::run(args, &shared),
         Command::Compare(args) => compare::run(args, &shared),

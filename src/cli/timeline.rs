@@ -1,8 +1,11 @@
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::Outcome;
 use super::input::{Dumps, Shared};
 use super::output::print;
 use super::render::{json, yaml};
-use crate::query::timeline::Moment;
+use crate::query::objects::Pattern;
+use crate::query::timeline::{Focus, Moment, Topic};
 
 /// Tell what happened when, in UTC
 #[derive(clap::Args)]
@@ -18,6 +21,12 @@ pub struct Args {
     /// Leave out what came after this
     #[arg(long, value_name = "WHEN")]
     until: Option<Moment>,
+    /// Only entries of these topics
+    #[arg(long, value_name = "TOPIC", value_delimiter = ',', value_parser = topic())]
+    topic: Vec<Topic>,
+    /// Only entries about this object, and the revisions that changed it. It may be repeated, and hold * and ?
+    #[arg(long, value_name = "KIND/NAME")]
+    object: Vec<Pattern>,
     /// The format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -31,8 +40,14 @@ pub enum Format {
     Markdown,
 }
 
+fn topic() -> impl TypedValueParser<Value = Topic> {
+    let named = |name: String| Topic::ALL.into_iter().find(|topic| topic.name() == name).ok_or("no such topic");
+    PossibleValuesParser::new(Topic::ALL.map(Topic::name)).try_map(named)
+}
+
 pub fn run(args: Args, shared: &Shared) -> Outcome {
-    let report = shared.request(&args.dumps.paths).timeline(args.since, args.until)?;
+    let focus = Focus { since: args.since, until: args.until, topics: args.topic, objects: args.object };
+    let report = shared.request(&args.dumps.paths).timeline(focus)?;
     print(&match args.output {
         Format::Text => report.text(shared.verbose),
         Format::Json => json(&report),

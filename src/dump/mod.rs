@@ -27,6 +27,7 @@ mod statuses;
 mod store;
 mod walk;
 mod watch;
+mod writes;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -40,7 +41,7 @@ pub use limits::Limits;
 pub use logs::Log;
 pub use loss::{Extent, Loss};
 pub use object::{Object, PAYLOAD_SIZE_MARK};
-pub use readers::audit::Write;
+pub use readers::audit::{Bodies, Write};
 pub use readers::{ATTACHMENT_KIND, OWN_API_VERSION};
 pub use source::{Input, Place, Problem};
 pub use statuses::Statuses;
@@ -62,6 +63,8 @@ pub struct Dump {
     pub logs: Vec<Log>,
     /// From audit logs, those of earlier snapshots too.
     pub writes: Vec<Write>,
+    /// The time of the first of them.
+    pub audit_start: Option<Timestamp>,
     pub facts: Facts,
     /// The newest time in any object: the dump was made no earlier.
     pub newest_time: Option<Timestamp>,

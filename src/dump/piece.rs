@@ -111,7 +111,14 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
     {
         // An attachment of a redacted copy holds its event further in.
         let is_carried = header["kind"].str() == readers::ATTACHMENT_KIND;
-        return found.push(not_an_object(source, &text, line, if is_carried { &All } else { &audit::EVENT }));
+        let mut reading = not_an_object(source, &text, line, if is_carried { &All } else { &audit::EVENT });
+        match (&mut reading, found.last()) {
+            (Reading::Fact(Fact::Write(write)), _) => write.keep(&text, in_file),
+            // A log has millions of events that tell nothing, and one stands for a run of them.
+            (Reading::Irrelevant(_), Some(Reading::Irrelevant(_))) => return,
+            _ => {}
+        }
+        return found.push(reading);
     }
     if !is_named {
         return found.push(nameless(source, &header, &text, line));

@@ -8,6 +8,7 @@ pub mod health;
 mod id;
 pub mod immutable;
 pub mod managed;
+pub mod patch;
 pub mod quantity;
 pub mod references;
 pub mod removed;

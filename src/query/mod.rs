@@ -3,6 +3,7 @@
 use crate::value::prose::prose;
 
 pub mod analysis;
+pub mod blame;
 pub mod collect;
 pub mod compare;
 pub mod diff;
@@ -31,12 +32,13 @@ pub mod terms {
     pub use crate::dump::{Limits, Origin};
     pub use crate::kube::{ObjectId, Version};
     pub use crate::mask::{Level, Shown, ShownValue};
+    pub use crate::release::changes::{Effect, Source};
     pub use crate::release::drift::{Cause, Change};
     pub use crate::release::predict::Fate;
     pub use crate::release::{Driver, Format, Payload, Selection, Status, Ticket};
     pub use crate::repair::{Risk, quote};
     pub use crate::rules::{Evidence, Severity};
-    pub use crate::value::{TreeLimits, Value, decode, encoding, text, time, yaml};
+    pub use crate::value::{PathPattern, TreeLimits, Value, decode, encoding, text, time, yaml};
 }
 
 /// Of every JSON result that does not mirror Helm's.

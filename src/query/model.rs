@@ -200,6 +200,8 @@ pub struct DriftReport {
     /// The revision that explains it, where that is the cause.
     pub revision: Option<u32>,
     pub manager: Option<Shown>,
+    /// The user who made the edit, from an audit log. Null unless that is certain.
+    pub actor: Option<Shown>,
     /// The manager's last write to the object: the change was made no later.
     pub time: Option<Shown>,
     /// If the chart leaves this field as it is.

@@ -79,6 +79,24 @@ pub struct Named {
     pub name: String,
 }
 
+impl Cause {
+    /// The object that was refused.
+    pub fn object(&self) -> Option<&Named> {
+        match self {
+            Self::Immutable(object)
+            | Self::NotOwned(object)
+            | Self::Exists(object)
+            | Self::Replaced(object)
+            | Self::Conflict { object, .. }
+            | Self::Invalid { object, .. }
+            | Self::NodePortTaken { object, .. }
+            | Self::Forbidden { object, .. }
+            | Self::Denied { object, .. } => Some(object),
+            _ => None,
+        }
+    }
+}
+
 impl Named {
     pub fn is(&self, id: &ObjectId, dump: &Dump) -> bool {
         let word = self.kind.split('.').next().unwrap_or_default();

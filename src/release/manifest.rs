@@ -47,6 +47,26 @@ pub struct Document {
 impl Manifest {
     /// The dump tells which custom resources are cluster-scoped.
     pub fn parse(text: String, namespace: &str, dump: &Dump, masks: Masks) -> Self {
+        Self::read(text, namespace, dump, masks, Hook::annotated)
+    }
+
+    /// With a hook read as any other object.
+    pub fn parse_with_hooks(text: String, namespace: &str, dump: &Dump, masks: Masks) -> Self {
+        Self::read(text, namespace, dump, masks, |_, _| None)
+    }
+
+    /// The file that Helm says rendered a document. Empty if it does not say.
+    pub fn template_in(document: &str) -> &str {
+        document.lines().find_map(|line| line.strip_prefix("# Source: ")).unwrap_or_default().trim()
+    }
+
+    fn read(
+        text: String,
+        namespace: &str,
+        dump: &Dump,
+        masks: Masks,
+        as_hook: fn(&Value, &str) -> Option<Hook>,
+    ) -> Self {
         let parse = if masks == Masks::HideValues { masks::parse } else { value::parse };
         let mut manifest = Self::default();
         let mut scopes = HashMap::new();
@@ -59,7 +79,7 @@ impl Manifest {
                     continue;
                 }
             };
-            if let Some(hook) = Hook::annotated(&body, chunk) {
+            if let Some(hook) = as_hook(&body, chunk) {
                 manifest.hooks.push(hook);
                 continue;
             }

@@ -2,6 +2,7 @@
 
 mod apis;
 mod belonging;
+pub mod changes;
 mod claim;
 mod client;
 mod cluster;

@@ -51,7 +51,8 @@ impl<'a> View<'a> {
         let (before, after) = (computed(turn.before)?, computed(turn.after)?);
         let mut changed = Vec::new();
         for (path, _) in diff::between(&before, &after, &diff::by_name).changes {
-            add_leaves(path.clone(), path.find(&after).or(path.find(&before)).unwrap_or(&Value::Null), &mut changed);
+            let value = path.find(&after).or(path.find(&before)).unwrap_or(&Value::Null);
+            changed.extend(diff::leaves(&path, value, &|_, _| None));
         }
         changed.retain(|path| {
             [&after, &before].iter().filter_map(|values| path.find(values)).any(|value| texts.contains(&&*value.text()))
@@ -110,17 +111,5 @@ impl<'a> View<'a> {
             (None, Some(revision)) => Author::UnfinishedRevision(revision.number),
             (None, None) => Author::Unknown,
         }
-    }
-}
-
-fn add_leaves(path: Path, value: &Value, leaves: &mut Vec<Path>) {
-    for (key, inner) in value.entries() {
-        add_leaves(path.field(key), inner, leaves);
-    }
-    for (at, inner) in value.items().iter().enumerate() {
-        add_leaves(path.join(crate::value::Step::Index(at)), inner, leaves);
-    }
-    if !value.is_map() && !value.is_list() {
-        leaves.push(path);
     }
 }

@@ -194,6 +194,11 @@ impl Revision {
         matches!(self.status, Status::Deployed | Status::Superseded) && self.failure().is_none() && !unfinished
     }
 
+    /// One that failed too.
+    pub fn is_rollback(&self) -> bool {
+        self.status == Status::PendingRollback || self.description.starts_with("Rollback ")
+    }
+
     pub fn rollback_target(&self) -> Option<u32> {
         self.description.strip_prefix("Rollback to ")?.parse().ok()
     }

@@ -32,6 +32,7 @@ pub struct View<'a> {
     live: RefCell<HashMap<ObjectId, Rc<Live>>>,
     pub(super) definitions: RefCell<HashMap<Kind, Rc<Value>>>,
     pub(super) own_pods: OnceCell<PodIndex>,
+    pub(super) changes: OnceCell<super::changes::Changes>,
     secrets: OnceCell<Secrets>,
 }
 
@@ -56,6 +57,7 @@ impl<'a> View<'a> {
             live: RefCell::default(),
             definitions: RefCell::default(),
             own_pods: OnceCell::new(),
+            changes: OnceCell::new(),
             secrets: OnceCell::new(),
         }
     }
@@ -327,6 +329,11 @@ impl<'a> View<'a> {
             }
             for object in self.objects() {
                 all.learn(object.body(), Root::Object);
+                for write in self.dump.writes_to(&object.id).iter().filter(|write| !write.is_helms()) {
+                    for body in write.bodies().of_kind(&object.id.kind) {
+                        all.learn(body, Root::Object);
+                    }
+                }
             }
             all
         })

@@ -31,6 +31,22 @@ pub fn between(before: &Value, after: &Value, step_to: StepTo) -> Diff {
     diff
 }
 
+/// The paths of the scalars, and of the empty maps and lists, within the value at `path`.
+pub fn leaves(path: &Path, value: &Value, step_to: StepTo) -> Vec<Path> {
+    let steps =
+        steps_to(path, value.items(), step_to).unwrap_or_else(|| (0..value.items().len()).map(Step::Index).collect());
+    let fields = value.entries().map(|(key, inner)| (Step::Field(key.into()), inner));
+    let children = fields.chain(steps.into_iter().zip(value.items()));
+    let found: Vec<_> = children.flat_map(|(step, inner)| leaves(&path.join(step), inner, step_to)).collect();
+    if found.is_empty() { vec![path.clone()] } else { found }
+}
+
+/// Keys serve only if every item has one of its own.
+fn steps_to(path: &Path, items: &[Value], step_to: StepTo) -> Option<Vec<Step>> {
+    let steps: Vec<_> = items.iter().map(|item| step_to(path, item)).collect::<Option<_>>()?;
+    (steps.iter().collect::<HashSet<_>>().len() == items.len()).then_some(steps)
+}
+
 /// For trees without a schema, in which a name is the usual key.
 pub fn by_name(_: &Path, item: &Value) -> Option<Step> {
     Some(Step::Item(vec![Key { name: "name".into(), value: item["name"].filled()?.into(), implied: false }]))
@@ -57,12 +73,7 @@ impl Diff {
     }
 
     fn lists(&mut self, path: &Path, old: &[Value], new: &[Value], step_to: StepTo) {
-        // Keys serve only if every item has one of its own.
-        let steps_of = |items: &[Value]| {
-            let steps: Vec<_> = items.iter().map(|item| step_to(path, item)).collect::<Option<_>>()?;
-            (steps.iter().collect::<HashSet<_>>().len() == items.len()).then_some(steps)
-        };
-        let Some((old_steps, new_steps)) = steps_of(old).zip(steps_of(new)) else {
+        let Some((old_steps, new_steps)) = steps_to(path, old, step_to).zip(steps_to(path, new, step_to)) else {
             for at in 0..old.len().max(new.len()) {
                 self.walk(&path.join(Step::Index(at)), old.get(at), new.get(at), step_to);
             }

@@ -6,6 +6,7 @@ pub mod encoding;
 pub mod json;
 pub mod masks;
 mod path;
+mod path_pattern;
 pub mod prose;
 mod select;
 pub mod stand_in;
@@ -18,6 +19,7 @@ use std::ops::Index;
 
 pub use compact_str::CompactString as Text;
 pub use path::{Key, Path, Step};
+pub use path_pattern::PathPattern;
 pub use select::Select;
 
 /// A YAML or JSON document, or a part of one.

@@ -4,6 +4,7 @@
 
 mod analyze;
 mod argo_cd;
+mod blame;
 mod builder;
 mod compare;
 mod compatibility;
@@ -20,6 +21,9 @@ mod timeline;
 use assert_cmd::Command;
 
 pub const STUCK: &str = "fixtures/stuck-and-drifted";
+
+pub const OUTAGE: [&str; 2] = ["fixtures/outage/after.yaml.gz", "fixtures/outage/audit.log.gz"];
+pub const UMBRELLA: [&str; 2] = ["fixtures/stuck-umbrella/before.yaml.gz", "fixtures/stuck-umbrella/audit.log.gz"];
 
 pub fn command(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_helm-forensics"));

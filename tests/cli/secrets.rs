@@ -86,6 +86,7 @@ pub fn reveals(bytes: &[u8], secret: &str) -> bool {
 /// What a command needs, or can show more with, beyond its usage line.
 const VARIANTS: &[(&str, &[&str])] = &[
     ("diff", &["", "--to 2", "--values <VALUES>"]),
+    ("blame", &["", "--value *"]),
     ("get values", &["--all"]),
     ("status", &["--show-desc --show-resources", "--helm-version 4.2.0"]),
     ("plan", &["--rule drift --rule last-revision-failed --max-risk destructive"]),

@@ -206,6 +206,19 @@ fn a_secret_is_masked_before_its_line_is_cut() {
 }
 
 #[test]
+fn an_operator_that_is_not_progressing_is_at_rest() {
+    let at = "2026-01-01T00:00:00Z";
+    let status = json!({"conditions": [{"type": "Progressing", "status": "False", "lastTransitionTime": at}]});
+    let metadata = json!({"name": "web", "namespace": "store"});
+    let tone = |api: &str, kind: &str| {
+        let object = json!({"apiVersion": api, "kind": kind, "metadata": metadata, "status": status});
+        let dump = Dump::of(&[installed(1, json!({"manifest": object.to_string()})), object]);
+        saying(&entries(&[dump.path()]), "Progressing False")["tone"].clone()
+    };
+    assert_eq!([tone("example.com/v1", "Widget"), tone("apps/v1", "Deployment")], ["normal", "failure"]);
+}
+
+#[test]
 fn a_rollback_does_not_repeat_the_hook_runs_that_it_copied() {
     let run =
         json!({"started_at": "2026-01-01T00:00:01Z", "completed_at": "2026-01-01T00:00:09Z", "phase": "Succeeded"});

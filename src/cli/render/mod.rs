@@ -1,5 +1,6 @@
 //! Results as text, Markdown, HTML or JSON. What comes here is masked already.
 
+mod blame;
 pub mod comparison;
 pub mod diff;
 pub mod explain;
@@ -56,6 +57,7 @@ pub fn json(value: &impl Serialize) -> String {
 fn schemas() -> Vec<(&'static str, schemars::Schema)> {
     vec![
         ("analyze", schema::<Report>()),
+        ("blame", schema::<crate::query::blame::BlameReport>()),
         ("compare", schema::<crate::query::compare::ComparisonReport>()),
         ("timeline", schema::<crate::query::timeline::TimelineReport>()),
         ("diff", schema::<crate::query::diff::DiffReport>()),

@@ -11,7 +11,28 @@ use crate::query::timeline::{Precision, ShownEntry, TimelineReport, Tone, Topic}
 
 const BOUNDS: &str = "\"by\" and \"after\" mark a bound, where the dump has no exact time.";
 
+/// How many releases' stories open a timeline, unless it is verbose.
+const MOST_STORIES: usize = 3;
+
 impl TimelineReport {
+    /// The paragraphs before the entries, each as its sentences.
+    fn opening(&self, names_releases: bool, verbose: bool) -> Vec<Vec<String>> {
+        let told = if verbose { self.stories.len() } else { self.stories.len().min(MOST_STORIES) };
+        let mut paragraphs = Vec::new();
+        for story in &self.stories[..told] {
+            let name = names_releases.then(|| format!("Release {}:", story.release));
+            paragraphs.push(name.into_iter().chain(story.lines.iter().map(ToString::to_string)).collect());
+        }
+        if told < self.stories.len() {
+            paragraphs.push(vec![format!("-v tells of {}.", count(self.stories.len() - told, "more release"))]);
+        }
+        let has_revisions = self.entries.iter().any(|entry| entry.topic == Topic::Revision);
+        if self.stories.is_empty() && has_revisions && !self.is_narrowed {
+            paragraphs.push(vec!["The dump shows no revision that failed or was rolled back.".into()]);
+        }
+        paragraphs
+    }
+
     /// The title, and whether each entry has to name its release.
     fn title(&self) -> (String, bool) {
         let releases: BTreeSet<_> = self.entries.iter().filter_map(release_of).collect();
@@ -32,7 +53,7 @@ impl TimelineReport {
     fn closing(&self, listed: &[&ShownEntry]) -> Vec<String> {
         let routine = self.entries.len() - listed.len();
         let lines = [
-            self.entries.is_empty().then(|| "The dump shows nothing in this time.".into()),
+            self.entries.is_empty().then(|| "The dump shows nothing of what was asked for.".into()),
             listed.iter().any(|entry| entry.precision != Precision::Exact).then(|| BOUNDS.into()),
             (routine > 0).then(|| format!("-v adds {}, such as a pod's creation.", count(routine, "routine Event"))),
         ];
@@ -42,6 +63,10 @@ impl TimelineReport {
     pub fn text(&self, verbose: bool) -> String {
         let (mut page, (title, names_releases)) = (Page::default(), self.title());
         page.line(BOLD, &title);
+        for paragraph in self.opening(names_releases, verbose) {
+            page.blank();
+            paragraph.iter().for_each(|sentence| page.hang(PLAIN, "", sentence));
+        }
         let margin = " ".repeat(27);
         let listed = self.listed(verbose);
         for entries in listed.chunk_by(|a, b| a.day() == b.day()) {
@@ -77,6 +102,7 @@ impl TimelineReport {
     pub fn markdown(&self, verbose: bool) -> String {
         let (title, names_releases) = self.title();
         let mut text = format!("# {}\n\n", escape(&title));
+        text.extend(self.opening(names_releases, verbose).iter().map(|lines| escape(&lines.join(" ")) + "\n\n"));
         let listed = self.listed(verbose);
         for entries in listed.chunk_by(|a, b| a.day() == b.day()) {
             text += &format!("## {}\n\n", entries[0].day());

@@ -45,6 +45,7 @@ pub struct Drifted {
     pub expected: ShownValue,
     pub actual: ShownValue,
     pub fate: Option<Fate>,
+    pub actor: Option<Prose>,
 }
 
 /// Descriptions that Helm writes by itself, which cannot hold a secret.
@@ -113,6 +114,7 @@ fn with_earlier_values(view: &View, Inferred { live, entries }: &Inferred) -> Ve
         expected: earlier.as_deref().map(|earlier| shown(earlier, entry.path())).unwrap_or_default(),
         actual: shown(&live.body, entry.path()),
         fate: None,
+        actor: view.actor_of(entry),
         entry: entry.clone(),
     };
     entries.iter().map(drifted).collect()
@@ -126,6 +128,7 @@ fn with_values(view: &View, entries: &[Drift]) -> Vec<Drifted> {
         (manifest.as_ref().and_then(|manifest| manifest.get(id)), view.live(id))
     else {
         let absent = |entry: &Drift| Drifted {
+            actor: view.actor_of(entry),
             entry: entry.clone(),
             expected: ShownValue::default(),
             actual: ShownValue::default(),
@@ -145,6 +148,7 @@ fn with_values(view: &View, entries: &[Drift]) -> Vec<Drifted> {
         expected: shown(&entry.difference.stated_path, &stated, entry.difference.change != Change::Added),
         actual: shown(&entry.difference.live_path, &actual, entry.difference.change != Change::Removed),
         fate: next.fate_of(entry, &live.body).filter(|_| view.release.rendering.is_none()),
+        actor: view.actor_of(entry),
         entry: entry.clone(),
     };
     entries.iter().map(drifted).collect()

@@ -127,7 +127,7 @@ fn release(cluster: &Cluster, examined: &Examined, findings: Vec<Shown>, masker:
         description: masker.message(&revision.description),
         updated: revision.updated.map(|time| masker.show(time)),
     });
-    let drift = found.drift.iter().map(|Drifted { entry, expected, actual, fate }| DriftReport {
+    let drift = found.drift.iter().map(|Drifted { entry, expected, actual, fate, actor }| DriftReport {
         object: entry.object.clone(),
         path: masker.show(entry.path()),
         change: entry.difference.change,
@@ -137,6 +137,7 @@ fn release(cluster: &Cluster, examined: &Examined, findings: Vec<Shown>, masker:
         revision: entry.revision,
         manager: entry.manager.as_ref().map(|manager| masker.name(manager)),
         time: entry.time.map(|time| masker.show(time)),
+        actor: actor.as_ref().map(|actor| masker.show(actor)),
         on_upgrade: *fate,
     });
     let syncs = cluster.rendering_of(release).into_iter().flat_map(|rendering| &rendering.syncs).map(|sync| {

@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use regex::{Regex, RegexBuilder};
 
-use crate::kube::Kind;
+use crate::dump::Dump;
+use crate::kube::{Kind, ObjectId};
 
 const SHORT_NAMES: [(&str, &str); 22] = [
     ("cj", "CronJob"),
@@ -54,6 +55,10 @@ impl Pattern {
     pub fn has_kind(&self, kind: &Kind, plural: &str) -> bool {
         let is_it = |word: &str| self.kind.is_match(word) || self.kind.is_match(&format!("{word}.{}", kind.group));
         is_it(&kind.name) || is_it(plural)
+    }
+
+    pub fn matches(&self, id: &ObjectId, dump: &Dump) -> bool {
+        self.has_name(&id.name) && self.has_kind(&id.kind, &dump.plural(&id.kind))
     }
 
     pub fn has_name(&self, name: &str) -> bool {

@@ -7,21 +7,12 @@ use crate::dump::Place;
 use crate::kube::ObjectId;
 use crate::mask::{Masker, Shown};
 use crate::release::Storage;
+use crate::release::changes::{Precision, Signature};
 use crate::rules::{Evidence, ReleaseName};
 use crate::value::prose::Prose;
 use crate::value::time::{self, Timestamp};
 
 const LONGEST_LINE: usize = 500;
-
-/// How an entry's time relates to the moment at which it happened.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Precision {
-    #[default]
-    Exact,
-    NoLaterThan,
-    NoEarlierThan,
-}
 
 /// Kubernetes keeps whole seconds. Within one, entries take this order, which is that of cause and effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -78,6 +69,9 @@ pub struct Entry<Text> {
     /// The revision that it is about or, failing that, the newest that had begun.
     pub revision: Option<u32>,
     pub object: Option<ObjectId>,
+    /// The objects that a revision changed.
+    #[serde(skip)]
+    pub(super) changed: Vec<ObjectId>,
     /// The user that the audit log names.
     pub actor: Option<Text>,
     pub summary: Text,
@@ -114,6 +108,7 @@ impl Entry<Prose> {
             storage: self.storage,
             revision: self.revision,
             object: self.object,
+            changed: self.changed,
             actor: self.actor.as_ref().map(line),
             summary: line(&self.summary),
             details: self.details.iter().map(line).collect(),
@@ -156,6 +151,13 @@ impl Entry<Prose> {
         self
     }
 
+    /// Names the user behind it, if there is one to name.
+    pub(super) fn signed(self, signature: Option<&Signature>) -> Self {
+        let Some(signature) = signature else { return self };
+        let (place, note) = signature.evidence();
+        Self { actor: Some(signature.user.clone()), ..self }.cite(place, note)
+    }
+
     /// Takes in a later repeat.
     pub(super) fn absorb(&mut self, repeat: Self) {
         const MOST_CITED: usize = 3;
@@ -167,6 +169,21 @@ impl Entry<Prose> {
 }
 
 impl Topic {
+    pub const ALL: [Self; 12] = [
+        Self::Gap,
+        Self::Revision,
+        Self::Hook,
+        Self::Audit,
+        Self::Edit,
+        Self::Rollout,
+        Self::Event,
+        Self::Container,
+        Self::Condition,
+        Self::Outcome,
+        Self::Flux,
+        Self::State,
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Gap => "gap",
@@ -181,17 +198,6 @@ impl Topic {
             Self::Condition => "condition",
             Self::Flux => "flux",
             Self::State => "state",
-        }
-    }
-}
-
-impl Precision {
-    /// The word that goes before the time.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Exact => "",
-            Self::NoLaterThan => "by",
-            Self::NoEarlierThan => "after",
         }
     }
 }

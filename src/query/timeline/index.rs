@@ -3,22 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::audit::Log;
 use crate::drivers::Drivers;
 use crate::dump::{Dump, Object};
 use crate::kube::{Kind, ObjectId};
 use crate::release::View;
-use crate::release::{Storage, record};
 
 /// How many of a release's newest revisions name the objects that count as its own.
 const REVISIONS_SEARCHED: usize = 3;
 
 type Objects<'a> = Vec<&'a Arc<Object>>;
-/// Each with its revision.
-type Records<'a> = Vec<(u32, &'a Arc<Object>)>;
 
 pub struct Index<'a> {
-    pub audit: Log<'a>,
     pub drivers: Drivers,
     /// Those of older snapshots too, each once.
     pub events: Objects<'a>,
@@ -26,7 +21,6 @@ pub struct Index<'a> {
     events_about: HashMap<ObjectId, Objects<'a>>,
     earlier: HashMap<&'a ObjectId, Objects<'a>>,
     earlier_owned: HashMap<&'a str, Objects<'a>>,
-    earlier_records: HashMap<(Storage, &'a str), Records<'a>>,
 }
 
 /// An object of a release, as one snapshot shows it.
@@ -46,22 +40,17 @@ pub struct Family<'a> {
 impl<'a> Index<'a> {
     pub fn new(dump: &'a Dump) -> Self {
         let mut index = Self {
-            audit: Log::read(dump),
             drivers: Drivers::read(dump),
             events: Vec::new(),
             events_about: HashMap::new(),
             earlier: HashMap::new(),
             earlier_owned: HashMap::new(),
-            earlier_records: HashMap::new(),
         };
         for object in &dump.earlier {
             index.earlier.entry(&object.id).or_default().push(object);
             if dump.get(&object.id).is_none() {
                 for uid in &object.owners {
                     index.earlier_owned.entry(uid).or_default().push(object);
-                }
-                if let Some(((storage, name), number)) = record::identify(object).zip(record::stated_number(object)) {
-                    index.earlier_records.entry((storage, name)).or_default().push((number, object));
                 }
             }
         }
@@ -84,11 +73,6 @@ impl<'a> Index<'a> {
         let mut seen = HashSet::new();
         let events = family.ids.iter().filter_map(|id| self.events_about.get(id)).flatten();
         events.copied().filter(|event| seen.insert(&event.id)).collect()
-    }
-
-    /// Records that only an older snapshot has.
-    pub fn pruned_records(&self, storage: &Storage, name: &'a str) -> Records<'a> {
-        self.earlier_records.get(&(storage.clone(), name)).cloned().unwrap_or_default()
     }
 
     /// What a release lists, what claims it, what drives it, and all that these own.

@@ -1,7 +1,7 @@
 //! What happened when: every dated trace in a dump, merged into one masked account.
 
 mod audit;
-pub mod changes;
+
 mod edits;
 mod entry;
 mod events;
@@ -9,17 +9,21 @@ mod index;
 mod objects;
 mod report;
 mod revisions;
+mod story;
 mod syncs;
 mod window;
 
 use std::collections::{HashMap, HashSet};
 
-pub use entry::{Precision, Tone, Topic};
+pub use crate::release::changes::{Precision, wording as changes};
+pub use entry::{Tone, Topic};
 use index::Index;
 use rayon::prelude::*;
-pub use report::TimelineReport;
+pub use report::{Focus, TimelineReport};
+pub use story::StoryReport;
 pub use window::{Moment, Window};
 
+use crate::drivers::Drivers;
 use crate::kube::ObjectId;
 use crate::kube::health::condition_is;
 use crate::mask::{Masker, NoDump, Secrets, Shown};
@@ -37,7 +41,8 @@ type Entry = entry::Entry<Prose>;
 pub type ShownEntry = entry::Entry<Shown>;
 
 /// One release's entries, and what the rest of the dump needs to know of it.
-struct Story<'a> {
+struct Account<'a> {
+    story: Option<StoryReport>,
     entries: Vec<ShownEntry>,
     events: Vec<&'a ObjectId>,
     secrets: Secrets,
@@ -45,13 +50,21 @@ struct Story<'a> {
 
 /// The entries of the selected releases and their surroundings, oldest first.
 pub fn entries(inventory: &Inventory, window: Window) -> Vec<ShownEntry> {
+    told(inventory, window, |_, _| None).0
+}
+
+type Tell = fn(&View, &Drivers) -> Option<StoryReport>;
+
+/// With the story of each release, if `tell` gives one.
+fn told(inventory: &Inventory, window: Window, tell: Tell) -> (Vec<ShownEntry>, Vec<StoryReport>) {
     let cluster = &inventory.cluster;
     let index = Index::new(&cluster.dump);
 
-    let stories: Vec<_> =
-        inventory.selected().into_par_iter().map(|release| story(cluster, release, &index, window)).collect();
-    let mut entries = surroundings(inventory, &stories, &index, window);
-    entries.extend(stories.into_iter().flat_map(|story| story.entries));
+    let mut accounts: Vec<_> =
+        inventory.selected().into_par_iter().map(|release| account(cluster, release, &index, window, tell)).collect();
+    let mut entries = surroundings(inventory, &accounts, &index, window);
+    let stories = accounts.iter_mut().filter_map(|account| account.story.take()).collect();
+    entries.extend(accounts.into_iter().flat_map(|account| account.entries));
     let start = entries.iter().filter_map(|entry| entry.time).min();
     entries.extend(
         events::gap(&index.events, start, cluster.clock())
@@ -59,25 +72,27 @@ pub fn entries(inventory: &Inventory, window: Window) -> Vec<ShownEntry> {
             .map(|gap| gap.shown(cluster.masker(&NoDump))),
     );
     entries.sort_by(|a, b| order(a).cmp(&order(b)));
-    entries
+    (entries, stories)
 }
 
 fn order<Text>(entry: &entry::Entry<Text>) -> impl Ord {
     (entry.time.map(Timestamp::as_second), &entry.release, &entry.storage, entry.revision, entry.topic)
 }
 
-fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, window: Window) -> Story<'a> {
+fn account<'a>(
+    cluster: &'a Cluster,
+    release: &'a Release,
+    index: &Index<'a>,
+    window: Window,
+    tell: Tell,
+) -> Account<'a> {
     let view = View::new(cluster, release);
-    let (family, recovered) = (index.family(&view), revisions::recovered(release, index));
-    let masker = view.masker();
-    let mut history: Vec<_> = release.revisions.iter().chain(&recovered).collect();
-    history.sort_by_key(|revision| revision.number);
-    history.dedup_by_key(|revision| revision.number);
+    let (family, masker) = (index.family(&view), view.masker());
 
     let failure_seen = index.drivers.driven(&view).and_then(|driven| {
         condition_is(&driven.helm_release()?.resource.body, "Released", "False")?["lastTransitionTime"].time()
     });
-    let mut entries = revisions::HistoryWriter { cluster, release, masker, failure_seen }.entries(&history, index);
+    let mut entries = revisions::HistoryWriter { cluster, release, masker, failure_seen }.entries(view.changes());
     entries.retain(|entry| entry.topic != Topic::State || release.rendering.is_none());
     entries.extend(syncs::entries(&view));
     let begun = entries.iter().filter(|entry| entry.topic == Topic::Revision);
@@ -85,8 +100,8 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     starts.sort_unstable();
     let events = index.events_of(&family);
     entries.extend(once_each(family.members.iter().flat_map(objects::entries)));
-    entries.extend(edits::entries(&view, &family, index, masker));
-    entries.extend(index.audit.entries(release, &family.ids));
+    entries.extend(edits::entries(&view, &family, masker));
+    entries.extend(audit::entries(&view, &family.ids));
     entries.extend(events::entries(&events));
     for entry in &mut entries {
         let begun =
@@ -97,23 +112,24 @@ fn story<'a>(cluster: &'a Cluster, release: &'a Release, index: &Index<'a>, wind
     for entry in &mut entries {
         (entry.release, entry.storage) = (Some(release.into()), Some(release.storage.clone()));
     }
-    Story { entries, events: events.iter().map(|event| &event.id).collect(), secrets: view.known_secrets() }
+    let events = events.iter().map(|event| &event.id).collect();
+    Account { story: tell(&view, &index.drivers), entries, events, secrets: view.known_secrets() }
 }
 
 /// What belongs to no release but may explain one: other warnings, such as a node's, the controllers above,
 /// and releases that only the audit log remembers.
-fn surroundings(inventory: &Inventory, stories: &[Story], index: &Index, window: Window) -> Vec<ShownEntry> {
+fn surroundings(inventory: &Inventory, accounts: &[Account], index: &Index, window: Window) -> Vec<ShownEntry> {
     let cluster @ Cluster { selection, dump, .. } = &inventory.cluster;
     if !selection.is_by_namespace_at_most() {
         return Vec::new();
     }
     let in_scope = |id: &ObjectId| selection.namespace.as_ref().is_none_or(|wanted| id.namespace == wanted);
-    let told: HashSet<_> = stories.iter().flat_map(|story| &story.events).copied().collect();
+    let told: HashSet<_> = accounts.iter().flat_map(|account| &account.events).copied().collect();
     let others: Vec<_> =
         index.events.iter().copied().filter(|event| in_scope(&event.id) && !told.contains(&event.id)).collect();
     let mut entries = events::entries(&others);
     entries.retain(|entry| entry.tone >= Tone::Warning);
-    entries.extend(index.audit.of_vanished_releases(inventory));
+    entries.extend(audit::of_vanished_releases(inventory));
     let remote =
         index.drivers.helm_releases.iter().filter(|release| release.is_remote()).map(|release| &release.resource);
     let controllers: Vec<_> =
@@ -124,8 +140,8 @@ fn surroundings(inventory: &Inventory, stories: &[Story], index: &Index, window:
         return Vec::new();
     }
     let mut secrets = Secrets::default();
-    for story in stories {
-        secrets.absorb(&story.secrets);
+    for account in accounts {
+        secrets.absorb(&account.secrets);
     }
 
     finish(entries, window, cluster.masker(&secrets))

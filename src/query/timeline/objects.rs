@@ -121,7 +121,13 @@ fn conditions(member: &Member, body: &Value) -> Vec<Entry> {
         } else {
             &[]
         };
-        let is_bad = alike.iter().any(|(_, found)| bad_types.contains(&found["type"].str()));
+        // Only a Deployment is stuck when it is not progressing; anything else is then at rest.
+        let is_at_rest =
+            |name: &str| name == "Progressing" && !id.kind.is("Deployment") && !reason.contains("Deadline");
+        let is_bad = alike
+            .iter()
+            .map(|(_, found)| found["type"].str())
+            .any(|name| bad_types.contains(&name) && !is_at_rest(name));
         if id.kind.is("Pod") && !(is_bad && first["type"].str() == "PodScheduled") {
             return None;
         }

@@ -1,24 +1,17 @@
 //! Each revision: what it changed, the hooks that it ran and how it ended.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::changes::{self, at_most};
-use super::index::Index;
+use super::changes::{self, at_most, is_version_label};
 use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
 use crate::mask::{Masker, Root};
-use crate::release::Cluster;
-use crate::release::{Content, Hook, Manifest, Masks, Recorded, Release, Revision, Status};
+use crate::release::changes::values::ValueChanges;
+use crate::release::changes::{Act, Changes, Effect, LONGEST_OPERATION_SECONDS, Source, Version};
+use crate::release::{Cluster, Hook, Release, Revision, Status};
 use crate::value::prose::{Prose, called, count, excerpt, joined, ours, prose, span};
 use crate::value::time::Timestamp;
-use crate::value::yaml::chunks;
-
-/// Revisions are read in runs, each of which decodes one more for its first comparison.
-const RUN: usize = 32;
-
-/// An operation seldom runs longer, so a later bound on its end says less than its start does.
-const LONGEST_OPERATION_SECONDS: i64 = 3600;
 
 /// Writes the entries for one release's revisions.
 pub struct HistoryWriter<'a> {
@@ -29,111 +22,93 @@ pub struct HistoryWriter<'a> {
     pub failure_seen: Option<Timestamp>,
 }
 
-/// The revisions whose records only an older snapshot has.
-pub fn recovered<'a>(release: &'a Release, index: &Index<'a>) -> Vec<Revision> {
-    let records = index.pruned_records(&release.storage, &release.name).into_iter();
-    let found = records.filter(|(number, _)| release.revision(*number).is_none());
-    found.map(|(_, object)| Recorded::read(object).revision).collect()
-}
-
 impl HistoryWriter<'_> {
-    /// `revisions` ascend.
-    pub fn entries(&self, revisions: &[&Revision], index: &Index) -> Vec<Entry> {
-        let authors = index.audit.authors(self.release);
-        let tell_run = |start: usize| {
-            let mut previous = start.checked_sub(1).map(|at| (revisions[at], revisions[at].content()));
-            let mut entries = Vec::new();
-            for (at, revision) in revisions.iter().copied().enumerate().skip(start).take(RUN) {
-                let content = revision.content();
-                let begun = self.beginning(revision, &content, previous.as_ref());
-                entries.extend(gap(previous.as_ref().map(|(before, _)| *before), revision));
-                entries.push(authors.get(&revision.number).map(|write| write.sign(begun.clone())).unwrap_or(begun));
-                entries.extend(content.hooks.iter().flatten().filter_map(|hook| hook_run(revision, hook)));
-                entries.extend(
-                    failure(
-                        revision,
-                        revisions.get(at + 1).map_or(self.cluster.clock(), |next| next.updated),
-                        self.failure_seen,
-                    )
-                    .into_iter()
-                    .chain(removal(revision)),
-                );
-                previous = Some((revision, content));
-            }
+    pub fn entries(&self, changes: &Changes) -> Vec<Entry> {
+        let (versions, acts) = (&changes.versions, changes.by_revision());
+        let tell = |(at, version): (usize, &Version)| {
+            let (revision, previous) = (&version.revision, at.checked_sub(1).map(|at| &versions[at]));
+            let over = versions.get(at + 1).map_or(self.cluster.clock(), |next| next.revision.updated);
+            let mut entries = Vec::from_iter(gap(previous.map(|previous| &previous.revision), revision));
+            entries.push(self.beginning(version, previous, &acts).signed(version.signature.as_ref()));
+            entries.extend(version.hooks.iter().filter_map(|hook| hook_run(revision, hook)));
+            entries.extend(failure(revision, over, self.failure_seen).into_iter().chain(removal(revision)));
             entries
         };
-        let told: Vec<_> = (0..revisions.len()).into_par_iter().step_by(RUN).flat_map_iter(tell_run).collect();
-        let mut entries = fold_idle_revisions(told);
+        let mut entries = fold_idle_revisions(versions.par_iter().enumerate().flat_map_iter(tell).collect());
         entries.extend(self.standing());
         entries
     }
 
-    fn beginning(&self, revision: &Revision, content: &Content, previous: Option<&(&Revision, Content)>) -> Entry {
+    fn beginning(&self, version: &Version, previous: Option<&Version>, acts: &HashMap<u32, Vec<&Act>>) -> Entry {
+        let revision = &version.revision;
         let chart = called(&revision.chart);
-        let what = match (operation(revision), revision.rollback_target(), previous) {
+        let what = match (operation(revision), revision.rollback_target(), previous.map(|previous| &previous.revision))
+        {
             (_, Some(target), _) if chart.is_empty() => prose!("rollback to revision {}", target),
             (_, Some(target), _) => prose!("rollback to revision {} ({})", target, chart),
             _ if chart.is_empty() => "the dump does not say what it did".into(),
             ("install", ..) => prose!("install of {}", chart),
-            (operation, _, Some((before, _))) if before.chart == revision.chart => {
+            (operation, _, Some(before)) if before.chart == revision.chart => {
                 prose!("{} with the same chart, {}", ours(operation), chart)
             }
-            (operation, _, Some((before, _))) if !before.chart.is_empty() => {
+            (operation, _, Some(before)) if !before.chart.is_empty() => {
                 prose!("{} from {} to {}", ours(operation), called(&before.chart), chart)
             }
             (operation, ..) => prose!("{} to {}", ours(operation), chart),
         };
         let outcome = ours(if revision.worked() && !revision.description.is_empty() { "; it succeeded" } else { "" });
-        let changes = previous.and_then(|(_, before)| self.changes(before, content));
+        let acts = acts.get(&revision.number).map_or(&[][..], Vec::as_slice);
+        let changes = previous.and_then(|before| self.changes(before, version, acts));
         let is_idle = changes.as_ref().is_some_and(Vec::is_empty);
         let details =
             if is_idle { vec!["no change to values or manifest".into()] } else { changes.unwrap_or_default() };
         let entry =
             Entry::new(Topic::Revision, revision.updated, prose!("Revision {}: {}{}", revision.number, what, outcome));
         let entry = entry.details(at_most(MOST_CHANGES, details)).in_revision(revision.number);
-        Entry { repeat_key: is_idle.then(|| prose!("{}{}", what, outcome)), ..entry }
+        let changed = acts.iter().map(|act| act.object.clone()).collect();
+        Entry { changed, repeat_key: is_idle.then(|| prose!("{}{}", what, outcome)), ..entry }
             .cite(revision.place.clone(), prose!("revision {}", revision.number))
     }
 
     /// None where the dump lacks either manifest.
-    fn changes(&self, before: &Content, after: &Content) -> Option<Vec<Prose>> {
-        let (old, new) = (before.manifest.as_ref()?, after.manifest.as_ref()?);
-        let values = before
-            .values
-            .iter()
-            .zip(&after.values)
-            .flat_map(|(old, new)| changes::between(old, new, Root::Values, self.masker));
-        let mut lines: Vec<_> = values.map(|change| prose!("value {}", change.sentence())).collect();
-        let (old, new) = (self.documents_not_in(old, new), self.documents_not_in(new, old));
-        if !old.unreadable.is_empty() || !new.unreadable.is_empty() {
-            lines.push("a document of the manifest changed, and cannot be read".into());
-            return Some(lines);
+    fn changes(&self, before: &Version, after: &Version, acts: &[&Act]) -> Option<Vec<Prose>> {
+        before.documents.as_ref().and(after.documents.as_ref())?;
+        let (mut lines, mut defaults) = (Vec::new(), Vec::new());
+        if let Some(values) = ValueChanges::between(Some(before), after) {
+            let found = values.leaves.iter().map(|leaf| (leaf.path.clone(), leaf.change)).collect();
+            let shown = changes::described(found, &values.before, &values.after, Root::Values, self.masker);
+            for (leaf, shown) in values.leaves.iter().zip(shown) {
+                match leaf.source {
+                    Source::Values => lines.push(prose!("value {}", shown.sentence())),
+                    _ => defaults.push(prose!("chart default {}", shown.sentence())),
+                }
+            }
+        }
+        // A new chart may have hundreds, which must not push out what happened to the objects.
+        lines.extend(at_most(MOST_CHANGES / 4, defaults));
+        if !before.is_whole || !after.is_whole {
+            lines.push("a document of the manifest cannot be read".into());
         }
         let mut relabelled = 0;
-        for document in &new.documents {
-            let Some(was) = old.get(&document.id) else {
-                lines.push(prose!("{} added", document.id));
-                continue;
-            };
-            let mut fields = changes::between(&was.body, &document.body, Root::Object, self.masker);
-            relabelled += usize::from(fields.extract_if(.., |field| is_version_label(&field.path)).count() > 0);
-            lines.extend(fields.iter().map(|field| prose!("{} {}", document.id, field.sentence())));
+        for act in acts {
+            let (labels, fields): (Vec<_>, Vec<_>) = act.fields.iter().partition(|field| is_version_label(&field.path));
+            relabelled += usize::from(!labels.is_empty());
+            for (field, shown) in fields.iter().zip(changes::of_fields(fields.iter().copied(), self.masker)) {
+                let what = match (field.path.is_root(), field.new_value()) {
+                    (true, Some(_)) => "added".into(),
+                    (true, None) => "removed".into(),
+                    (false, _) => shown.sentence(),
+                };
+                let remark = match act.effect {
+                    Effect::NotApplied => " (not applied)",
+                    _ if field.undoes_edit => " (undoes a hand edit)",
+                    _ => "",
+                };
+                lines.push(prose!("{} {}{}", act.object, what, ours(remark)));
+            }
         }
-        lines.extend(
-            old.documents.iter().filter(|was| new.get(&was.id).is_none()).map(|was| prose!("{} removed", was.id)),
-        );
         lines.extend((relabelled > 0).then(|| prose!("version labels of {}", count(relabelled, "object"))));
         Some(lines)
-    }
-
-    /// Most documents stay the same from one revision to the next, and need not be parsed.
-    fn documents_not_in(&self, manifest: &str, other: &str) -> Manifest {
-        let known: HashSet<_> = chunks(other).map(|(_, _, text)| text).collect();
-        let own: Vec<_> = chunks(manifest).map(|(_, _, text)| text).filter(|text| !known.contains(text)).collect();
-        let dump = &self.cluster.dump;
-        let text =
-            own.iter().map(|text| format!("---\n{text}{}", if text.ends_with('\n') { "" } else { "\n" })).collect();
-        Manifest::parse(text, &self.release.namespace, dump, Masks::HideValues)
     }
 
     /// Closes the story of a release that did not end well.
@@ -156,16 +131,10 @@ impl HistoryWriter<'_> {
     }
 }
 
-fn is_version_label(path: &str) -> bool {
-    ["labels[\"helm.sh/chart\"]", "labels[\"app.kubernetes.io/version\"]", "labels.chart"]
-        .iter()
-        .any(|end| path.ends_with(end))
-}
-
 fn operation(revision: &Revision) -> &'static str {
     let says = |starts: &[&str]| starts.iter().any(|start| revision.description.starts_with(start));
     match revision.status {
-        _ if revision.status == Status::PendingRollback || says(&["Rollback "]) => "rollback",
+        _ if revision.is_rollback() => "rollback",
         _ if revision.number == 1 || says(&["Install ", "Initial install", "Release \""]) => "install",
         Status::PendingInstall => "install",
         _ => "upgrade",

@@ -14,6 +14,7 @@ mod update;
 use std::fmt;
 
 pub use blame::Blame;
+pub use client_side::merge;
 pub use hooks::leftover_blocks;
 pub use losses::Loss;
 pub use operation::predict;

@@ -6,7 +6,10 @@ use crate::value::Value;
 const LINE_FIELDS: [&str; 5] = ["message", "@message", "properties.log", "log", "log_s"];
 
 /// The fields of an event, and the columns of Azure's `AKSAudit` tables that hold them.
-const COLUMNS: [(&str, &str); 10] = [
+const COLUMNS: [(&str, &str); 13] = [
+    ("impersonatedUser", "ImpersonatedUser"),
+    ("requestObject", "RequestObject"),
+    ("responseObject", "ResponseObject"),
     ("auditID", "AuditId"),
     ("stage", "Stage"),
     ("verb", "Verb"),
@@ -57,6 +60,11 @@ fn from_google(entry: &Value) -> Option<Value> {
     // The status is gRPC's, in which zero, or none, is success.
     let took_effect = payload.dig("status.code").is_zero() && payload.dig("request.dryRun").is_zero();
     let verb = payload["methodName"].str().rsplit('.').next().filter(|_| took_effect).unwrap_or_default();
+    let body = |field: &str| {
+        let mut body = payload[field].clone();
+        body.remove("@type");
+        body
+    };
     Some(Value::map([
         ("auditID", entry.dig("operation.id").filled().unwrap_or(entry["insertId"].str()).into()),
         ("verb", verb.into()),
@@ -64,5 +72,7 @@ fn from_google(entry: &Value) -> Option<Value> {
         ("userAgent", payload.dig("requestMetadata.callerSuppliedUserAgent").clone()),
         ("objectRef", reference),
         ("timestamp", entry["timestamp"].clone()),
+        ("requestObject", body("request")),
+        ("responseObject", body("response")),
     ]))
 }
