@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use clap::builder::PossibleValuesParser;
 
 use super::input::{Dumps, Shared};
-use super::render::{Context, RENDERERS};
-use super::{Outcome, output};
+use super::render::{Context, RENDERERS, Rows};
+use super::{Failure, Outcome, output};
 use crate::query::page::Background;
 use crate::query::terms::Severity;
 
@@ -23,6 +23,9 @@ pub struct Args {
     /// Exit with status 1 if a finding is this severe or worse
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<Severity>,
+    /// What each ndjson row is [default: findings]
+    #[arg(long, value_name = "ROWS")]
+    rows: Option<Rows>,
     /// A column to add to each ndjson row; repeatable
     #[arg(long = "label", value_name = "KEY=VALUE", value_parser = label)]
     labels: Vec<(String, String)>,
@@ -35,6 +38,9 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: Args, shared: &Shared) -> Outcome {
+    if args.rows.is_some() && args.output != "ndjson" {
+        return Err(Failure::Usage("--rows needs -o ndjson".into()));
+    }
     let request = shared.request(&args.dumps.paths);
     let has_background = args.output == "html";
     let analysis = if has_background { request.analyze_keeping_contents()? } else { request.analyze()? };
@@ -45,6 +51,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     let context = Context {
         verbose: shared.verbose,
         labels: &args.labels,
+        rows: args.rows.unwrap_or_default(),
         same_input: &shared.same_input(&args.dumps.paths),
         background: if has_background { analysis.background(shared.verbose) } else { Background::default() },
     };

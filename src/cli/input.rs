@@ -2,14 +2,16 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::progress::Terminal;
 use super::words;
-use crate::query::Request;
+use crate::query::config::{self, Config};
 use crate::query::terms::time::{self, Timestamp};
 use crate::query::terms::{Driver, Format, Level, Limits, Origin, Selection, Ticket, TreeLimits, Version, quote};
+use crate::query::{Error, Request};
 
 const SELECT: &str = "Select releases";
 const TICKET: &str = "What the dump lacks";
@@ -26,6 +28,11 @@ pub struct Shared {
     /// Show everything: routine drift, all evidence, every remedy's commands
     #[arg(short, long, global = true, display_order = 91)]
     pub verbose: bool,
+    /// A team's ignores, known issues and further secret keys; repeatable [default: $HELM_FORENSICS_CONFIG]
+    #[arg(long = "config", global = true, value_name = "FILE", display_order = 92)]
+    config_files: Vec<PathBuf>,
+    #[arg(skip)]
+    config: Arc<Config>,
     /// Releases whose objects or records are in this namespace. Under `helm forensics`, use --in
     #[arg(short, long, visible_alias = "in", global = true, help_heading = SELECT)]
     pub namespace: Option<String>,
@@ -87,6 +94,16 @@ fn timestamp(text: &str) -> Result<Timestamp, String> {
 }
 
 impl Shared {
+    /// Reads the configuration. The variable may list several files, as PATH lists folders.
+    pub fn configured(mut self) -> Result<Self, Error> {
+        if self.config_files.is_empty() {
+            let listed = std::env::var_os("HELM_FORENSICS_CONFIG").unwrap_or_default();
+            self.config_files = std::env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect();
+        }
+        self.config = Arc::new(config::load(&self.config_files)?);
+        Ok(self)
+    }
+
     pub fn request(&self, paths: &[PathBuf]) -> Request<'static> {
         Request {
             origins: paths.iter().cloned().map(Origin::Path).collect(),
@@ -109,6 +126,7 @@ impl Shared {
             },
             selection: self.selection(),
 
+            config: self.config.clone(),
             observer: &Terminal,
         }
     }
@@ -141,6 +159,7 @@ impl Shared {
             .iter()
             .map(|path| quote(&path.to_string_lossy()))
             .chain(flags)
+            .chain(self.config_files.iter().map(|path| format!("--config {}", quote(&path.to_string_lossy()))))
             .chain(error)
             .chain(self.strict.then(|| "--strict".into()))
             .collect::<Vec<_>>()

@@ -16,6 +16,7 @@ mod output;
 mod plan;
 mod plugin;
 mod predict;
+mod preflight;
 mod progress;
 mod redact;
 mod render;
@@ -61,6 +62,7 @@ enum Command {
     Diff(diff::Args),
     Blame(blame::Args),
     Predict(predict::Args),
+    Preflight(preflight::Args),
     Timeline(timeline::Args),
     Compare(compare::Args),
     Explain(explain::Args),
@@ -96,7 +98,8 @@ type Outcome<T = ExitCode> = Result<T, Failure>;
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let Cli { command, shared } = words::parse();
-    let run = || match command {
+    let jobs = shared.jobs.map_or(0, usize::from);
+    let run = |shared: Shared| match command {
         Command::Analyze(args) => analyze::run(args, &shared),
         Command::Plan(args) => plan::run(args, &shared),
         Command::List(args) => list::run(args, &shared),
@@ -107,6 +110,7 @@ pub fn main() -> ExitCode {
         Command::Diff(args) => diff::run(args, &shared),
         Command::Blame(args) => blame::run(args, &shared),
         Command::Predict(args) => predict::run(args, &shared),
+        Command::Preflight(args) => preflight::run(args, &shared),
         Command::Timeline(args) => timeline::run(args, &shared),
         Command::Compare(args) => compare::run(args, &shared),
         Command::Explain(args) => explain::run(args),
@@ -116,8 +120,8 @@ pub fn main() -> ExitCode {
         Command::Man(_) => manual::man(),
         Command::Plugin(args) => plugin::run(args),
     };
-    let threads = query::threads(shared.jobs.map_or(0, usize::from));
-    let outcome = threads.map_err(Failure::from).and_then(|threads| threads.install(run));
+    let threads = query::threads(jobs);
+    let outcome = threads.map_err(Failure::from).and_then(|threads| threads.install(|| run(shared.configured()?)));
     outcome.unwrap_or_else(|failure| {
         output::tell("error", &failure.shown());
         ExitCode::from(2)

@@ -26,6 +26,9 @@ pub struct Args {
     /// Uninstall
     #[arg(long, group = "operation")]
     uninstall: bool,
+    /// As Helm 4's flag: apply server-side, or with =false client-side, whatever the release did so far
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", conflicts_with = "uninstall")]
+    server_side: Option<bool>,
     /// The format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: ReportFormat,
@@ -37,7 +40,7 @@ pub struct Args {
 pub fn run(args: Args, shared: &Shared) -> Outcome {
     let intent =
         args.manifest.map(Intent::Upgrade).or(args.rollback.map(Intent::Rollback)).unwrap_or(Intent::Uninstall);
-    let report = args.which.open(shared)?.predict(&intent)?;
+    let report = args.which.open(shared)?.predict(&intent, args.server_side)?;
     args.output.print(&report, |report| report.text(shared.verbose))?;
     Ok(ExitCode::from(u8::from(args.fail_on.is_some() && !report.blockers.is_empty())))
 }

@@ -10,6 +10,7 @@ pub mod immutable;
 pub mod managed;
 pub mod patch;
 pub mod quantity;
+pub mod range;
 pub mod references;
 pub mod removed;
 pub mod selector;

@@ -15,6 +15,9 @@ const fn gone(minor: u32, api_version: &'static str, kinds: &'static [&'static s
     Removal { api_version, kinds, minor, replacement: if to.is_empty() { None } else { Some(to) } }
 }
 
+/// The last minor version of Kubernetes 1 whose removals are all in the table.
+pub const KNOWN_UP_TO: u32 = 34;
+
 const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io/v1";
 
 const REMOVALS: &[Removal] = &[

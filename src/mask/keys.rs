@@ -1,7 +1,7 @@
 //! Which names introduce a credential: keys of a tree, variables, flags and headers alike.
 
-use super::harmless;
 use super::pattern::Pattern;
+use super::{configured, harmless};
 
 /// What a name says about its value. The less sure it is, the more values it leaves alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -154,6 +154,9 @@ fn ending(words: &[String]) -> Option<Credential> {
 impl Credential {
     /// None for a name that has nothing to do with credentials, or only describes one.
     pub fn named(name: &str) -> Option<Self> {
+        if configured::is_key(name) {
+            return Some(Self::Certain);
+        }
         if name.len() > 200 || !HINT.is_match(name) {
             return None;
         }
@@ -219,6 +222,9 @@ fn is_boast(value: &str) -> bool {
 /// Whether all that lies under this name is secret. Its whole name must be a credential's: `credentials` and
 /// `adminPassword` are, while `external-secrets`, `secretStore` and `auth` are not.
 pub fn holds_credentials(name: &str) -> bool {
+    if configured::is_key(name) {
+        return true;
+    }
     if !HINT.is_match(name) {
         return false;
     }

@@ -117,6 +117,9 @@ impl<'a> Masker<'a> {
                 Span::Name(name) => shown += &self.name(name),
                 Span::Quote(text) => shown += &self.text(text),
                 Span::Message(text) => shown += &self.message(text),
+                Span::Configured(text) => {
+                    shown += &Self { level: self.level.min(Level::Standard), ..*self }.message(text)
+                }
                 Span::Excerpt(text, most) => shown += &shorten_middle(&one_line(&self.message(text)), *most),
             }
         }

@@ -3,6 +3,7 @@
 //! A value is secret by where it stands (`position`, `keys`), by what precedes it in a text or by its look (`text`),
 //! or because it equals one that is (`known`). The strict level turns this round, and shows only what is `harmless`.
 
+mod configured;
 mod document;
 mod encoded;
 mod escapes;
@@ -20,6 +21,7 @@ mod shown;
 mod strict;
 mod text;
 
+pub use configured::hide_values_of;
 use keys::Credential;
 pub use keys::is_sensitive;
 pub use known::Secrets;

@@ -51,7 +51,7 @@ static CUSTOM_NAME: Pattern = Pattern::new(
     |managedFieldsManagers|syncOptions|helmVersion|targetPort )$",
 );
 static RELEASE_NAME: Pattern = Pattern::new(
-    r"^(?i-u:(?:release|chart)?name|namespace|status|chart|(?:app_?|chart)?version|kind|path|events|delete_policies|phase|apply_method|updated|deployed|date)$",
+    r"^(?i-u:(?:release|chart)?name|namespace|status|chart|(?:app_?|chart|kube)?version|kind|path|events|delete_policies|phase|apply_method|updated|deployed|date)$",
 );
 static ENUMERATION_KEY: Pattern = Pattern::new(
     r"(?:^|[a-z])(?i-u:type|status|phase|policy|mode|strategy|state|reason|operator|effect|action|level)$",
@@ -263,7 +263,7 @@ impl<'a> Place<'a> {
         {
             return Position::Identity;
         }
-        if self.shape.is_none() {
+        if self.shape.is_none() || super::configured::is_key(key) {
             // `tls.key` and `api.key` are as good as `tlsKey` and `apiKey`.
             let qualified = || Credential::named(&format!("{}Key", holder.key)).filter(|it| *it == Credential::Certain);
             let named = if key == "key" { qualified().map(|_| Credential::Possible) } else { None };

@@ -122,6 +122,7 @@ impl Investigation {
             },
             selection: Selection { namespace: options.namespace, release: options.release, ..Selection::default() },
 
+            config: Default::default(),
             observer: &Silent,
         };
         let threads = super::threads(0)?;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::dump::{GapCause, Place};
 use crate::kube::ObjectId;
 use crate::mask::{Shown, ShownValue};
-use crate::query::analysis::Verdict;
+use crate::query::analysis::{IgnoredReport, UncheckedReport, Verdict};
 use crate::release::drift::{Cause, Change};
 use crate::release::predict::Fate;
 use crate::release::{Payload, Source, Status, Storage};
@@ -25,6 +25,8 @@ pub struct Report {
     pub releases: Vec<ReleaseReport>,
     /// Each cause comes before its effects.
     pub findings: Vec<FindingReport>,
+    pub ignored: Vec<IgnoredReport>,
+    pub unchecked: Vec<UncheckedReport>,
     /// What the dump says of the text given with `--error`, or of the error in a pipeline's log.
     pub error: Option<ErrorCheck>,
 }
@@ -206,6 +208,8 @@ pub struct DriftReport {
     pub time: Option<Shown>,
     /// If the chart leaves this field as it is.
     pub on_upgrade: Option<Fate>,
+    /// The configuration accepts it.
+    pub ignored: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -230,6 +234,8 @@ pub struct FindingReport {
     /// What no command of ours can do.
     pub advice: Vec<Shown>,
     pub do_not: Vec<Shown>,
+    /// The id of the configuration's entry.
+    pub known_issue: Option<Shown>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -8,7 +8,7 @@ use super::analysis::{Analysis, Linked};
 use crate::mask::Shown;
 use crate::repair::{Plan, Planned, Risk};
 use crate::rules::{RULES, Severity, by_id};
-use crate::value::prose::{called, joined, listing, ours, prose};
+use crate::value::prose::{called, count, joined, listing, ours, prose};
 
 /// Which remedies go into a plan. By default, the best of each error finding, if that is safe.
 #[derive(Clone, Debug, Default)]
@@ -100,6 +100,13 @@ impl Analysis {
         }
         let plan = Plan::new(wanted, choice.max_risk);
         let mut notes = Vec::new();
+        if let ignored @ 1.. = self.ignored().count() {
+            notes.push(
+                masker
+                    .show(prose!("the configuration keeps {} out of the plan", count(ignored, "finding")))
+                    .to_string(),
+            );
+        }
         if !other_rules.is_empty() {
             notes.push(
                 masker

@@ -16,6 +16,7 @@ pub struct Request<'a> {
     pub limits: Limits,
     pub ticket: Ticket,
     pub selection: Selection,
+    pub config: std::sync::Arc<super::config::Config>,
 
     pub observer: &'a dyn Observer,
 }

@@ -62,7 +62,8 @@ fn stored(revision: &Revision) -> Option<Value> {
 
 fn rebuilt(revision: &Revision) -> Value {
     let Content { values, manifest, hooks, notes, .. } = revision.content();
-    let (chart, version) = split_chart(&revision.chart);
+    let (chart, version) = super::name_and_version(&revision.chart);
+    let version = version.unwrap_or_default();
     let metadata = Value::map([
         ("name", chart.into()),
         ("version", version.into()),
@@ -111,22 +112,4 @@ fn hook(hook: Hook) -> Value {
 fn without_empty<const N: usize>(fields: [(&str, Value); N]) -> Value {
     let filled = fields.into_iter().filter(|(_, value)| !value.is_zero() || value.entries().next().is_some());
     Value::Map(filled.map(|(key, value)| (key.into(), value)).collect())
-}
-
-/// A chart's name and version. Both may have hyphens, but only the version has a number and a dot after one.
-fn split_chart(chart: &str) -> (&str, &str) {
-    let starts_version = |rest: &str| {
-        rest.trim_start_matches('v').split_once('.').is_some_and(|(major, _)| major.parse::<u64>().is_ok())
-    };
-    let at = chart.match_indices('-').map(|(at, _)| at).find(|at| starts_version(&chart[at + 1..]));
-    at.map_or((chart, ""), |at| (&chart[..at], &chart[at + 1..]))
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_chart_is_split_where_its_version_begins() {
-        assert_eq!(super::split_chart("k8s-2-agent-v1.2.0-rc-1.1"), ("k8s-2-agent", "v1.2.0-rc-1.1"));
-        assert_eq!(super::split_chart("shop"), ("shop", ""));
-    }
 }

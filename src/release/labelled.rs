@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::belonging::labels_of;
-use super::{Cluster, Release, claim_of};
+use super::{Cluster, Release, claim_of, name_and_version};
 
 #[derive(Clone, Debug)]
 pub struct LabelledChart {
@@ -31,11 +31,7 @@ impl Cluster {
         }
         let mut charts = Vec::from_iter(charts);
         charts.sort_by_key(|(chart, (count, _))| {
-            let name = chart
-                .match_indices('-')
-                .map(|(at, _)| chart.split_at(at))
-                .find(|(_, rest)| rest[1..].trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()));
-            let name = name.map_or(chart.as_str(), |(name, _)| name);
+            let (name, _) = name_and_version(chart);
             (name != release.name, !release.name.contains(name), std::cmp::Reverse(*count))
         });
         charts.into_iter().map(|(chart, (_, app_version))| LabelledChart { chart, app_version }).collect()

@@ -3,6 +3,7 @@
 mod apis;
 mod belonging;
 pub mod changes;
+mod chart_name;
 mod claim;
 mod client;
 mod cluster;
@@ -38,6 +39,7 @@ mod values;
 mod view;
 pub mod webhooks;
 
+pub use chart_name::name_and_version;
 pub use claim::{ApplyPolicy, Claim, Claims, Ignored};
 pub use client::{Client, Refusal};
 pub use cluster::Cluster;

@@ -16,6 +16,7 @@ pub struct Summary {
     pub status: Status,
     pub chart: String,
     pub app_version: String,
+    pub kube_range: Option<String>,
     pub description: String,
     pub updated: Option<Timestamp>,
     pub updated_text: String,

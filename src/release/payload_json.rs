@@ -62,6 +62,7 @@ static METADATA: Select = Select::pick(&[
     ("name", All),
     ("version", All),
     ("appVersion", All),
+    ("kubeVersion", All),
     ("annotations", Select::pick(&[("fleet.cattle.io/bundle-id", All)])),
 ]);
 static NOTES: Select = Select::pick(&[("notes", All)]);
@@ -98,6 +99,7 @@ pub fn summary_of(info: &Value, metadata: &Value) -> Summary {
         status: Status::parse(info["status"].str()),
         chart: metadata["name"].filled().map_or(String::new(), |name| format!("{name}-{}", metadata["version"].text())),
         app_version: metadata["appVersion"].text().into(),
+        kube_range: metadata["name"].filled().map(|_| metadata["kubeVersion"].text().into()),
         description: info["description"].str().into(),
         updated: updated.time(),
         updated_text: updated.str().into(),

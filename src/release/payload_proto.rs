@@ -63,6 +63,8 @@ struct Metadata {
     version: String,
     #[prost(string, tag = "13")]
     app_version: String,
+    #[prost(string, tag = "17")]
+    kube_version: String,
 }
 
 #[derive(Message)]
@@ -134,6 +136,7 @@ pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
         status: Status::from_code(info.status.map_or(0, |status| status.code)),
         chart: format!("{}-{}", chart.name, chart.version),
         app_version: chart.app_version,
+        kube_range: Some(chart.kube_version),
         description: info.description,
         updated,
         updated_text: updated.map(|time| time.to_string()).unwrap_or_default(),

@@ -23,6 +23,8 @@ pub struct Revision {
     /// Name and version, joined as Helm prints them.
     pub chart: String,
     pub app_version: String,
+    /// The chart's `kubeVersion`: empty if it has none, and None if its metadata was not seen.
+    pub kube_range: Option<String>,
     pub description: String,
     pub updated: Option<Timestamp>,
     /// The same time with the client's offset, as Helm prints it.
@@ -96,6 +98,7 @@ impl From<Summary> for Revision {
             status: summary.status,
             chart: summary.chart,
             app_version: summary.app_version,
+            kube_range: summary.kube_range,
             description: summary.description,
             updated: summary.updated,
             updated_text: summary.updated_text,

@@ -77,6 +77,14 @@ pub fn fields(
     stated_fields(view, revision, document, live, &paths)
 }
 
+/// Whether these actions write a field. A list item or a whole list is often written for one value in it.
+pub fn writes(actions: &[Action], path: &Path) -> bool {
+    actions.iter().any(|action| match action {
+        Action::Patch(patch) => patch.writes().any(|edit| edit.path.overlaps(path)),
+        _ => false,
+    })
+}
+
 /// Sets each of these fields as the document states it, or removes it where the document does not.
 pub fn stated_fields(
     view: &View,

@@ -91,6 +91,7 @@ pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has
     let mut finding =
         Finding::new(Severity::Error, summary).since(conflicts.iter().filter_map(|conflict| conflict.entry.time).min());
     finding.paths = conflicts.iter().map(|conflict| conflict.path.clone()).collect();
+    finding.managers = conflicts.iter().map(|conflict| Some(conflict.entry.manager.clone())).collect();
     for Conflict { path, entry } in conflicts.iter().take(10) {
         finding = finding.cite(live.object.place_of(path), prose!("{}, owned by {}", path, called(&entry.manager)));
     }

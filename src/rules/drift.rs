@@ -1,10 +1,11 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::support::advice::UNNUMBERED;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::drivers::argo_cd;
 use crate::dump::Lookup;
 use crate::kube::Kind;
+use crate::release::Live;
 use crate::release::drift::{self, Cause, Drift, Inferred};
 use crate::repair::{Remedy, Risk, catalogue, restore};
 use crate::value::prose::{Prose, ToProse, called, count, listing, ours, prose};
@@ -24,12 +25,36 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let compared = case.drift_by_object().filter_map(|entries| of_object(case, entries));
-    compared.chain(drift::infer(case.view).iter().filter_map(without_manifest)).collect()
+    let mut findings = Vec::new();
+    for entries in case.drift_by_object() {
+        let groups = by_ignore(case, entries.iter());
+        let accepted: Vec<_> = groups.range(Some(0)..).flat_map(|(_, edits)| edits.iter().copied()).collect();
+        findings.extend(groups.values().filter_map(|edits| of_object(case, edits, &accepted)));
+    }
+    for Inferred { live, entries } in &drift::infer(case.view) {
+        let groups = by_ignore(case, entries.iter().map(|(entry, _)| entry));
+        findings.extend(groups.values().filter_map(|edits| without_manifest(live, edits)));
+    }
+    findings
 }
 
-fn without_manifest(Inferred { live, entries }: &Inferred) -> Option<Finding> {
-    let edits: Vec<_> = entries.iter().map(|(entry, _)| entry).filter(|entry| entry.cause == Cause::Edit).collect();
+/// One object's edits, by the entry of the configuration that ignores them. Each group makes a finding of its own,
+/// so that an accepted edit neither hides another nor is undone with it.
+fn by_ignore<'d>(case: &Case, entries: impl Iterator<Item = &'d Drift>) -> BTreeMap<Option<usize>, Vec<&'d Drift>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for edit in entries.filter(|entry| entry.cause == Cause::Edit && !entry.is_whole_object()) {
+        let alone = with_fields(Finding::default().under(&ENTRY).of(case.release).about(&edit.object), &[edit]);
+        groups.entry(case.config.ignore_of(&alone, case.view.cluster)).or_default().push(edit);
+    }
+    groups
+}
+
+fn with_fields(mut finding: Finding, edits: &[&Drift]) -> Finding {
+    (finding.paths, finding.managers) = edits.iter().map(|edit| (edit.path().clone(), edit.manager.clone())).unzip();
+    finding
+}
+
+fn without_manifest(live: &Live, edits: &[&Drift]) -> Option<Finding> {
     let id = &edits.first()?.object;
     let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
     let summary = prose!(
@@ -47,12 +72,10 @@ fn without_manifest(Inferred { live, entries }: &Inferred) -> Option<Finding> {
     for edit in edits.iter().take(10) {
         finding = finding.cite(live.object.place_of(edit.path()), edit.path().to_prose());
     }
-    finding.paths = edits.iter().map(|edit| edit.path().clone()).collect();
-    Some(finding)
+    Some(with_fields(finding, edits))
 }
 
-fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
-    let edits: Vec<_> = entries.iter().filter(|entry| entry.cause == Cause::Edit && !entry.is_whole_object()).collect();
+fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift]) -> Option<Finding> {
     let (id, base) = (&edits.first()?.object, case.view.base()?);
     let Lookup::Found(live) = case.view.live(id) else { return None };
     let manifest = case.view.manifest(base).ok()?;
@@ -67,7 +90,7 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     let summary = prose!("{} was edited outside Helm in {}{}", id, count(edits.len(), "field"), by);
     let mut finding =
         Finding::new(Severity::Warning, summary).about(id).since(edits.iter().filter_map(|edit| edit.time).min());
-    finding.paths = edits.iter().map(|edit| edit.path().clone()).collect();
+    finding = with_fields(finding, edits);
     if may_be_scaled {
         finding = finding
             .detail("The replicas may be an autoscaler's doing: neither autoscalers nor managedFields were collected.");
@@ -94,9 +117,13 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
         .is_some_and(|retry| retry.immutable.iter().any(|field| edits.iter().any(|edit| edit.path().overlaps(field))));
     if !restorable {
         finding = finding.detail("The API server does not allow the stated value to be put back.");
-    } else if let Some(actions) = restore::fields(case.view, base, document, &live, &entries.iter().collect::<Vec<_>>())
-    {
-        finding = finding.remedy(Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, actions));
+    } else if let Some(actions) = restore::fields(case.view, base, document, &live, edits) {
+        finding = match accepted.iter().find(|edit| restore::writes(&actions, edit.path())) {
+            Some(kept) => {
+                finding.detail(prose!("No repair is offered: it would also undo the ignored edit to {}.", kept.path()))
+            }
+            None => finding.remedy(Remedy::new(&catalogue::RESTORE_FIELDS, Risk::Disruptive, title, actions)),
+        };
     }
     if id.kind.is("Secret") {
         finding =

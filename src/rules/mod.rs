@@ -9,6 +9,7 @@ mod argo_sync_failed;
 mod chart_unavailable;
 mod claim_smaller_than_template;
 mod cluster_unreachable;
+pub mod config;
 mod dangling_reference;
 mod drift;
 mod flux_not_ready;
@@ -21,6 +22,7 @@ mod hook_failed;
 mod immutable_field;
 mod immutable_field_owned;
 mod invalid_object;
+mod known_issue;
 mod kube_version_unsupported;
 mod label_payload_mismatch;
 mod last_revision_failed;
@@ -55,12 +57,14 @@ mod values_dropped;
 mod webhook_unavailable;
 mod workload_unhealthy;
 
+pub use support::advice::RETRY;
 pub use support::blockers::for_blocker;
 pub use support::case::{Case, Overview};
 pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
 
 use crate::repair::RemedyKind;
 pub use support::classify::for_error;
+pub use support::other_server::{for_hooks_on_later_server, for_later_server, for_unsupported_server};
 pub use support::why::pods_below;
 
 pub const RULES: &[&Rule] = &[
@@ -117,6 +121,7 @@ pub const RULES: &[&Rule] = &[
     &argo_sync_failed::ENTRY,
     &argo_out_of_sync::ENTRY,
     &stale_records::ENTRY,
+    &known_issue::ENTRY,
 ];
 
 /// One kind of fault: how to find it, and what to tell of it.

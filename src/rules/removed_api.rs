@@ -1,5 +1,6 @@
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::{Gap, Scope};
+use crate::kube::Version;
 use crate::kube::removed::removal;
 use crate::release::failure::Cause;
 use crate::release::{Document, Format, Manifest, Payload, Revision};
@@ -43,7 +44,7 @@ fn check(case: &Case) -> Vec<Finding> {
         );
         let mut finding = Finding::new(Severity::Error, summary)
 .involving(unserved.iter().map(|document| &document.id))
-            .remedy(rewrite(case, base, manifest, &unserved))
+            .remedy(rewrite(case, base, manifest, &unserved, case.view.cluster.least_server_version()))
             .do_not("Do not roll back or uninstall first: both fail on the same manifest, and leave the release pending or uninstalling.");
         let lost: Vec<_> =
             unserved.iter().filter_map(|document| case.view.lost_definition(&document.id.kind)).collect();
@@ -104,7 +105,14 @@ fn from_error(case: &Case) -> Vec<Finding> {
     found.into_iter().collect()
 }
 
-fn rewrite(case: &Case, base: &Revision, manifest: &Manifest, documents: &[&Document]) -> Option<Remedy> {
+/// To the APIs that `server` has.
+pub(super) fn rewrite(
+    case: &Case,
+    base: &Revision,
+    manifest: &Manifest,
+    documents: &[&Document],
+    server: Option<Version>,
+) -> Option<Remedy> {
     if base.payload != Payload::Intact || case.release.storage.format != Format::Helm3 {
         return None;
     }
@@ -115,8 +123,7 @@ fn rewrite(case: &Case, base: &Revision, manifest: &Manifest, documents: &[&Docu
             .get(&document.id)
             .map(|object| object.api_version.as_str())
             .filter(|live| *live != old && !live.is_empty());
-        let new = removal(old, kind)
-            .map_or(live_version, |removal| removal.successor(kind, case.view.cluster.least_server_version()));
+        let new = removal(old, kind).map_or(live_version, |removal| removal.successor(kind, server));
         // The value may stand on the line after its key.
         let key_line = manifest.line_of(document, "apiVersion");
         let line = key_line + manifest.text.lines().skip(key_line - 1).take(2).position(|line| line.contains(old))?;

@@ -10,6 +10,7 @@
 //! | A number, a time, an object's id, a status, other `Prose`, [`ours`] | as it is |
 //! | A `Path`, or [`called`] for a container, key, manager, chart or reason | unless it is a known secret |
 //! | [`said`] or [`excerpt`], for what Helm, the server or a log said | less its credentials |
+//! | [`configured`], for what a team wrote in its configuration | less its credentials, under `--strict` too |
 //! | Any other string | less its credentials; not at all under `--strict`, unless it is a name or a setting |
 
 use std::borrow::Cow;
@@ -29,6 +30,7 @@ pub enum Span {
     Name(Text),
     Quote(Text),
     Message(Text),
+    Configured(Text),
     /// A message, on one line and shortened to so many characters once it is masked.
     Excerpt(Text, usize),
 }
@@ -134,6 +136,7 @@ impl Prose {
     pub fn unmasked(&self) -> String {
         let text = |span: &Span| match span {
             Span::Own(text) => text.to_string(),
+            Span::Configured(text) => text.to_string(),
             Span::Name(text) | Span::Quote(text) | Span::Message(text) | Span::Excerpt(text, _) => text.to_string(),
         };
         self.0.iter().map(text).collect()
@@ -153,6 +156,11 @@ pub fn called(name: impl AsRef<str>) -> Prose {
 /// What Helm, the server, a controller or a log said, in full.
 pub fn said(text: impl AsRef<str>) -> Prose {
     Prose::of(text.as_ref(), Span::Message)
+}
+
+/// What the user wrote in a configuration. It is not from the dump, so the strict level need not doubt it.
+pub fn configured(text: impl AsRef<str>) -> Prose {
+    Prose::of(text.as_ref(), Span::Configured)
 }
 
 /// A message on one line. A long one loses its middle.

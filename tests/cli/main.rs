@@ -8,11 +8,13 @@ mod blame;
 mod builder;
 mod compare;
 mod compatibility;
+mod config;
 mod docs;
 mod helm_commands;
 mod layers;
 mod manners;
 mod plan;
+mod preflight;
 mod redact;
 mod secrets;
 mod thin;
@@ -27,7 +29,11 @@ pub const UMBRELLA: [&str; 2] = ["fixtures/stuck-umbrella/before.yaml.gz", "fixt
 
 pub fn command(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_helm-forensics"));
-    command.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("CLICOLOR_FORCE").args(arguments);
+    command
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("HELM_FORENSICS_CONFIG")
+        .args(arguments);
     command
 }
 

@@ -85,12 +85,14 @@ pub fn reveals(bytes: &[u8], secret: &str) -> bool {
 
 /// What a command needs, or can show more with, beyond its usage line.
 const VARIANTS: &[(&str, &[&str])] = &[
+    ("analyze", &["", "--rows releases"]),
     ("diff", &["", "--to 2", "--values <VALUES>"]),
     ("blame", &["", "--value *"]),
     ("get values", &["--all"]),
     ("status", &["--show-desc --show-resources", "--helm-version 4.2.0"]),
     ("plan", &["--rule drift --rule last-revision-failed --max-risk destructive"]),
-    ("predict", &["--rollback 1", "--uninstall", "--manifest <MANIFEST>"]),
+    ("preflight", &["--to-kube 1.40 --to-helm 4"]),
+    ("predict", &["--rollback 1", "--rollback 1 --server-side", "--uninstall", "--manifest <MANIFEST>"]),
 ];
 
 /// The words after `path` with which clap's help says that it can be run, in each of its formats.
@@ -163,11 +165,14 @@ fn written(line: &str, flag: &str, [before, after]: &[Dump; 2]) -> Vec<u8> {
         })
         .collect();
     arguments.extend(["-v", "--error", "UPGRADE FAILED: quiet-ticket --token hush-ticket"]);
-    arguments.extend(Some(flag).filter(|flag| !flag.is_empty()));
+    arguments.extend(flag.split_whitespace());
     let output = command(&arguments).output().unwrap();
     // Not every part of `get` has every format.
     let complaint = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() || complaint.contains("-o go with"), "{line}: {complaint}");
+    assert!(
+        output.status.success() || complaint.contains("-o go with") || complaint.contains("--rows needs"),
+        "{line}: {complaint}"
+    );
     let files = walkdir::WalkDir::new(&folder).into_iter().filter_map(|file| std::fs::read(file.unwrap().path()).ok());
     [output.stdout, output.stderr].into_iter().chain(files).collect::<Vec<_>>().join(&b'\n')
 }
@@ -198,6 +203,26 @@ fn no_command_shows_free_text_or_an_address_when_strict() {
     for line in readers() {
         let output = written(&line, "--strict", &dumps);
         for planted in ["hush", "quiet", "10.9.8.7"] {
+            assert!(!reveals(&output, planted), "{line} shows {planted}:\n{}", String::from_utf8_lossy(&output));
+        }
+    }
+}
+
+#[test]
+fn no_command_shows_what_the_configuration_calls_secret() {
+    let dumps = [dump("1-live"), dump("2-live")];
+    let config = crate::config::File::of(
+        "mask: {keys: [region]}
+ignore: [{object: ConfigMap, reason: 'It holds hush-value1'}]
+knownIssues:
+- {id: A, when: \"values.copy == 'hush-value2'\", summary: 'It is hush-value2', advice: 'Use --token hush-advice'}
+- {id: B, when: 'values[values.copy] == 1 || values.copy < 1', summary: b}
+- {id: C, when: \"values['hush-value2'] == 1\", summary: c}",
+    );
+    assert!(reveals(&written("diff shop <DUMP>", "", &dumps), "quiet-env"));
+    for line in readers() {
+        let output = written(&line, &format!("--config {}", config.path()), &dumps);
+        for planted in ["hush", "quiet-env"] {
             assert!(!reveals(&output, planted), "{line} shows {planted}:\n{}", String::from_utf8_lossy(&output));
         }
     }

@@ -9,4 +9,5 @@ mod collect;
 mod differential;
 mod fixtures;
 mod plugin;
+mod preflight;
 mod repairs;

@@ -73,6 +73,7 @@ fn write(report: &Report, _: &Context) -> String {
     }
     let dump = &report.dump;
     text += &format!("## The dump\n\nIt holds {}.\n\n", escape(&dump.holds()));
+    text += &bullets(report.configuration_notes(true).iter().map(|note| escape(note)));
     let problems = dump
         .problems
         .iter()

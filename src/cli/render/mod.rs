@@ -2,6 +2,7 @@
 
 mod blame;
 pub mod comparison;
+mod configured;
 pub mod diff;
 pub mod explain;
 pub mod helm;
@@ -12,9 +13,11 @@ mod ndjson;
 pub mod page;
 mod phrases;
 pub mod prediction;
+mod preflight;
 mod text;
 pub mod timeline;
 
+pub use ndjson::Rows;
 use serde::Serialize;
 
 pub use crate::query::model::Report;
@@ -32,6 +35,7 @@ pub struct Renderer {
 pub struct Context<'a> {
     pub verbose: bool,
     pub labels: &'a [(String, String)],
+    pub rows: Rows,
     /// The paths and flags that make another command see the same dump, quoted for a shell.
     pub same_input: &'a str,
     /// Empty but for the HTML report.
@@ -60,6 +64,8 @@ fn schemas() -> Vec<(&'static str, schemars::Schema)> {
         ("blame", schema::<crate::query::blame::BlameReport>()),
         ("compare", schema::<crate::query::compare::ComparisonReport>()),
         ("timeline", schema::<crate::query::timeline::TimelineReport>()),
+        ("preflight", schema::<crate::query::preflight::PreflightReport>()),
+        ("config", crate::query::config::schema().try_into().unwrap()),
         ("diff", schema::<crate::query::diff::DiffReport>()),
         ("predict", schema::<crate::query::predict::PredictionReport>()),
     ]

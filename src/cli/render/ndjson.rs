@@ -1,40 +1,98 @@
-//! One flat row for each finding, so that a fleet's reports can be joined and queried.
+//! One flat row for each finding or each release, so that a fleet's reports can be joined and queried.
+
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
 use super::{Context, Renderer, Report};
+use crate::query::model::{FindingReport, ReleaseReport};
 use crate::query::terms::text::visible;
+use crate::query::terms::{Severity, Shown, name_and_version};
 
 pub const ENTRY: Renderer = Renderer { name: "ndjson", write };
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Rows {
+    #[default]
+    Findings,
+    Releases,
+}
+
 fn write(report: &Report, context: &Context) -> String {
-    let rows = report.findings.iter().map(|finding| {
-        let (release, object, remedy) = (finding.release.as_ref(), finding.objects.first(), finding.remedies.first());
-        let mut row = json!({
-            "schemaVersion": report.schema_version,
-            "toolVersion": report.tool_version,
-            "inputSha256": report.dump.inputs.iter().map(|input| input.sha256.as_str()).collect::<Vec<_>>().join(","),
-            "capturedAt": report.dump.captured_at,
-            "kubernetes": report.dump.kubernetes,
-            "id": finding.id,
-            "causedBy": finding.caused_by,
-            "rule": finding.rule,
-            "severity": finding.severity,
-            "inferred": finding.inferred,
-            "namespace": release.map(|release| release.namespace.as_str()).or(object.map(|id| id.namespace.as_str())),
-            "release": release.map(|release| &release.name),
-            "object": object.map(ToString::to_string),
-            "summary": finding.summary,
-            "since": finding.since,
-            "remedy": remedy.map(|remedy| remedy.id),
-            "risk": remedy.map(|remedy| remedy.risk),
-        });
+    let severities = report.findings.iter().map(|finding| (&finding.id, finding.severity)).collect();
+    let rows: Vec<_> = match context.rows {
+        Rows::Findings => report.findings.iter().map(of_finding).collect(),
+        Rows::Releases => report.releases.iter().map(|release| of_release(release, report, &severities)).collect(),
+    };
+    let of_dump = json!({
+        "schemaVersion": report.schema_version,
+        "toolVersion": report.tool_version,
+        "inputSha256": report.dump.inputs.iter().map(|input| input.sha256.as_str()).collect::<Vec<_>>().join(","),
+        "capturedAt": report.dump.captured_at,
+        "kubernetes": report.dump.kubernetes,
+    });
+    let line = |own: &Value| {
+        let mut row = of_dump.clone();
+        for (column, value) in own.as_object().into_iter().flatten() {
+            row[column] = value.clone();
+        }
         // A label never replaces one of our own columns.
         for (key, value) in context.labels {
             let column = if row.get(key).is_some() { format!("label_{key}") } else { key.clone() };
             row[column] = Value::from(value.as_str());
         }
         visible(&row.to_string()).into_owned() + "\n"
-    });
-    rows.collect()
+    };
+    rows.iter().map(line).collect()
+}
+
+fn of_finding(finding: &FindingReport) -> Value {
+    let (release, object, remedy) = (finding.release.as_ref(), finding.objects.first(), finding.remedies.first());
+    json!({
+        "id": finding.id,
+        "causedBy": finding.caused_by,
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "inferred": finding.inferred,
+        "namespace": release.map(|release| release.namespace.as_str()).or(object.map(|id| id.namespace.as_str())),
+        "release": release.map(|release| &release.name),
+        "object": object.map(ToString::to_string),
+        "summary": finding.summary,
+        "since": finding.since,
+        "remedy": remedy.map(|remedy| remedy.id),
+        "risk": remedy.map(|remedy| remedy.risk),
+        "knownIssue": finding.known_issue,
+    })
+}
+
+/// The chart is the newest revision's, as in `helm list`. After a failed upgrade, the last that worked may still run.
+fn of_release(release: &ReleaseReport, report: &Report, severities: &HashMap<&Shown, Severity>) -> Value {
+    let revisions = || release.revisions.iter().filter(|_| !release.rendered);
+    let newest =
+        revisions().rfind(|revision| revision.chart.is_empty() || release.chart.as_ref() == Some(&revision.chart));
+    let worked = revisions().find(|revision| Some(revision.revision) == release.last_working_revision);
+    let labelled = release.observed.as_ref().filter(|_| release.chart.is_none());
+    let chart = release.chart.as_ref().or(labelled.and_then(|observed| observed.charts.first()));
+    let (name, version) = chart.map(|chart| name_and_version(chart)).unzip();
+    let app_version = newest.map(|revision| &revision.app_version).filter(|version| !version.is_empty());
+    let count = |wanted| release.findings.iter().filter(|id| severities.get(id) == Some(&wanted)).count();
+    let ignored = report.ignored.iter().filter_map(|one| one.release.as_ref());
+    json!({
+        "release": release.name,
+        "namespace": release.namespace,
+        "storage": release.storage.format,
+        "chart": name,
+        "chartVersion": version.flatten(),
+        "chartFromLabels": chart.is_some() && (release.chart.is_none() || release.rendered),
+        "appVersion": app_version.or(labelled.and_then(|observed| observed.app_version.as_ref())),
+        "revision": newest.map(|revision| revision.revision),
+        "status": newest.map(|revision| revision.status),
+        "lastWorkingChartVersion": worked.and_then(|revision| name_and_version(&revision.chart).1),
+        "verdict": release.verdict,
+        "summary": release.summary,
+        "drivenBy": release.driven_by,
+        "errors": count(Severity::Error),
+        "warnings": count(Severity::Warning),
+        "ignored": ignored.filter(|of| of.name == *release.name && of.namespace == *release.namespace).count(),
+    })
 }

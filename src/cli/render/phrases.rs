@@ -138,8 +138,9 @@ impl ReleaseReport {
 
     /// The entries that belong under a finding, which are its object's edits.
     pub fn drift_of(&self, finding: &FindingReport) -> Vec<&DriftReport> {
-        let belongs =
-            |entry: &&DriftReport| entry.cause == Cause::Edit && finding.objects.first() == Some(&entry.object);
+        let belongs = |entry: &&DriftReport| {
+            entry.cause == Cause::Edit && !entry.ignored && finding.objects.first() == Some(&entry.object)
+        };
         self.drift.iter().filter(|_| finding.rule == "drift").filter(belongs).collect()
     }
 }

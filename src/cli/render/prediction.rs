@@ -1,7 +1,7 @@
 //! What `predict` prints.
 
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
-use crate::query::predict::{Outcome, PredictionReport};
+use crate::query::predict::{BlockerReport, Outcome, PredictionReport};
 use crate::query::terms::ObjectId;
 use crate::query::terms::text::listing;
 
@@ -35,21 +35,7 @@ impl PredictionReport {
         page.hang(DIM, "With       ", &format!("{}, by {}{base}", self.helm, self.method));
         self.missing.iter().for_each(|missing| page.hang(YELLOW, "Missing    ", missing));
         for blocker in &self.blockers {
-            page.blank();
-            page.hang(RED, "Blocker    ", &format!("{}. [{}]", blocker.summary, blocker.rule));
-            blocker.details.iter().for_each(|detail| page.hang(PLAIN, "           ", detail));
-            blocker.advice.iter().for_each(|advice| page.hang(GREEN, "  Advice   ", advice));
-            if let Some(remedy) = blocker.remedies.first() {
-                page.hang(GREEN.bold(), "  Fix      ", &remedy.label());
-                if verbose || remedy.commands.iter().all(|command| !command.contains('\n')) {
-                    page.blank();
-                    remedy.commands.iter().for_each(|command| page.line(PLAIN, command));
-                    page.blank();
-                } else {
-                    page.line(DIM, "           It is a script, which -v prints.");
-                }
-                remedy.afterwards.iter().for_each(|next| page.hang(GREEN, "  Then     ", next));
-            }
+            blocker.write(&mut page, verbose);
         }
         page.blank();
         if !self.blockers.is_empty() && !self.changes.is_empty() {
@@ -78,5 +64,35 @@ impl PredictionReport {
         let diffs = self.changes.iter().filter(|_| verbose || self.operation.as_str() != "the uninstall");
         diffs.for_each(|change| change.text.write(&mut page, "live", "predicted"));
         page.finish()
+    }
+}
+
+impl BlockerReport {
+    pub(super) fn write(&self, page: &mut Page, verbose: bool) {
+        page.blank();
+        page.hang(RED, "Blocker    ", &format!("{}. [{}]", self.summary, self.rule));
+        for detail in &self.details {
+            page.hang(PLAIN, "           ", detail);
+        }
+        for one in self.evidence.iter().take(if verbose { usize::MAX } else { 1 }) {
+            page.hang(DIM, "  Evidence ", &format!("{}:{} {}", one.place.file, one.place.line, one.note));
+        }
+        for advice in &self.advice {
+            page.hang(GREEN, "  Advice   ", advice);
+        }
+        let Some(remedy) = self.remedies.first() else { return };
+        page.hang(GREEN.bold(), "  Fix      ", &remedy.label());
+        if verbose || remedy.commands.iter().all(|command| !command.contains('\n')) {
+            page.blank();
+            for command in &remedy.commands {
+                page.line(PLAIN, command);
+            }
+            page.blank();
+        } else {
+            page.line(DIM, "           It is a script, which -v prints.");
+        }
+        for next in &remedy.afterwards {
+            page.hang(GREEN, "  Then     ", next);
+        }
     }
 }

@@ -89,6 +89,9 @@ fn opening(page: &mut Page, report: &Report, verbose: bool) {
     if runs.len() > shown {
         page.hang(YELLOW, "Problem  ", &format!("and {} more; -v lists them", runs.len() - shown));
     }
+    for note in report.configuration_notes(verbose) {
+        page.hang(BOLD, "Config   ", &note);
+    }
     report.error.iter().for_each(|error| page.hang(BOLD, "Error    ", &error.summary));
     page.blank();
     if report.releases.is_empty() {

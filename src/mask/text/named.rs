@@ -34,12 +34,12 @@ pub(super) struct Mention<'t> {
 
 pub fn find(text: &str) -> Vec<Found> {
     let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
-    let mut hints: Vec<_> = keys::HINT.ranges(text).collect();
+    let mut hints: Vec<_> = keys::HINT.ranges(text).chain(crate::mask::configured::hints(text)).collect();
     let has_secret = text.contains("Secret") && SECRET_KIND.is_match(text);
     if has_secret {
         hints.extend(SECRET_DATA.ranges(text));
-        hints.sort_by_key(|hint| hint.start);
     }
+    hints.sort_by_key(|hint| hint.start);
     let (mut found, mut done, mut line) = (Vec::new(), 0, 0..line_end(text, 0));
     for hint in hints {
         if hint.start < done {

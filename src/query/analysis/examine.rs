@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::ignored::Ignored;
 use super::observed::Observed;
 use crate::drivers::{Driven, Drivers};
 
@@ -11,6 +12,7 @@ use crate::mask::{Root, Secrets, ShownValue};
 use crate::release::drift::{self, Change, Drift, Inferred};
 use crate::release::predict::{Fate, Method, update};
 use crate::release::{Client, Revision, View};
+use crate::rules::config::{Config, Undecided};
 use crate::rules::{self, Case, Finding};
 
 use crate::value::Path;
@@ -33,6 +35,9 @@ pub struct Examination {
     pub partly_compared: Vec<ObjectId>,
     /// All that the rules looked for and could not read.
     pub gaps: Gaps,
+    pub ignored: Vec<Ignored>,
+    /// The known issues, by id, that the dump neither shows nor rules out.
+    pub undecided: Vec<(String, Undecided)>,
     pub(super) has_unready_workload: bool,
     pub(super) findings: Vec<Finding>,
     pub(super) listed: BTreeSet<ObjectId>,
@@ -52,7 +57,7 @@ pub struct Drifted {
 const STOCK_DESCRIPTIONS: &[&str] =
     &["", "Install complete", "Upgrade complete", "Uninstallation complete", "Deletion complete"];
 
-pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
+pub(super) fn examine(view: &View, drivers: &Drivers, config: &Config) -> Examination {
     let mut found = Examination {
         client: view.client,
         operator: None,
@@ -64,6 +69,8 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
         not_collected: Vec::new(),
         partly_compared: Vec::new(),
         gaps: Gaps::default(),
+        ignored: Vec::new(),
+        undecided: Vec::new(),
         has_unready_workload: false,
         findings: Vec::new(),
         listed: view.listed(),
@@ -72,12 +79,14 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
     if !view.cluster.selection.includes(view.release) {
         return found;
     }
-    let case = Case::new(view, drivers);
+    let mut case = Case::new(view, drivers);
+    case.config = config;
     // Marks that Argo CD left before Helm took the release back show no driver.
     let is_current =
         |driven: &&Driven| driven.object.is_some() || view.cluster.rendered_before_helm(view.release).is_none();
     found.operator = case.driven.as_ref().filter(is_current).map(ToProse::to_prose);
     found.findings = rules::check_release(&case);
+    found.undecided = case.undecided.take();
     found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries)).collect();
     found.drift.extend(drift::infer(view).iter().flat_map(|inferred| with_earlier_values(view, inferred)));
     let is_thin = case.survey.is_none() || view.gaps().complete(found.need()).is_err();
@@ -95,6 +104,7 @@ pub(super) fn examine(view: &View, drivers: &Drivers) -> Examination {
     };
     if view.release.revisions.iter().any(has_free_text)
         || !found.findings.is_empty()
+        || !found.undecided.is_empty()
         || found.observed.is_some()
         || view.cluster.is_troubled(view.release)
     {

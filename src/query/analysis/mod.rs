@@ -2,6 +2,7 @@
 
 mod chain;
 mod examine;
+mod ignored;
 mod observed;
 mod report;
 mod requests;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub use chain::Linked;
 pub use examine::{Drifted, Examination};
+pub use ignored::{IgnoredReport, UncheckedReport};
 
 use requests::Requests;
 use verdict::Standing;
@@ -32,6 +34,8 @@ pub struct Analysis {
     pub(super) releases: Vec<Examined>,
     /// In the order of their releases, each cause before its effects.
     pub(super) findings: Vec<Linked>,
+    /// The ignored findings that belong to no release.
+    ignored_outside: Vec<ignored::Ignored>,
 
     pub(super) secrets: Secrets,
 }
@@ -71,12 +75,15 @@ impl Request<'_> {
     }
 
     pub(super) fn analysis(&self, reach: Reach) -> Result<Analysis, Error> {
-        let (inventory, drivers, mut examinations) = self.read(reach, &examine::examine)?;
-        let unattached = check_cluster(&inventory, &drivers, &mut examinations);
+        let (inventory, drivers, mut examinations) =
+            self.read(reach, &|view, drivers| examine::examine(view, drivers, &self.config))?;
+        let sift = |findings, ignored: &mut _| ignored::sift(&self.config, &inventory.cluster, findings, ignored);
+        let mut ignored_outside = Vec::new();
+        let unattached = sift(check_cluster(&inventory, &drivers, &mut examinations), &mut ignored_outside);
         let mut judged = Vec::new();
         for (release, mut found) in inventory.releases.iter().zip(examinations) {
             if inventory.cluster.selection.includes(release) {
-                let findings = chain::causes_first(std::mem::take(&mut found.findings));
+                let findings = chain::causes_first(sift(std::mem::take(&mut found.findings), &mut found.ignored));
                 let (standing, summary) = verdict::of(release, &found, &findings);
                 judged.push((Examined { release: release.clone(), found, standing, summary }, findings));
             }
@@ -89,7 +96,7 @@ impl Request<'_> {
         }
         let findings =
             chain::link(chain::causes_first(unattached).into_iter().chain(attached.into_iter().flatten()).collect());
-        Ok(Analysis { inventory, drivers, releases, findings, secrets })
+        Ok(Analysis { inventory, drivers, releases, findings, ignored_outside, secrets })
     }
 }
 

@@ -11,7 +11,7 @@ use crate::query::model::*;
 use crate::release::Cluster;
 use crate::repair::Remedy;
 use crate::rules::{self, Evidence};
-use crate::value::prose::{called, excerpt, joined, listing, ours, prose, span};
+use crate::value::prose::{called, configured, excerpt, joined, listing, ours, prose, span};
 
 const REDACT_COMMANDS: [&str; 2] = [
     "helm-forensics redact FILE... --out redacted.yaml           # hides recognised secrets",
@@ -41,6 +41,8 @@ impl Report {
             dump: DumpSummary::new(analysis, masker),
             releases: analysis.releases.iter().map(release).collect(),
             findings: analysis.findings.iter().map(|linked| FindingReport::new(cluster, linked, masker)).collect(),
+            ignored: analysis.ignored_reports(masker),
+            unchecked: analysis.unchecked_reports(masker),
             error: cluster.ticket.error.as_deref().map(|error| check_error(analysis, error)),
         }
     }
@@ -139,6 +141,7 @@ fn release(cluster: &Cluster, examined: &Examined, findings: Vec<Shown>, masker:
         time: entry.time.map(|time| masker.show(time)),
         actor: actor.as_ref().map(|actor| masker.show(actor)),
         on_upgrade: *fate,
+        ignored: found.ignored.iter().any(|one| one.covers(entry)),
     });
     let syncs = cluster.rendering_of(release).into_iter().flat_map(|rendering| &rendering.syncs).map(|sync| {
         SyncReport { id: sync.id, time: sync.time.map(|time| masker.show(time)), revision: masker.name(&sync.revision) }
@@ -201,6 +204,7 @@ impl FindingReport {
 
             advice: masker.each(&finding.advice),
             do_not: masker.each(&finding.do_not),
+            known_issue: finding.known_issue.as_ref().map(|id| masker.show(configured(id))),
         }
     }
 }
@@ -232,6 +236,9 @@ fn check_error(analysis: &Analysis, error: &str) -> ErrorCheck {
     let cluster = analysis.cluster();
     let is_overcome = analysis.releases.iter().any(|examined| cluster.has_overcome_error(&examined.release));
     let summary = match matching.as_slice() {
+        [] if analysis.ignored().any(|one| rules.contains(&one.finding.rule)) => {
+            "It fits a finding that the configuration ignores; -v shows it.".into()
+        }
         [] if is_overcome => "The release has been deployed since, so it is history.".into(),
         _ if rules.is_empty() => crate::query::explain::unknown(error),
         [only] if only.finding.evidence.iter().all(|one| one.place == cluster.error_place()) => {

@@ -86,6 +86,7 @@ pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -
         prose!("revision {} {}", newest.number, newest.status)
     };
     let state = if newest.chart.is_empty() { revision } else { prose!("{}, {}", revision, called(&newest.chart)) };
+    let has_ignored_fault = found.ignored.iter().any(|one| one.finding.severity == Severity::Error);
     let knows_newest = found.gaps.iter().all(|gap| gap.scope != Scope::History);
     match evidence {
         _ if newest.status == Status::Uninstalled && knows_newest => {
@@ -94,7 +95,7 @@ pub(super) fn of(release: &Release, found: &Examination, findings: &[Finding]) -
         Err(gaps) => {
             (Standing::Unknown, prose!("{}; {}{}", state, seen(newest.chart.is_empty()), first_of(release, &gaps)))
         }
-        Ok(complete) if newest.status == Status::Deployed && found.compared.is_some() => {
+        Ok(complete) if (newest.status == Status::Deployed || has_ignored_fault) && found.compared.is_some() => {
             (Standing::Healthy(complete), prose!("{}{}", state, remarks(release, found)))
         }
         Ok(_) => (Standing::Unknown, prose!("{}; its present state was not collected", state)),
@@ -126,6 +127,9 @@ fn remarks(release: &Release, found: &Examination) -> Prose {
     let routine = found.drift.iter().filter(|drifted| drifted.entry.cause == Cause::Routine).count();
     if routine > 0 {
         remarks += prose!("; {}", count(routine, "routine change"));
+    }
+    if !found.ignored.is_empty() {
+        remarks += prose!("; {} ignored", count(found.ignored.len(), "finding"));
     }
     if !found.not_collected.is_empty() {
         remarks += prose!("; {} not collected", count(found.not_collected.len(), "object"));

@@ -52,6 +52,15 @@ impl Findings {
         };
         let mut findings = Self::default();
         for linked in before.findings.iter().filter(|linked| !new.contains(&linked.id)) {
+            // It is still there, and only an ignore of the later dump covers it.
+            let is_it = |later: &Finding| {
+                let paths = &linked.finding.paths;
+                later.id() == linked.finding.id()
+                    && (paths.is_empty() || paths.iter().any(|path| later.paths.contains(path)))
+            };
+            if after.ignored().any(|one| is_it(&one.finding)) {
+                continue;
+            }
             match resolution(&linked.finding, before, after, pairs) {
                 Ok(Complete { .. }) => findings.resolved.push(change(linked, None)),
                 Err(gaps) => findings.unverified.push(change(linked, gaps.first().map(|gap| masker.show(lack(gap))))),
@@ -88,6 +97,11 @@ fn resolution(finding: &Finding, before: &Analysis, after: &Analysis, pairs: &Pa
         match now {
             Some(now) => gaps.extend(now.found.gaps.iter().filter(|gap| bears_on(finding, gap, was)).cloned()),
             None => gaps.extend(after.cluster().absence_of_records(&was.release).err()),
+        }
+        let undecided = now.iter().flat_map(|now| &now.found.undecided);
+        let mut of_issue = undecided.filter(|(id, _)| finding.known_issue.as_ref() == Some(id));
+        if let Some(gap) = of_issue.find_map(|(_, why)| why.gap.clone()) {
+            return Err(vec![gap]);
         }
         // A hook's Job may have been the only one, and a later revision that worked has got past it.
         let worked = now.and_then(|now| now.release.last_that_worked()).map(|revision| revision.number);

@@ -1,6 +1,5 @@
 //! `objects`: what a dump holds, as `kubectl get` would show it.
 
-mod pattern;
 mod state;
 
 use std::collections::BTreeSet;
@@ -8,7 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use pattern::Pattern;
+pub use crate::dump::Pattern;
 
 use super::{Error, Request};
 use crate::dump::{Object, Place};

@@ -3,7 +3,7 @@
 use crate::drivers::Drivers;
 use crate::kube::ObjectId;
 use crate::release::View;
-use crate::release::predict::{Operation, Prediction, predict};
+use crate::release::predict::{Operation, Prediction, predict_with};
 use crate::rules::{Case, Finding, for_blocker};
 use crate::value::Path;
 use crate::value::prose::{Prose, ToProse, prose};
@@ -18,9 +18,9 @@ pub struct Forecast {
 }
 
 impl Forecast {
-    pub fn new(view: &View, operation: Operation) -> Self {
-        let drivers = Drivers::read(view.dump);
-        let (prediction, case) = (predict(view, operation), Case::new(view, &drivers));
+    /// `server_side` is Helm 4's flag of that name.
+    pub fn new(view: &View, drivers: &Drivers, operation: Operation, server_side: Option<bool>) -> Self {
+        let (prediction, case) = (predict_with(view, operation, server_side), Case::new(view, drivers));
         let edits = case.survey.iter().flat_map(|survey| survey.edits()).filter(|edit| {
             let effect =
                 prediction.effects.iter().find(|effect| effect.object == edit.object && !effect.after.is_null());

@@ -5,13 +5,14 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use forecast::Forecast;
-pub use report::{Outcome, PredictionReport};
+pub(super) use forecast::Forecast;
+pub use report::{BlockerReport, Outcome, PredictionReport};
 
 use super::Error;
 use super::one_release::OneRelease;
 use super::request::read_text;
 
+use crate::drivers::Drivers;
 use crate::release::predict::Operation;
 use crate::release::{Manifest, Masks, View};
 
@@ -26,19 +27,29 @@ pub enum Intent {
 }
 
 impl OneRelease {
-    pub fn predict(&mut self, intent: &Intent) -> Result<PredictionReport, Error> {
+    pub fn predict(&mut self, intent: &Intent, server_side: Option<bool>) -> Result<PredictionReport, Error> {
         self.forget_rendering();
         let mut proposed = Manifest::default();
         if let Intent::Upgrade(path) = intent {
             proposed = read_manifest(&self.view(), path)?;
             self.propose(&proposed.text);
         }
-        let view = self.view();
-        let forecast = match intent {
-            Intent::Upgrade(_) => Forecast::new(&view, Operation::Upgrade(&proposed)),
-            Intent::Rollback(number) => Forecast::new(&view, Operation::Rollback(*number)),
-            Intent::Uninstall => Forecast::new(&view, Operation::Uninstall),
+        let mut view = self.view();
+        if server_side.is_some() && view.client.major() < 4 {
+            if view.client.major() == 2 {
+                return Err(Error::new("--server-side needs Helm 4, which cannot read this release's Helm 2 records"));
+            }
+            if !view.client.assumed {
+                return Err(Error::new("--server-side needs Helm 4; leave out --helm-version, or give 4"));
+            }
+            view.client.version.major = 4;
+        }
+        let operation = match intent {
+            Intent::Upgrade(_) => Operation::Upgrade(&proposed),
+            Intent::Rollback(number) => Operation::Rollback(*number),
+            Intent::Uninstall => Operation::Uninstall,
         };
+        let forecast = Forecast::new(&view, &Drivers::read(view.dump), operation, server_side);
 
         Ok(PredictionReport::new(&view, forecast, view.masker()))
     }

@@ -14,7 +14,7 @@ use crate::query::diff::{ObjectDiff, Pair};
 use crate::query::model::{InputSummary, RemedyReport};
 use crate::release::View;
 use crate::release::predict::{self, Effect, Loss};
-use crate::rules::ReleaseName;
+use crate::rules::{Evidence, Finding, ReleaseName};
 use crate::value::{Path, Value, diff};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -77,6 +77,23 @@ pub struct BlockerReport {
     pub remedies: Vec<RemedyReport>,
     pub advice: Vec<Shown>,
     pub details: Vec<Shown>,
+    pub evidence: Vec<Evidence<Shown>>,
+}
+
+impl BlockerReport {
+    pub fn new(finding: Finding, masker: Masker) -> Self {
+        let evidence =
+            finding.evidence.iter().map(|one| Evidence { place: one.place.clone(), note: masker.show(&one.note) });
+        Self {
+            rule: finding.rule,
+            remedies: finding.remedies.iter().map(|remedy| RemedyReport::new(remedy, masker)).collect(),
+            evidence: evidence.collect(),
+            objects: finding.objects,
+            summary: masker.show(finding.summary),
+            advice: masker.each(finding.do_not.iter().chain(&finding.advice)),
+            details: masker.each(&finding.details),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -205,14 +222,7 @@ impl PredictionReport {
         let having = |test: fn(&ObjectChange) -> bool| {
             changes.iter().filter(|change| test(change)).map(|change| change.object.clone()).collect()
         };
-        let blockers = blockers.into_iter().map(|finding| BlockerReport {
-            rule: finding.rule,
-            remedies: finding.remedies.iter().map(|remedy| RemedyReport::new(remedy, masker)).collect(),
-            objects: finding.objects,
-            summary: masker.show(finding.summary),
-            advice: masker.each(finding.advice.iter().chain(&finding.do_not)),
-            details: masker.each(&finding.details),
-        });
+        let blockers = blockers.into_iter().map(|finding| BlockerReport::new(finding, masker));
         let effects: HashMap<_, _> = prediction.effects.iter().map(|effect| (&effect.object, effect)).collect();
         let losses = prediction
             .losses

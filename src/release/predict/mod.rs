@@ -1,6 +1,7 @@
 //! What an upgrade, a rollback or an uninstall would do. It returns typed blockers, and knows no rule.
 
 mod blame;
+mod chart_range;
 mod client_side;
 mod hooks;
 mod losses;
@@ -17,14 +18,14 @@ pub use blame::Blame;
 pub use client_side::merge;
 pub use hooks::leftover_blocks;
 pub use losses::Loss;
-pub use operation::predict;
+pub use operation::{predict, predict_with};
 
 pub use server_side::Conflict;
 pub use update::{Fate, Update, update};
 
 use crate::dump::{Complete, Dump, Gap, GapCause, Gaps, Need, Scope};
-use crate::kube::ObjectId;
 use crate::kube::validation::Fault;
+use crate::kube::{ObjectId, Version};
 use crate::release::View;
 use crate::release::webhooks::Backend;
 use crate::release::{Manifest, Refusal, Revision};
@@ -53,6 +54,13 @@ pub enum Method {
 pub enum Blocker {
     History(Refusal),
     NoSuchRevision(u32),
+    /// `--install` takes the release for uninstalled, and the install then finds that it is not.
+    NameInUse,
+    /// The new chart is that of this revision, whose kubeVersion leaves the server out.
+    KubeVersion {
+        revision: u32,
+        server: Version,
+    },
     /// `revision` is None for the new chart.
     UnservedApi {
         object: ObjectId,
@@ -101,6 +109,8 @@ pub enum Blocker {
 pub enum Caution {
     /// The rollback goes to a revision that did not work.
     TargetFailed(u32),
+    /// This revision's chart does not accept the server, and the new manifest does not say which chart it is from.
+    KubeVersion(u32),
     /// A later revision's hook has run, and a rollback does not undo what it did.
     HookHasRun { revision: u32, hook: ObjectId },
     /// The upgrade deletes every object of these APIs, as when a chart was rendered without knowing of them.
@@ -190,31 +200,41 @@ impl Prediction {
 
     /// What the dump would need to hold for the outcome to be certain.
     pub fn missing(&self, dump: &Dump) -> Vec<Prose> {
-        let mut missing = Vec::new();
-        for gap in self.gaps.iter() {
-            let phrase = match (&gap.scope, gap.cause) {
-                (Scope::Object(id), GapCause::NotCollected) if id.namespace.is_empty() => {
-                    prose!("the {}", called(dump.plural(&id.kind)))
-                }
-                (Scope::Object(id), GapCause::NotCollected) => {
-                    prose!("the {} in {}", called(dump.plural(&id.kind)), called(&id.namespace))
-                }
-                (scope, GapCause::NotCollected) => scope.to_prose(),
-                (scope, GapCause::Masked) => prose!("an unmasked copy of {}", scope),
-                (scope, GapCause::Unreadable) => prose!("a readable copy of {}", scope),
-            };
-            if !missing.contains(&phrase) {
-                missing.push(phrase);
-            }
-        }
-        missing
+        missing(self.gaps(), dump)
     }
+
+    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.gaps.iter()
+    }
+}
+
+/// What the dump would need to hold to close these gaps.
+pub fn missing<'g>(gaps: impl Iterator<Item = &'g Gap>, dump: &Dump) -> Vec<Prose> {
+    let mut missing = Vec::new();
+    for gap in gaps {
+        let phrase = match (&gap.scope, gap.cause) {
+            (Scope::Object(id), GapCause::NotCollected) if id.namespace.is_empty() => {
+                prose!("the {}", called(dump.plural(&id.kind)))
+            }
+            (Scope::Object(id), GapCause::NotCollected) => {
+                prose!("the {} in {}", called(dump.plural(&id.kind)), called(&id.namespace))
+            }
+            (scope, GapCause::NotCollected) => scope.to_prose(),
+            (scope, GapCause::Masked) => prose!("an unmasked copy of {}", scope),
+            (scope, GapCause::Unreadable) => prose!("a readable copy of {}", scope),
+        };
+        if !missing.contains(&phrase) {
+            missing.push(phrase);
+        }
+    }
+    missing
 }
 
 impl Blocker {
     pub fn objects(&self) -> Vec<ObjectId> {
         match self {
             Self::History(_) | Self::NoSuchRevision(_) | Self::RecordTooLarge(_) => Vec::new(),
+            Self::NameInUse | Self::KubeVersion { .. } => Vec::new(),
             Self::NodePortTaken { object, holder: other, .. }
             | Self::NamespaceTerminating { object, namespace: other } => vec![other.clone(), object.clone()],
             Self::NotOwned(object) | Self::NotInBase(object) | Self::HookLeftover(object) => vec![object.clone()],
@@ -238,6 +258,12 @@ impl ToProse for Blocker {
             }
             Self::History(Refusal::NumberTaken) => {
                 prose!("a record that Helm cannot read holds the next revision's name: \"release: already exists\"")
+            }
+            Self::NameInUse => {
+                prose!("--install takes an old revision for the newest: \"cannot re-use a name that is still in use\"")
+            }
+            Self::KubeVersion { revision, server } => {
+                prose!("this is the chart of revision {}, whose kubeVersion does not include {}", revision, server)
             }
             Self::NoSuchRevision(number) => prose!("the release has no readable revision {}", number),
             Self::UnservedApi { object, api_version, revision } => {
@@ -285,6 +311,10 @@ impl ToProse for Blocker {
 impl ToProse for Caution {
     fn to_prose(&self) -> Prose {
         match self {
+            Self::KubeVersion(number) => prose!(
+                "The chart of revision {} has a kubeVersion that does not include this server. If the new chart has the same, Helm will refuse it.",
+                number
+            ),
             Self::TargetFailed(number) => {
                 prose!("Revision {} never worked, so going back to it may fail in the same way.", number)
             }

@@ -16,9 +16,15 @@ pub(super) struct Simulation<'a> {
     pub prediction: Prediction,
     /// An install first creates what the chart has in `crds/`, which `helm template` leaves out.
     installs_definitions: bool,
+    server_side: Option<bool>,
 }
 
 pub fn predict(view: &View, operation: Operation) -> Prediction {
+    predict_with(view, operation, None)
+}
+
+/// `server_side` is Helm 4's flag of that name; None is its default, `auto`.
+pub fn predict_with(view: &View, operation: Operation, server_side: Option<bool>) -> Prediction {
     let prediction = Prediction {
         method: Method::of(view, view.release.newest_visible()),
         base: None,
@@ -31,7 +37,8 @@ pub fn predict(view: &View, operation: Operation) -> Prediction {
         data_lost: Vec::new(),
         hooks: Vec::new(),
     };
-    let mut simulation = Simulation { view, prediction, installs_definitions: false };
+    let mut simulation = Simulation { view, prediction, installs_definitions: false, server_side };
+    simulation.follow(view.release.newest_visible());
     let ((), gaps) = view.tracking(|| match operation {
         Operation::Upgrade(manifest) => simulation.upgrade(manifest),
         Operation::Rollback(number) => simulation.rollback(number),
@@ -43,6 +50,15 @@ pub fn predict(view: &View, operation: Operation) -> Prediction {
 impl<'a> Simulation<'a> {
     pub(super) fn block(&mut self, blocker: Blocker) {
         self.prediction.blockers.push(blocker);
+    }
+
+    /// Takes the method of a revision, unless the flag says otherwise.
+    fn follow(&mut self, revision: Option<&Revision>) {
+        self.prediction.method = match self.server_side {
+            Some(true) => Method::ServerSide,
+            Some(false) => Method::ThreeWay,
+            None => Method::of(self.view, revision),
+        };
     }
 
     /// A refusal counts only if the revisions that Helm looks at for it were seen.
@@ -82,12 +98,18 @@ impl<'a> Simulation<'a> {
     fn upgrade(&mut self, new: &Manifest) {
         let (release, client) = (self.view.release, self.view.client);
         self.check_size(new);
+        self.check_kube_version(new);
         // Helm looks at the last record in name order, where v9 comes after v10.
         let last_by_name = release.visible().max_by_key(|revision| revision.number.to_string());
         let reinstalls =
             client.at_least(3, 14, 4) && last_by_name.is_some_and(|last| last.status == Status::Uninstalled);
         if (self.newest().is_none() && release.revisions.is_empty()) || reinstalls {
-            self.prediction.method = Method::of(self.view, None);
+            self.follow(None);
+            // The install then looks at the highest number instead: Helm's `availableName`.
+            let is_free = |last: &Revision| matches!(last.status, Status::Uninstalled | Status::Failed);
+            if self.newest().is_some_and(|last| !is_free(last)) && self.view.whole_history().is_ok() {
+                self.block(Blocker::NameInUse);
+            }
             self.installs_definitions = true;
             self.check_apis(new, None);
             self.check_ownership(&Manifest::default(), new);
@@ -138,7 +160,8 @@ impl<'a> Simulation<'a> {
         if fails_at_the_end && release.labelled_deployed().is_none() {
             self.refuse(Refusal::NoDeployed);
         }
-        (self.prediction.base, self.prediction.method) = (Some(last.number), Method::of(self.view, Some(target)));
+        self.prediction.base = Some(last.number);
+        self.follow(Some(target));
         self.caution_against(target);
         let takes_over = self.rollback_takes_over();
         self.with_manifest(last, |this, old| {

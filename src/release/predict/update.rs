@@ -114,8 +114,10 @@ pub fn faults_on_create(view: &View, method: Method, kind: &Kind, new: &Value) -
     [apply.faults, validation::faults(kind, new)].concat()
 }
 
+/// Before the first server-side apply of a release, Helm turns what it wrote client-side into its own applied fields.
 fn is_applier(view: &View, entry: &Entry) -> bool {
-    entry.applied && entry.manager == view.policy.field_manager
+    let is_converted = || entry.subresource.is_empty() && view.base().is_some_and(|base| !base.server_side);
+    entry.manager == view.policy.field_manager && (entry.applied || is_converted())
 }
 
 /// Taking a key out of `stringData` does not take it out of `data`.

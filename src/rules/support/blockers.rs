@@ -26,6 +26,15 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
             of_history(&stuck_uninstalling::ENTRY)
         }
         Blocker::History(_) => of_history(&no_deployed_release::ENTRY),
+        Blocker::NameInUse => (
+            name_in_use::ENTRY.id,
+            advice("Run helm upgrade without --install. Helm sorts records by name there, so v9 comes after v10."),
+        ),
+        Blocker::KubeVersion { revision, server } => {
+            let stored = case.release.revision(*revision);
+            let finding = stored.map(|stored| for_unsupported_server(case, stored, server.to_prose()));
+            (kube_version_unsupported::ENTRY.id, finding)
+        }
         Blocker::NoSuchRevision(_) => {
             (no_such_revision::ENTRY.id, Some(no_such_revision::advice(case, Finding::default())))
         }
@@ -57,7 +66,15 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
             (immutable_field::ENTRY.id, Some(immutable_field::advice(Finding::default().remedy(deletion), object)))
         }
         Blocker::Invalid { object, fault, blame } => {
-            (invalid_object::ENTRY.id, Some(invalid_object::explained(case, Finding::default(), object, fault, blame)))
+            // Server-side apply refuses what an old CRD used to drop in silence. The CRD is then at fault, not the chart.
+            let is_pruned = case.view.pruned().iter().any(|(live, paths)| {
+                live.object.id == *object
+                    && fault.parties.iter().all(|party| paths.iter().any(|path| path.overlaps(party)))
+            });
+            let stale = is_pruned.then(|| check_release(case)).into_iter().flatten();
+            let mut stale = stale.filter(|one| one.rule == stale_crd::ENTRY.id && one.objects.contains(object));
+            let explained = || invalid_object::explained(case, Finding::default(), object, fault, blame);
+            (invalid_object::ENTRY.id, Some(stale.next().unwrap_or_else(explained)))
         }
         Blocker::NodePortTaken { holder, .. } => {
             (node_port_taken::ENTRY.id, Some(node_port_taken::advice(case, Finding::default(), holder)))

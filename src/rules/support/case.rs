@@ -1,6 +1,6 @@
 //! What a rule is given: one release, or the whole cluster.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::OnceLock;
@@ -16,6 +16,7 @@ use crate::release::predict::{Blocker, Method, Operation, Prediction, Update, pr
 use crate::release::{Cluster, Inventory, Live, Manifest, View};
 use crate::release::{Payload, Release, Revision, Status};
 use crate::rules::Rule;
+use crate::rules::config::{self, Config, Undecided};
 use crate::value::prose::{Prose, called, excerpt, in_brackets, listing, ours, prose};
 
 /// One release, with what most rules need of it worked out once.
@@ -25,6 +26,9 @@ pub struct Case<'a> {
     pub dump: &'a Dump,
     pub drivers: &'a Drivers,
     pub driven: Option<Driven<'a>>,
+    pub config: &'a Config,
+    /// The known issues, by id, that the dump neither shows nor rules out.
+    pub undecided: RefCell<Vec<(String, Undecided)>>,
     /// None where the dump does not show the base revision or its manifest.
     pub survey: Option<Survey>,
     /// The errors of the present fault. Those that a later revision overcame are history.
@@ -98,6 +102,8 @@ impl<'a> Case<'a> {
             dump: view.dump,
             drivers,
             driven,
+            config: &config::NONE,
+            undecided: RefCell::default(),
             survey,
             errors,
             undone,

@@ -50,6 +50,10 @@ pub struct Finding {
     pub details: Vec<Prose>,
     /// The fields of its first object that it is about, where that is not the whole object.
     pub paths: Vec<crate::value::Path>,
+    /// Who wrote those fields; None for each of which that is not known.
+    pub managers: Vec<Option<crate::value::Text>>,
+    /// The id of the configuration's entry that it is a finding of.
+    pub known_issue: Option<String>,
     pub since: Option<Timestamp>,
     pub inferred: bool,
     pub evidence: Vec<Evidence>,
@@ -62,6 +66,7 @@ pub struct Finding {
     pub cause: Option<(&'static str, ObjectId)>,
     /// What tells it from the rule's other findings on the release.
     key: String,
+    subject: Option<ObjectId>,
 }
 
 impl Finding {
@@ -81,13 +86,23 @@ impl Finding {
         }
     }
 
+    /// For a finding that is made outside its rule's check.
+    pub fn under(self, rule: &crate::rules::Rule) -> Self {
+        Self { rule: rule.id, ..self }
+    }
+
     pub fn keyed(self, key: impl ToString) -> Self {
         Self { key: self.key + &key.to_string(), ..self }
     }
 
     /// The object that it is a finding about.
     pub fn about(self, id: &ObjectId) -> Self {
-        self.keyed(format!("{}/{}", id.kind.group, id.in_full())).involving([id])
+        Self { subject: Some(id.clone()), ..self }.keyed(format!("{}/{}", id.kind.group, id.in_full())).involving([id])
+    }
+
+    /// The object that it is about or, where it has no one such object, all that it involves.
+    pub fn subjects(&self) -> &[ObjectId] {
+        self.subject.as_ref().map_or(&self.objects, std::slice::from_ref)
     }
 
     pub fn involving<'a>(mut self, ids: impl IntoIterator<Item = &'a ObjectId>) -> Self {

@@ -11,6 +11,7 @@ pub mod classify;
 mod driven_tests;
 pub mod finding;
 mod log_lines;
+pub mod other_server;
 pub mod outside;
 pub mod rendered;
 #[cfg(test)]

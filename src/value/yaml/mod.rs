@@ -4,6 +4,7 @@ mod documents;
 mod events;
 mod leniency;
 mod locate;
+mod lost;
 mod quick;
 mod quick_scalars;
 mod scalar;
@@ -12,6 +13,7 @@ mod write;
 
 pub use documents::chunks;
 pub use locate::line_of;
+pub use lost::{Lost, first_lost};
 pub use write::write;
 
 use super::{Select, SyntaxError, TreeLimits, Value};

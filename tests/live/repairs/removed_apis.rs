@@ -3,6 +3,7 @@
 use super::incidents::{ballast, shop};
 use super::proof::Proof;
 use crate::harness::{Helm, Plane, Stage};
+use crate::preflight::preflight;
 
 /// The API comes last and quoted, after text that looks like it and escapes that look like line ends.
 const BUDGET: &str = r#"kind: PodDisruptionBudget
@@ -38,7 +39,22 @@ fn the_stored_manifest_is_rewritten() {
         stage.deploy(&format!("{} --set manifest=decoy", shop(&stage, "1.0.0", &[BUDGET, POLICY, &filler])));
         stage
     });
+    // Each answer of preflight is given on 1.24, and tried on 1.25.
+    let [capped, repaired] = ["capped", "repaired"].map(|namespace| Stage::on(plane.clone(), Helm::V3, namespace));
+    let chart = capped.chart("1.0.0", &[]);
+    capped.sh(&format!("echo 'kubeVersion: <=1.24' >>{chart}/Chart.yaml"));
+    capped.deploy(&chart);
+    repaired.deploy(&repaired.chart("1.0.0", &[BUDGET]));
+    let blocker = |stage| preflight(stage, "--to-kube 1.25")["blockers"][0].clone();
+    assert_eq!(blocker(&capped)["rule"], "kube-version-unsupported");
+    assert_eq!(blocker(&stages[1])["rule"], "removed-api");
+    repaired.sh(blocker(&repaired)["remedies"][0]["commands"][0].as_str().unwrap());
+    assert_eq!(preflight(&repaired, "--to-kube 1.25")["go"], true);
+
     plane.run_kubernetes("1.25.3");
+    assert!(capped.fails(&format!("helm upgrade shop {chart}")).contains("chart requires kubeVersion"));
+    repaired.sh("rm -rf .kube/cache");
+    repaired.deploy(&repaired.chart("2.0.0", &[&BUDGET.replace("'policy/v1beta1'", "policy/v1")]));
     for stage in &stages {
         stage.sh("rm -rf .kube/cache");
         let next = shop(stage, "2.0.0", &[&BUDGET.replace("'policy/v1beta1'", "policy/v1")]);

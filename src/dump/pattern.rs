@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use regex::{Regex, RegexBuilder};
 
-use crate::dump::Dump;
+use super::Dump;
 use crate::kube::{Kind, ObjectId};
 
 const SHORT_NAMES: [(&str, &str); 22] = [

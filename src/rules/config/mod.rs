@@ -1,0 +1,43 @@
+//! What a team knows: the findings that it accepts, the issues of its own charts, and further names of secrets.
+
+mod cel_values;
+mod expression;
+mod guards;
+mod ignore;
+mod read;
+mod sections;
+mod subject;
+
+pub use expression::{Expression, Undecided};
+pub use ignore::Ignore;
+pub use read::Mistake;
+#[cfg(test)]
+pub use sections::schema;
+pub use subject::Subject;
+
+use super::Severity;
+use crate::dump::Place;
+
+/// All the files given with `--config`, in order.
+#[derive(Default)]
+pub struct Config {
+    pub ignores: Vec<Ignore>,
+    pub known_issues: Vec<KnownIssue>,
+    pub mask_keys: Vec<String>,
+}
+
+/// For work that no configuration changes.
+pub static NONE: Config = Config { ignores: Vec::new(), known_issues: Vec::new(), mask_keys: Vec::new() };
+
+pub struct KnownIssue {
+    pub id: String,
+    pub when: Expression,
+    pub severity: Severity,
+    pub summary: String,
+    pub advice: Option<String>,
+    pub link: Option<String>,
+    pub place: Place,
+}
+
+#[cfg(test)]
+mod tests;
