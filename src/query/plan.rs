@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::Error;
 use super::analysis::{Analysis, Linked};
 
-use crate::mask::Shown;
-use crate::repair::{Plan, Planned, Risk};
-use crate::rules::{RULES, Severity, by_id};
-use crate::value::prose::{called, count, joined, listing, ours, prose};
+use crate::mask::{Masker, Shown};
+use crate::repair::{Plan, Planned, Remedy, Risk};
+use crate::rules::{Finding, RULES, Severity, by_id};
+use crate::value::prose::{Prose, called, count, joined, listing, ours, prose};
 
 /// Which remedies go into a plan. By default, the best of each error finding, if that is safe.
 #[derive(Clone, Debug, Default)]
@@ -79,22 +79,12 @@ impl Analysis {
                 }
                 continue;
             }
-            let group = finding.release.as_ref().map(ToString::to_string).unwrap_or_default();
-            let lead = finding.release.as_ref().map(|release| prose!("{}: ", release));
-            let about = masker.show(prose!("{}{} [{}].", lead, finding.summary, ours(finding.rule)));
             let chosen = finding.remedies.iter().find(|remedy| choice.remedies.iter().any(|id| id == remedy.kind.id));
             match chosen.or(finding.remedies.first()) {
-                Some(remedy) => wanted.push(Planned {
-                    group,
-                    finding: about,
-                    title: masker.show(&remedy.title),
-                    beforehand: masker.each(&remedy.beforehand),
-                    afterwards: masker.each(&remedy.afterwards),
-                    remedy,
-                }),
+                Some(remedy) => wanted.push(planned(finding, remedy, masker)),
                 None => {
                     let instead = joined(finding.do_not.iter().chain(&finding.advice), " ");
-                    closing.push(masker.show(prose!("No command repairs this. {} {}", about, instead)));
+                    closing.push(masker.show(prose!("No command repairs this. {} {}", about(finding), instead)));
                 }
             }
         }
@@ -117,6 +107,12 @@ impl Analysis {
         Script { text: plan.script(&self.preface(), &closing), warnings: plan.omission().into_iter().collect(), notes }
     }
 
+    /// The script of one remedy, whatever its risk.
+    pub(super) fn plan_of_one(&self, linked: &Linked, remedy: &Remedy) -> String {
+        let wanted = vec![planned(&linked.finding, remedy, self.masker().for_scripts())];
+        Plan::new(wanted, Risk::Destructive).script(&self.preface(), &[])
+    }
+
     fn preface(&self) -> Vec<Shown> {
         let cluster = self.cluster();
         let time = cluster.clock().map(|clock| prose!(" of {}", clock));
@@ -127,5 +123,21 @@ impl Analysis {
             .iter()
             .map(|input| prose!("Input: {} (SHA-256 {})", called(&input.path), called(&input.sha256)));
         [title].into_iter().chain(inputs).map(|line| self.masker().for_scripts().show(line)).collect()
+    }
+}
+
+fn about(finding: &Finding) -> Prose {
+    let lead = finding.release.as_ref().map(|release| prose!("{}: ", release));
+    prose!("{}{} [{}].", lead, finding.summary, ours(finding.rule))
+}
+
+fn planned<'a>(finding: &Finding, remedy: &'a Remedy, masker: Masker) -> Planned<'a> {
+    Planned {
+        group: finding.release.as_ref().map(ToString::to_string).unwrap_or_default(),
+        finding: masker.show(about(finding)),
+        title: masker.show(&remedy.title),
+        beforehand: masker.each(&remedy.beforehand),
+        afterwards: masker.each(&remedy.afterwards),
+        remedy,
     }
 }

@@ -27,7 +27,7 @@ pub use plan::{Plan, Planned};
 use records::History;
 use schemars::JsonSchema;
 use serde::Serialize;
-pub use shell::quote;
+pub use shell::{StepInWords, quote};
 pub use target::Kubectl;
 
 use crate::release::{Format, View};

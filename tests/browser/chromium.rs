@@ -40,6 +40,20 @@ pub struct Page {
     _profile: TempDir,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+pub struct Rectangle {
+    pub left: f64,
+    pub right: f64,
+    pub top: f64,
+    pub bottom: f64,
+}
+
+impl Rectangle {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.left < other.right && other.left < self.right && self.top < other.bottom && other.top < self.bottom
+    }
+}
+
 impl Page {
     pub fn open(file: &Path) -> Self {
         let profile = TempDir::new().unwrap();
@@ -64,13 +78,69 @@ impl Page {
             page.call(&format!("{domain}.enable"), json!({}));
         }
         page.call("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-        page.events.clear();
-        page.call("Page.navigate", json!({"url": format!("file://{}", file.display())}));
-        while page.seen(&["Page.loadEventFired"]).is_empty() {
-            let event = page.receive();
-            page.events.push(event);
-        }
+        page.go(&format!("file://{}", file.display()));
         page
+    }
+
+    /// Loads an address anew, as whoever was sent it would.
+    pub fn go(&mut self, url: &str) {
+        for url in ["about:blank", url] {
+            self.eval("0");
+            self.events.clear();
+            self.call("Page.navigate", json!({"url": url}));
+            self.wait_for(|event| event["method"] == "Page.loadEventFired");
+        }
+    }
+
+    fn wait_for(&mut self, is_it: impl Fn(&Value) -> bool) {
+        while !self.events.iter().any(&is_it) {
+            let event = self.receive();
+            self.events.push(event);
+        }
+    }
+
+    pub fn resize(&mut self, [width, height]: [u32; 2]) {
+        let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
+    /// As the print dialog does it.
+    pub fn prepare_to_print(&mut self) {
+        self.eval("dispatchEvent(new Event('beforeprint'))");
+        self.call("Emulation.setEmulatedMedia", json!({"media": "print"}));
+    }
+
+    /// The name and the text of the file that a click saves.
+    pub fn download(&mut self, selector: &str) -> (String, String) {
+        let folder = TempDir::new().unwrap();
+        self.call("Page.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": folder.path()}));
+        self.click(selector);
+        self.wait_for(|event| event["method"] == "Page.downloadProgress" && event["params"]["state"] == "completed");
+        let file = std::fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
+        (file.file_name().into_string().unwrap(), std::fs::read_to_string(file.path()).unwrap())
+    }
+
+    /// An expression of `e`, for each selected element that can be seen.
+    pub fn each(&mut self, selector: &str, expression: &str) -> Vec<Value> {
+        let shown = format!("[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility())");
+        serde_json::from_value(self.eval(&format!("{shown}.map(e => {expression})"))).unwrap()
+    }
+
+    /// As it is laid out, so spaces that the style collapses are gone.
+    pub fn texts(&mut self, selector: &str) -> Vec<String> {
+        self.each(selector, "e.innerText").iter().map(|text| text.as_str().unwrap().into()).collect()
+    }
+
+    pub fn boxes(&mut self, selector: &str) -> Vec<Rectangle> {
+        let boxes = self.each(selector, "e.getBoundingClientRect().toJSON()");
+        boxes.into_iter().map(|one| serde_json::from_value(one).unwrap()).collect()
+    }
+
+    /// Whether the first selected element is wholly in the window, with nothing over it.
+    pub fn is_in_view(&mut self, selector: &str) -> bool {
+        let test = "[...e.getClientRects()].every(box => [box.top + 2, box.bottom - 2].every(y => \
+                    e.contains(document.elementFromPoint(box.x + box.width / 2, y))))";
+        self.each(selector, test).first() == Some(&Value::Bool(true))
     }
 
     fn receive(&self) -> Value {
@@ -103,9 +173,7 @@ impl Page {
 
     /// How many of the selected elements can be seen.
     pub fn shown(&mut self, selector: &str) -> u64 {
-        self.eval(&format!("[...document.querySelectorAll({selector:?})].filter(e => e.checkVisibility()).length"))
-            .as_u64()
-            .unwrap()
+        self.each(selector, "0").len() as u64
     }
 
     /// With the mouse, as a reader would.

@@ -6,6 +6,11 @@
 #[allow(dead_code)]
 mod builder;
 mod chromium;
+mod differences;
+mod finding;
+mod first_screen;
+mod repairs;
+mod timeline;
 
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,37 +21,58 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
 const STUCK: &str = "fixtures/stuck-and-drifted";
+const UMBRELLA: &str = "fixtures/stuck-umbrella/before.yaml.gz";
+const HELM2_BUNDLE: &str = "tests/browser/dumps/helm2-bundle.yaml.gz";
+const DESKTOP: [u32; 2] = [1280, 800];
+const PHONE: [u32; 2] = [390, 660];
 
-fn analyze(dump: &str, format: &str) -> Vec<u8> {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_helm-forensics")).args(["analyze", dump, "-o", format]).output().unwrap();
+fn run(arguments: &[&str]) -> String {
+    let output = Command::new(env!("CARGO_BIN_EXE_helm-forensics")).args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
+    String::from_utf8(output.stdout).unwrap()
 }
 
-/// One browser at a time keeps a small machine responsive.
-fn open(dump: &str) -> (MutexGuard<'static, ()>, Page) {
+fn report(dump: &str) -> Value {
+    serde_json::from_str(&run(&["analyze", dump, "-o", "json"])).unwrap()
+}
+
+/// Keeps the page's file. One browser at a time keeps a small machine responsive.
+type Turn = (MutexGuard<'static, ()>, NamedTempFile);
+
+fn open(dump: &str) -> (Turn, Page) {
+    open_all(&[dump])
+}
+
+fn open_all(dumps: &[&str]) -> (Turn, Page) {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let file = NamedTempFile::with_suffix(".html").unwrap();
-    std::fs::write(&file, analyze(dump, "html")).unwrap();
-    (turn, Page::open(file.path()))
+    std::fs::write(&file, run(&[&["analyze", "-o", "html"], dumps].concat())).unwrap();
+    let mut page = Page::open(file.path());
+    page.resize(DESKTOP);
+    ((turn, file), page)
+}
+
+fn config_map(namespace: &str, name: &str, data: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": data})
+}
+
+/// With all that can be opened open.
+#[track_caller]
+fn assert_fits_a_phone(page: &mut Page) {
+    page.resize(PHONE);
+    page.eval("document.querySelectorAll('details').forEach(part => part.open = true)");
+    assert_eq!(page.eval("document.documentElement.scrollWidth <= document.documentElement.clientWidth"), true);
 }
 
 #[test]
-fn a_reader_filters_copies_and_prints() {
+fn a_reader_filters_and_chooses_a_theme() {
     let (_turn, mut page) = open(STUCK);
-    let report: Value = serde_json::from_slice(&analyze(STUCK, "json")).unwrap();
+    let report = report(STUCK);
     let findings = report["findings"].as_array().unwrap();
-    assert_eq!(page.eval("document.querySelector('h1').textContent"), "store/shop is broken");
+    assert_eq!(page.texts("h1"), ["store/shop is broken"]);
     assert_eq!(page.shown(".finding"), findings.len() as u64);
     assert_eq!(page.shown(".strip span"), 3);
-    assert!(page.shown(".drawing circle") > 5 && page.shown(".sides .added") > 2);
-
-    page.click(".remedy .copy");
-    let commands: Vec<_> =
-        findings[0]["remedies"][0]["commands"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
-    assert_eq!(page.eval("navigator.clipboard.readText()"), commands.join("\n"));
 
     page.click("label:has([value=error])");
     let errors = findings.iter().filter(|finding| finding["severity"] == "error").count();
@@ -58,12 +84,19 @@ fn a_reader_filters_copies_and_prints() {
     page.click("#theme");
     assert_ne!(page.eval(background), light);
 
-    page.eval("dispatchEvent(new Event('beforeprint'))");
-    page.call("Emulation.setEmulatedMedia", json!({"media": "print"}));
+    page.prepare_to_print();
     assert_eq!(page.eval(background), "rgb(255, 255, 255)");
     assert_eq!((page.shown("nav"), page.shown(".copy")), (0, 0));
-    assert_eq!(page.eval("document.querySelectorAll('details:not([open])').length"), 0);
     page.assert_quiet();
+}
+
+#[test]
+fn without_its_script_the_page_can_still_be_read() {
+    let ((_turn, file), mut page) = open(UMBRELLA);
+    page.call("Emulation.setScriptExecutionDisabled", json!({"value": true}));
+    page.go(&format!("file://{}", file.path().display()));
+    assert_eq!(page.shown("nav, button, select"), 0);
+    assert!(page.shown(".revisions .changed") > 3 && page.shown(".script") == 1);
 }
 
 #[test]
@@ -78,9 +111,9 @@ fn the_keyboard_finds_one_release_among_2400() {
     page.press("/");
     page.type_text("Moon");
     assert_eq!(page.shown(".release"), 1);
-    assert_eq!(page.eval("document.querySelector('#shown').textContent"), "1 of 2400 shown");
+    assert!(page.texts("#filtered")[0].contains("1 of 2400 releases"));
     page.type_text(" cheese");
-    assert_eq!((page.shown(".release"), page.shown("#nothing")), (0, 1));
+    assert!(page.shown(".release") == 0 && page.texts("#filtered")[0].contains("0 of 2400 releases"));
     page.press("Escape");
     assert_eq!(page.shown(".release"), 2400);
 
@@ -95,7 +128,7 @@ fn the_keyboard_finds_one_release_among_2400() {
 
 #[test]
 fn markup_in_a_dump_stays_text() {
-    let markup = r#""'></title></script></code><img id="planted" src="missing.png" onerror="alert(1)"><script>alert(2)</script>"#;
+    let markup = r#""'></title></script></code><img id="planted" src="missing.png" onerror="alert(1)"><script>alert(2)</script><!--<script>"#;
     let manifest = |value: &str| {
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": markup}, "data": {"note": value}})
             .to_string()
@@ -107,8 +140,10 @@ fn markup_in_a_dump_stays_text() {
         record(markup, 2, "failed", &failure, fields(markup)),
     ]);
     let (_turn, mut page) = open(dump.path());
-    assert_eq!(page.eval("document.querySelectorAll('img, #planted, [onerror], script').length"), 1);
-    for part in ["title", "h1", ".finding", ".rows", ".sides .added", ".drawing"] {
+    // The script then draws the comparison from its own data.
+    page.eval("document.querySelector('select').dispatchEvent(new Event('change', {bubbles: true}))");
+    assert_eq!(page.eval("document.querySelectorAll('img, #planted, [onerror], script:not(#data)').length"), 1);
+    for part in ["title", "h1", ".finding", ".timeline", ".changed .added"] {
         let text = page.eval(&format!("document.querySelector({part:?}).textContent"));
         assert!(text.as_str().unwrap().contains("<script>alert(2)</script>"), "{part}: {text}");
     }

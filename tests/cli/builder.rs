@@ -15,7 +15,8 @@ pub fn record(namespace: &str, revision: u32, status: &str, description: &str, m
     fields["namespace"] = namespace.into();
     fields["info"]["status"] = status.into();
     fields["info"]["description"] = description.into();
-    fields["info"]["last_deployed"] = format!("2026-01-{revision:02}T00:00:00Z").into();
+    fields["info"]["last_deployed"] =
+        format!("2026-{:02}-{:02}T00:00:00Z", 1 + (revision - 1) / 28, 1 + (revision - 1) % 28).into();
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packer.write_all(fields.to_string().as_bytes()).unwrap();
     let labels = json!({"owner": "helm", "name": "shop", "version": revision.to_string(), "status": status});

@@ -9,4 +9,5 @@ mod undo;
 mod words;
 
 pub(super) use script::{pasted, plan};
+pub use summary::StepInWords;
 pub use words::quote;

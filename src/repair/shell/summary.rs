@@ -7,7 +7,8 @@ use crate::repair::guard::Expected;
 use crate::repair::patch::{Change, Operand, Patch};
 use crate::repair::plan::{Plan, Planned};
 use crate::repair::records::LineEdit;
-use crate::repair::{Action, PAUSE_MARK, Risk};
+use crate::repair::sequence::Sequence;
+use crate::repair::{Action, PAUSE_MARK, Remedy, Risk};
 use crate::value::text::shorten;
 use crate::value::{Path, Value};
 
@@ -19,6 +20,22 @@ const HOW_TO_RUN: &str = "\
 # dump saw it and you may make each write. It never overwrites a change made after its checks. The folder gets an
 # account of what was done, and undo.sh, which takes back only that.
 ";
+
+/// One write, as the opening comment tells it.
+pub struct StepInWords {
+    pub title: Shown,
+    pub details: Vec<Shown>,
+}
+
+impl Remedy {
+    pub fn in_words(&self) -> Vec<StepInWords> {
+        let told = |action: &Action| StepInWords {
+            title: Shown::command(action.title()),
+            details: details(action).into_iter().map(Shown::command).collect(),
+        };
+        Sequence::of(self).iter().map(|step| told(&step.action)).collect()
+    }
+}
 
 pub fn write(plan: &Plan, origin: &[Shown]) -> String {
     let mut text = String::from("# WHAT THIS SCRIPT CHANGES\n#\n");

@@ -2,84 +2,127 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::drawing::Drawing;
-use super::sides::Difference;
-use crate::query::model::Report;
-use crate::query::model::{DriftReport, FindingReport, ReleaseReport, RevisionReport};
-use crate::query::terms::Payload;
-use crate::query::timeline::{ShownEntry, Tone, Topic};
+use rayon::prelude::*;
+
+use super::comparison::Comparison;
+use super::edit::Edit;
+use super::timeline::Timeline;
+use crate::cli::render::{Context, Report};
+use crate::query::analysis::Verdict;
+use crate::query::model::{FindingReport, ReleaseReport, RemedyReport, RevisionReport};
+use crate::query::page::{Background, ReleaseBackground, Repair, StepInWords, Versions};
+use crate::query::terms::{Payload, Risk, Severity, Shown, Status};
+use crate::query::timeline::Topic;
 
 const MOST_IN_STRIP: usize = 12;
-const MOST_ENTRIES: usize = 60;
-const MOST_ENTRIES_IN_BRIEF: usize = 5;
-
-type Findings<'a> = HashMap<&'a str, &'a FindingReport>;
+/// With more troubled releases than this, only the worst is open.
+const MOST_UNFOLDED: usize = 3;
 
 #[derive(Default)]
 pub struct Card<'a> {
+    pub id: String,
     /// None for what lies outside any release.
     pub release: Option<&'a ReleaseReport>,
     pub is_open: bool,
-    pub findings: Vec<&'a FindingReport>,
-    /// Each from a root cause to an effect that has none of its own.
-    pub chains: Vec<Vec<&'a FindingReport>>,
-    pub story: Vec<&'a ShownEntry>,
-    pub entries_left_out: usize,
-    pub drawing: Option<Drawing>,
-    pub differences: Vec<Difference>,
+    /// The errors, with their causes and effects. They are told together: reasons, then warnings, then repairs.
+    pub urgent: Vec<&'a FindingReport>,
+    /// Each of these is told by itself.
+    pub others: Vec<&'a FindingReport>,
+    pub timeline: Timeline<'a>,
+    pub versions: Option<&'a Versions>,
+    pub between_revisions: Option<Comparison>,
+    pub against_live: Option<Comparison>,
+    /// Its diffs were left out, for the size of the report.
+    pub is_brief: bool,
+}
+
+/// A finding's warnings or its advice. They may say "it", so among those of other findings they name theirs.
+pub struct Sayings<'a> {
+    pub about: Option<&'a FindingReport>,
+    pub lines: Vec<&'a Shown>,
+}
+
+/// A remedy as the page offers it.
+pub struct Offer<'a> {
+    pub finding: &'a FindingReport,
+    pub remedy: &'a RemedyReport,
+    /// Its place among the finding's remedies.
+    pub rank: usize,
+    pub steps: &'a [StepInWords],
+}
+
+/// Worst first. What lies outside any release comes after those that are in trouble.
+pub fn all<'a>(report: &'a Report, context: &'a Context) -> Vec<Card<'a>> {
+    let by_id: HashMap<_, _> = report.findings.iter().map(|finding| (&finding.id, finding)).collect();
+    let troubled = report.releases.iter().filter(|release| release.verdict <= Verdict::AtRisk).count();
+    let of_release = |(at, (release, background)): (usize, (&'a ReleaseReport, &'a ReleaseBackground))| Card {
+        release: Some(release),
+        is_open: report.releases.len() == 1
+            || (release.verdict <= Verdict::AtRisk && (at == 0 || troubled <= MOST_UNFOLDED)),
+        timeline: Timeline::new(&background.entries, &release.revisions, background.is_in_full, context.verbose),
+        versions: background.versions.as_ref(),
+        between_revisions: background.versions.as_ref().map(Comparison::by_default),
+        against_live: Comparison::against_live(release, &background.against_live),
+        is_brief: !background.is_in_full,
+        ..Card::of(release.findings.iter().filter_map(|id| by_id.get(id).copied()).collect())
+    };
+    let mut cards: Vec<_> =
+        report.releases.par_iter().zip(&context.background.releases).enumerate().map(of_release).collect();
+    name_all(&mut cards);
+
+    let findings: Vec<_> = report.findings.iter().filter(|finding| finding.release.is_none()).collect();
+    let has_findings = !findings.is_empty();
+    let outside = Card {
+        id: "outside".into(),
+        is_open: (1..=MOST_UNFOLDED).contains(&findings.len()),
+        timeline: Timeline::new(&context.background.surroundings, &[], true, context.verbose),
+        ..Card::of(findings)
+    };
+    if has_findings {
+        cards.insert(report.releases.partition_point(|release| release.verdict < Verdict::Healthy), outside);
+    } else if outside.timeline.rows.iter().any(|row| row.entry.topic != Topic::Gap) {
+        cards.push(outside);
+    }
+    cards
+}
+
+/// Ids that an address can hold as they are, and that stay the same in the next report.
+fn name_all(cards: &mut [Card]) {
+    let mut uses = HashMap::<String, usize>::new();
+    for card in cards {
+        let name = card.title().replace(|c: char| !c.is_ascii_alphanumeric() && !"/-.".contains(c), "");
+        let id = format!("release/{name}");
+        let number = uses.entry(id.clone()).and_modify(|number| *number += 1).or_insert(1);
+        card.id = if *number == 1 { id } else { format!("{id}~{number}") };
+    }
 }
 
 impl<'a> Card<'a> {
-    pub fn of_release(release: &'a ReleaseReport, by_id: &Findings<'a>) -> Self {
-        let findings = release.findings.iter().filter_map(|id| by_id.get(id.as_str()).copied()).collect();
-        Self { release: Some(release), ..Self::of_findings(findings, by_id) }
-    }
-
-    pub fn outside(report: &'a Report, by_id: &Findings<'a>) -> Self {
-        let findings: Vec<_> = report.findings.iter().filter(|finding| finding.release.is_none()).collect();
-        Self { is_open: (1..=super::MOST_UNFOLDED).contains(&findings.len()), ..Self::of_findings(findings, by_id) }
-    }
-
-    fn of_findings(findings: Vec<&'a FindingReport>, by_id: &Findings<'a>) -> Self {
-        let causes: HashSet<_> = findings.iter().filter_map(|finding| finding.caused_by.as_ref()).collect();
-        let chain = |effect: &&'a FindingReport| {
-            let mut seen = HashSet::new();
-            let causes =
-                std::iter::successors(Some(*effect), |finding| by_id.get(finding.caused_by.as_deref()?).copied());
-            let mut chain: Vec<_> = causes.take_while(|finding| seen.insert(&finding.id)).collect();
-            chain.reverse();
-            chain
-        };
-        let effects = findings.iter().filter(|finding| finding.caused_by.is_some() && !causes.contains(&finding.id));
-        Self { chains: effects.map(chain).collect(), findings, ..Self::default() }
-    }
-
-    /// A long story loses its ordinary Events first, and then its beginning.
-    pub fn with_story(self, entries: &'a [ShownEntry], in_full: bool, verbose: bool) -> Self {
-        let most = if verbose {
-            usize::MAX
-        } else if in_full {
-            MOST_ENTRIES
-        } else {
-            MOST_ENTRIES_IN_BRIEF
-        };
-        let is_ordinary =
-            |entry: &ShownEntry| entry.tone <= Tone::Normal && matches!(entry.topic, Topic::Event | Topic::Condition);
-        let mut story: Vec<_> = entries.iter().filter(|entry| verbose || entry.tone != Tone::Routine).collect();
-        if story.len() > most {
-            story.retain(|entry| !is_ordinary(entry));
+    /// Each cause comes before its effects, and the chains that hold an error come first.
+    fn of(findings: Vec<&'a FindingReport>) -> Self {
+        let last_error = findings.iter().rposition(|finding| finding.severity == Severity::Error);
+        let (mut card, mut urgent_ids) = (Self::default(), HashSet::new());
+        for (at, finding) in findings.into_iter().enumerate() {
+            if Some(at) <= last_error || finding.caused_by.as_ref().is_some_and(|cause| urgent_ids.contains(cause)) {
+                urgent_ids.insert(&finding.id);
+                card.urgent.push(finding);
+            } else {
+                card.others.push(finding);
+            }
         }
-        story.drain(..story.len().saturating_sub(most));
-        Self {
-            drawing: Drawing::of(&story).filter(|_| in_full),
-            entries_left_out: entries.len() - story.len(),
-            story,
-            ..self
-        }
+        card
+    }
+
+    pub fn title(&self) -> String {
+        self.release.map_or("Outside any release".into(), ReleaseReport::title)
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &'a FindingReport> {
+        self.urgent.iter().chain(&self.others).copied()
     }
 
     pub fn severity(&self) -> String {
-        self.findings.iter().map(|finding| finding.severity).max().map_or("none".into(), |worst| worst.to_string())
+        self.findings().map(|finding| finding.severity).max().map_or("none".into(), |worst| worst.to_string())
     }
 
     pub fn tone(&self) -> String {
@@ -93,8 +136,55 @@ impl<'a> Card<'a> {
         (earlier, &all[earlier..])
     }
 
-    pub fn edits(&self, finding: &FindingReport) -> Vec<&DriftReport> {
-        self.release.map(|release| release.drift_of(finding)).unwrap_or_default()
+    /// How a revision is named in the list to choose from.
+    pub fn choice(&self, number: &u32) -> String {
+        let revision = self.release.and_then(|release| release.revisions.iter().find(|one| one.revision == *number));
+        revision.map_or(number.to_string(), |revision| format!("{number}: {}, {}", revision.state(), revision.chart))
+    }
+
+    /// Whether the urgent finding at this place follows from the one above it.
+    pub fn follows(&self, at: &usize) -> bool {
+        at.checked_sub(1).is_some_and(|before| self.urgent[*at].caused_by.as_ref() == Some(&self.urgent[before].id))
+    }
+
+    pub fn warnings(&self) -> Vec<Sayings<'a>> {
+        self.pooled(|finding| &finding.do_not)
+    }
+
+    pub fn advice(&self) -> Vec<Sayings<'a>> {
+        self.pooled(|finding| &finding.advice)
+    }
+
+    /// What the urgent findings say, each thing once.
+    fn pooled(&self, of: fn(&FindingReport) -> &[Shown]) -> Vec<Sayings<'a>> {
+        let mut seen = HashSet::new();
+        let all = self.urgent.iter().map(|finding| Sayings {
+            about: Some(*finding).filter(|_| self.urgent.len() > 1),
+            lines: of(finding).iter().filter(|line| seen.insert(*line)).collect(),
+        });
+        all.filter(|sayings| !sayings.lines.is_empty()).collect()
+    }
+
+    /// The risk of one script for all its errors, where they need several repairs.
+    pub fn risk_of_several(offers: &[Offer]) -> Option<Risk> {
+        let risks: Vec<_> = offers.iter().filter(|offer| offer.is_open()).map(|offer| offer.remedy.risk).collect();
+        risks.iter().copied().max().filter(|_| risks.len() > 1)
+    }
+
+    /// The flags with which `plan` makes those repairs.
+    pub fn selection(offers: &[Offer]) -> String {
+        offers.iter().filter(|offer| offer.is_open()).map(|offer| format!(" --finding {}", offer.finding.id)).collect()
+    }
+
+    /// Two findings may share a remedy, which is then offered once.
+    pub fn offers(&self, background: &'a Background) -> Vec<Offer<'a>> {
+        let mut seen = HashSet::new();
+        let all = self.urgent.iter().flat_map(|finding| Offer::all(finding, background));
+        all.filter(|offer| seen.insert(&offer.remedy.commands)).collect()
+    }
+
+    pub fn edits(&self, finding: &FindingReport) -> Vec<Edit<'a>> {
+        self.release.iter().flat_map(|release| release.drift_of(finding)).map(Edit::new).collect()
     }
 
     /// Advice may end in a command.
@@ -102,32 +192,41 @@ impl<'a> Card<'a> {
         let start = [": kubectl ", ": helm ", ": helm-forensics "].iter().filter_map(|lead| advice.find(lead)).min();
         advice.split_at(start.map_or(advice.len(), |at| at + 2))
     }
+}
 
-    /// The day of an entry, unless the one before has it too.
-    pub fn new_day(&self, at: &usize) -> Option<String> {
-        let day = self.story.get(*at)?.day();
-        at.checked_sub(1).is_none_or(|before| self.story[before].day() != day).then_some(day)
+impl<'a> Sayings<'a> {
+    /// For a place within the finding itself.
+    pub fn own(lines: &'a [Shown]) -> Vec<Self> {
+        Vec::from_iter((!lines.is_empty()).then(|| Self { about: None, lines: lines.iter().collect() }))
+    }
+}
+
+impl<'a> Offer<'a> {
+    pub fn all(finding: &'a FindingReport, background: &'a Background) -> Vec<Self> {
+        let repairs = background.repairs.get(&finding.id).map_or(&[][..], Vec::as_slice);
+        let offer = |(rank, remedy)| Self {
+            finding,
+            remedy,
+            rank,
+            steps: repairs.get(rank).map_or(&[][..], |repair: &Repair| &repair.steps),
+        };
+        finding.remedies.iter().enumerate().map(offer).collect()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.rank == 0 && self.finding.severity == Severity::Error
     }
 }
 
 impl RevisionReport {
-    /// Helm supersedes a failed revision too, but keeps its description.
+    /// Helm supersedes a failed or unfinished revision too, but keeps its description.
     pub(super) fn tone(&self) -> &'static str {
-        if self.payload == Payload::Damaged || self.description.contains("\" failed") {
-            "failed"
-        } else {
-            self.status.name()
-        }
+        let never_finished = ["Preparing upgrade", "Initial install underway"].contains(&self.description.as_str());
+        let has_failed = self.description.contains("\" failed") || (never_finished && !self.status.is_pending());
+        if self.payload == Payload::Damaged || has_failed { Status::Failed.name() } else { self.status.name() }
     }
-}
 
-impl ShownEntry {
-    pub(super) fn class(&self) -> &'static str {
-        match (self.tone, self.topic) {
-            (Tone::Failure, _) => "failure",
-            (Tone::Warning, _) => "warning",
-            (_, Topic::Revision | Topic::Hook | Topic::Rollout | Topic::Outcome) => "normal",
-            _ => "plain",
-        }
+    pub(super) fn state(&self) -> &'static str {
+        if self.payload == Payload::Damaged { "unreadable" } else { self.tone() }
     }
 }

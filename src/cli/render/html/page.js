@@ -2,38 +2,49 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const one = (selector) => document.querySelector(selector);
 const root = document.documentElement;
-const search = one("#search");
-const RANKS = { all: 0, info: 1, warning: 2, error: 3 };
-const rank = (element) => RANKS[element.dataset.severity] ?? 0;
-const releases = all(".release").map((element) => ({ element, findings: all(".finding", element), text: null }));
-const visible = () => releases.map(({ element }) => element).filter((element) => !element.hidden);
+const shownCards = () => all(".release:not([hidden])");
 root.classList.add("scripted");
 
-function filter() {
-  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const least = RANKS[one("[name=severity]:checked").value];
-  for (const release of releases) {
-    const matches = (word) => (release.text ??= release.element.textContent.toLowerCase()).includes(word);
-    release.element.hidden = rank(release.element) < least || !words.every(matches);
-    for (const finding of release.findings) finding.hidden = rank(finding) < least;
-  }
-  const left = visible().length;
-  one("#shown").textContent = left === releases.length ? "" : `${left} of ${releases.length} shown`;
-  one("#nothing").hidden = left > 0 || releases.length === 0;
-}
+// A large report has much of it, and most readers need none.
+let parsed;
+const data = () => (parsed ??= JSON.parse(one("#data").textContent));
 
-async function copy(button) {
-  const code = button.closest(".commands").querySelector("code");
-  let done = true;
+async function copy(text) {
   try {
-    await navigator.clipboard.writeText(code.textContent);
+    await navigator.clipboard.writeText(text);
+    return true;
   } catch {
     // Browsers offer the clipboard only to pages that they trust.
-    getSelection().selectAllChildren(code);
-    done = document.execCommand("copy");
+    const fill = (event) => (event.clipboardData.setData("text/plain", text), event.preventDefault());
+    document.addEventListener("copy", fill);
+    const done = document.execCommand("copy");
+    document.removeEventListener("copy", fill);
+    return done;
   }
-  button.textContent = done ? "Copied" : "Press Ctrl+C";
-  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+// The control keeps its size, so that nothing moves under the pointer.
+function confirmOn(control, words) {
+  control.dataset.said = words;
+  setTimeout(() => delete control.dataset.said, 2000);
+}
+
+async function copyCommands(button) {
+  const code = button.closest(".commands").querySelector("pre code");
+  if (await copy(code.textContent)) return confirmOn(button, "Copied");
+  code.closest("details")?.setAttribute("open", "");
+  getSelection().selectAllChildren(code);
+  confirmOn(button, "Press Ctrl+C");
+}
+
+async function copyLink(link) {
+  if (await copy(link.href)) confirmOn(link, "Link copied");
+}
+
+function download({ dataset: { finding, rank } }) {
+  const text = data().scripts[finding][rank].map((number) => data().lines[number] + "\n");
+  const href = URL.createObjectURL(new Blob(text, { type: "application/x-sh" }));
+  Object.assign(document.createElement("a"), { href, download: "repair.sh" }).click();
 }
 
 function switchTheme() {
@@ -42,33 +53,23 @@ function switchTheme() {
 }
 
 function toggleAll() {
-  const open = visible().some((element) => !element.open);
-  for (const element of visible()) element.open = open;
+  const open = shownCards().some((card) => !card.open);
+  for (const card of shownCards()) card.open = open;
 }
 
 function step(by) {
-  const shown = visible();
+  const shown = shownCards();
   const at = shown.indexOf(document.activeElement.closest(".release"));
   shown[Math.max(0, at + by)]?.querySelector("summary").focus();
 }
 
-function reveal(id) {
-  const target = document.getElementById(id);
-  for (let inside = target; inside; inside = inside.parentElement) {
-    inside.hidden = false;
-    if (inside.tagName === "DETAILS") inside.open = true;
-  }
-  target?.scrollIntoView();
-}
+document.addEventListener("click", ({ target }) => {
+  const actions = { ".copy": copyCommands, ".download": download, ".link": copyLink, "#theme": switchTheme, "#expand": toggleAll };
+  for (const [selector, action] of Object.entries(actions)) if (target.matches(selector)) action(target);
+});
 
-search.addEventListener("input", filter);
-one("#severity").addEventListener("change", filter);
-one("#theme").addEventListener("click", switchTheme);
-one("#expand").addEventListener("click", toggleAll);
-document.addEventListener("click", ({ target }) => target.matches(".copy") && copy(target));
-addEventListener("hashchange", () => reveal(location.hash.slice(1)));
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
   const whileTyping = { Escape: () => ((search.value = ""), filter(), search.blur()), Enter: () => step(1) };
   const otherwise = { "/": () => search.focus(), j: () => step(1), k: () => step(-1), e: toggleAll, t: switchTheme };
   const action = (event.target === search ? whileTyping : otherwise)[event.key];
@@ -77,12 +78,10 @@ document.addEventListener("keydown", (event) => {
   action();
 });
 
-// Paper cannot be clicked, so all that has a finding is unfolded for it.
-let unfolded = [];
+// Paper cannot be clicked, so all is opened for it, but for long scripts, which nobody could run from there.
+let opened = [];
 addEventListener("beforeprint", () => {
-  unfolded = visible().filter(rank).flatMap((element) => [element, ...all("details", element)]).filter((part) => !part.open);
-  for (const part of unfolded) part.open = true;
+  opened = opened.concat(all("details:not([open], .script)"));
+  for (const part of opened) part.open = true;
 });
-addEventListener("afterprint", () => unfolded.forEach((part) => (part.open = false)));
-
-if (location.hash) reveal(location.hash.slice(1));
+addEventListener("afterprint", () => opened.splice(0).forEach((part) => (part.open = false)));

@@ -1,64 +1,112 @@
-//! Side-by-side diffs: the manifest against the live objects, and the newest revision against the one before.
+//! Two texts side by side, as runs of lines. `compare.js` builds the same for the revisions that a reader chooses.
 
 use similar::{DiffTag, TextDiff};
 
-use crate::query::diff::Pair;
-use crate::query::page::TwoStates;
-use crate::query::terms::text::shorten;
-
-const MOST_OBJECTS: usize = 20;
-const MOST_ROWS: usize = 120;
-const LONGEST_LINE: usize = 600;
+const MOST_LINES: usize = 200;
 const CONTEXT_LINES: usize = 2;
+/// Of a long line, so many characters show before, of and after the part that differs.
+const LONGEST_PART: usize = 300;
+const LONGEST_WORD: usize = 20;
 
-/// Two states of a release.
-pub struct Difference {
-    pub from: String,
-    pub to: String,
-    pub tables: Vec<Table>,
-    pub objects_left_out: usize,
+#[derive(Default)]
+pub struct Sides {
+    pub runs: Vec<Run>,
+    pub lines_left_out: usize,
 }
 
-pub struct Table {
-    pub subject: String,
-    pub rows: Vec<[Cell; 2]>,
-    pub rows_left_out: usize,
+pub struct Run {
+    /// `same`, `changed`, or `skipped` between two hunks.
+    pub class: &'static str,
+    pub sides: [Vec<Line>; 2],
 }
 
 #[derive(Clone, Default)]
-pub struct Cell {
-    pub class: &'static str,
-    pub text: String,
+pub struct Line {
+    pub before: String,
+    /// What differs from the line opposite.
+    pub marked: String,
+    pub after: String,
 }
 
-impl Difference {
-    pub fn new(TwoStates { from, to, pairs }: &TwoStates) -> Self {
-        let tables: Vec<_> = pairs.iter().take(MOST_OBJECTS).map(Table::new).collect();
-        Self { from: from.to_string(), to: to.to_string(), objects_left_out: pairs.len() - tables.len(), tables }
+impl Sides {
+    pub fn new(old: &str, new: &str) -> Self {
+        // Unlike `lines`, this keeps a carriage return, which may be all that differs.
+        let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_terminator('\n')));
+        let (mut all, mut room) = (Self::default(), MOST_LINES);
+        for (at, hunk) in TextDiff::from_slices(&old, &new).grouped_ops(CONTEXT_LINES).iter().enumerate() {
+            if at > 0 && room > 0 {
+                all.runs.push(Run { class: "skipped", sides: Default::default() });
+            }
+            for (tag, left, right) in hunk.iter().map(|step| step.as_tag_tuple()) {
+                let (left, right) = (&old[left], &new[right]);
+                let length = left.len().max(right.len());
+                if room > 0 && length > 0 {
+                    let class = if tag == DiffTag::Equal { "same" } else { "changed" };
+                    all.runs.push(Run { class, sides: [lines(left, right, room), lines(right, left, room)] });
+                }
+                all.lines_left_out += length.saturating_sub(room);
+                room = room.saturating_sub(length);
+            }
+        }
+        all
     }
 }
 
-impl Table {
-    fn new(pair: &Pair) -> Self {
-        let (old, new): (Vec<_>, Vec<_>) = (pair.before.lines().collect(), pair.after.lines().collect());
-        let mut rows = Vec::new();
-        for hunk in TextDiff::from_slices(&old, &new).grouped_ops(CONTEXT_LINES) {
-            let gap = Cell { class: "soft", text: "...".into() };
-            rows.extend((!rows.is_empty()).then(|| [gap.clone(), gap]));
-            for (tag, left, right) in hunk.iter().map(|step| step.as_tag_tuple()) {
-                let cell = |line: Option<&&str>, class| {
-                    let class = if tag == DiffTag::Equal { "" } else { class };
-                    line.map(|line| Cell { class, text: shorten(line, LONGEST_LINE) }).unwrap_or_default()
-                };
-                let (left, right) = (&old[left], &new[right]);
-                rows.extend(
-                    (0..left.len().max(right.len()))
-                        .map(|at| [cell(left.get(at), "removed"), cell(right.get(at), "added")]),
-                );
-            }
+fn lines(own: &[&str], opposite: &[&str], most: usize) -> Vec<Line> {
+    // Lines answer each other only where there are as many on each side.
+    let opposite = if own.len() == opposite.len() { opposite } else { own };
+    own.iter().zip(opposite).take(most).map(|(own, opposite)| Line::new(own, opposite)).collect()
+}
+
+impl Line {
+    fn new(own: &str, opposite: &str) -> Self {
+        let [own, opposite] = [own, opposite].map(|line| Vec::from_iter(line.replace('\r', "\u{240d}").chars()));
+        if own == opposite {
+            return Self { after: head(&own), ..Self::default() };
         }
-        let name = pair.object.as_ref().map_or("User values".into(), ToString::to_string);
-        let subject = if rows.is_empty() { format!("{name}: a masked value changed") } else { name };
-        Self { subject, rows_left_out: rows.split_off(rows.len().min(MOST_ROWS)).len(), rows }
+        let shared_start = own.iter().zip(&opposite).take_while(|(a, b)| a == b).count();
+        let rests = own[shared_start..].iter().rev().zip(opposite[shared_start..].iter().rev());
+        let shared_end = own.len() - rests.take_while(|(a, b)| a == b).count();
+        // Whole words are marked, so that 60 and 300 do not read as 6 and 30.
+        let in_word = |c: &&char| c.is_ascii_alphanumeric();
+        let start = shared_start - own[..shared_start].iter().rev().take(LONGEST_WORD).take_while(in_word).count();
+        let end = shared_end + own[shared_end..].iter().take(LONGEST_WORD).take_while(in_word).count();
+        let skipped = start.saturating_sub(LONGEST_PART);
+        Self {
+            before: cut(skipped) + &String::from_iter(&own[skipped..start]),
+            marked: head(&own[start..end]),
+            after: head(&own[end..]),
+        }
+    }
+}
+
+fn head(text: &[char]) -> String {
+    String::from_iter(text.iter().take(LONGEST_PART)) + &cut(text.len().saturating_sub(LONGEST_PART))
+}
+
+fn cut(characters: usize) -> String {
+    if characters == 0 { String::new() } else { format!("[{characters} more characters]") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_line_keeps_the_part_that_differs() {
+        let line = |word: &str| format!("{}{word}{}", "é".repeat(400), "-".repeat(310));
+        let sides = Sides::new(&line("a60s"), &line("a300s"));
+        let Line { before, marked, after } = &sides.runs[0].sides[1][0];
+        assert!(
+            before.starts_with("[100 more characters]é")
+                && marked == "a300s"
+                && after.ends_with("-[10 more characters]")
+        );
+    }
+
+    #[test]
+    fn lines_past_the_limit_are_counted() {
+        let sides = Sides::new("", &"line\n".repeat(250));
+        assert_eq!((sides.runs[0].sides[1].len(), sides.lines_left_out), (200, 50));
     }
 }
