@@ -186,7 +186,12 @@ fn unreadable(source: &Source, text: &str, line: usize, cause: &str) -> Reading 
     }
     let cause = format!("{cause}{}", paste::wrapping_hint(text));
     match kind_in_broken(text) {
-        Some(kind) => problem(source, line, &format!("skipped a {kind}: {cause}"), Some(Extent::of_object(kind, text))),
+        Some(kind) => problem(
+            source,
+            line,
+            &format!("skipped a {kind} that cannot be read: {cause}"),
+            Some(Extent::of_object(kind, text)),
+        ),
         None => rest_lost(source, line, &format!("skipped an object: {cause}")),
     }
 }

@@ -73,6 +73,17 @@ impl Status {
         Some(Self { is_event: true, body, ..Self::new(source, line, about)? })
     }
 
+    /// Reads what `Statuses::to_copy` gave.
+    pub fn from_copy(source: &Arc<Source>, line: usize, attachment: &Value) -> Option<Self> {
+        let body = attachment.get("described")?.clone();
+        let id = |value: &Value| {
+            Kind::new(value["group"].str(), value["kind"].str()).named(value["namespace"].str(), value["name"].str())
+        };
+        let owner = attachment.get("owner").map(id).map(|owner| (owner.kind, owner.name));
+        let is_event = body["kind"].str() == "Event";
+        Some(Self { is_event, owner, body, ..Self::new(source, line, id(&attachment["about"]))? })
+    }
+
     pub fn set(&mut self, dotted: &str, value: Value) {
         *Path::dotted(dotted).fields().fold(&mut self.body, Value::slot) = value;
     }
@@ -194,6 +205,27 @@ impl Statuses {
     /// In the order printed.
     pub fn events_about(&self, id: &ObjectId) -> &[Arc<Object>] {
         self.events.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each object and event, with what a copy needs besides its body, which goes under `described`.
+    pub fn to_copy(&self) -> Vec<(&Object, Value)> {
+        let value = |id: &ObjectId| {
+            let parts =
+                [("group", &id.kind.group), ("kind", &id.kind.name), ("namespace", &id.namespace), ("name", &id.name)];
+            Value::map(parts.map(|(key, part)| (key, Value::Str(part.clone()))))
+        };
+        let mut all = Vec::new();
+        for (id, object) in &self.objects {
+            let mut envelope = Value::map([("about", value(id))]);
+            if let Some(owner) = self.owner_of(id) {
+                *envelope.slot("owner") = value(owner);
+            }
+            all.push((&**object, envelope));
+        }
+        for id in self.subjects() {
+            all.extend(self.events_about(id).iter().map(|event| (&**event, Value::map([("about", value(id))]))));
+        }
+        all
     }
 
     /// The objects that events are about, in the order of their ids.

@@ -47,6 +47,7 @@ const WORDS: &[&str] = &[
     "erlangcookie",
     "secretid",
     "accesskeyid",
+    "privatekeyid",
 ];
 const POSSIBLE_WORDS: &[&str] =
     &["cookie", "jwt", "otp", "totp", "seed", "license", "licence", "community", "sas", "cred"];
@@ -73,7 +74,7 @@ const DESCRIPTIVE_ENDS: &str = "name names namespace namespaces ref refs referen
     limits requests class provider format alg algorithm encoding user username email annotations labels selector repository \
     registry tag image version expiration expiry lifetime duration timeout interval period age level audience issuer \
     scope scopes prefix suffix field id arn region items description title resources replicas strategy backend stdin \
-    mount mounts volume volumes store template regex pattern command cmd helper process source domain env role roles ip ips cidr pub io com net org";
+    config configuration mount mounts volume volumes store template regex pattern command cmd helper process source domain env role roles ip ips cidr pub io com net org";
 
 fn lists(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
@@ -239,6 +240,18 @@ pub fn holds_credentials(name: &str) -> bool {
         Some(Credential::SecretOrItsName) => !is_kebab_case,
         _ => gathers,
     }
+}
+
+/// Whether the keys under this name may be those of users, each with a password for its value.
+pub fn lists_users(name: &str) -> bool {
+    let last = last_word(name);
+    last.ends_with("auth") && !last.ends_with("oauth") || lists("users accounts logins htpasswd", &last)
+}
+
+/// Whether a value that nothing else explains is like a password: one word of letters with digits or symbols among them.
+pub fn is_like_a_password(value: &str) -> bool {
+    let is_one_word = value.len() >= 6 && !value.contains([' ', '\n', '/', '.', '@', ':', ',', '=']);
+    is_one_word && value.contains(char::is_alphabetic) && !Credential::Unlikely.spares(value)
 }
 
 /// Whether a name surely or probably introduces a credential.

@@ -16,6 +16,7 @@ mod masker;
 mod numbering;
 mod pattern;
 mod position;
+mod salted;
 mod search;
 mod shown;
 mod strict;
@@ -28,6 +29,7 @@ pub use known::Secrets;
 pub use masker::{Knowledge, Level, Masker, NoDump};
 pub use numbering::{Numbering, Reason, Replaced, StandIns};
 pub use position::Root;
+pub use salted::unsalted;
 pub use shown::{Shown, ShownValue};
 
 /// What stands for a hidden value.

@@ -8,7 +8,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 use crate::value::encoding::hex;
-use crate::value::stand_in::{KEYED, PREFIX};
+use crate::value::stand_in::{KEYED, PREFIX, SALTED};
 
 /// Why a value was replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,7 +104,7 @@ impl StandIns {
                 "0".into()
             }
         };
-        format!("{PREFIX}{}-{id}", self.series)
+        format!("{PREFIX}{}-{id}{}", self.series, if super::salted::is_only_hashes(value) { SALTED } else { "" })
     }
 
     /// How many distinct values were replaced for each reason.

@@ -178,6 +178,9 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
         let mut inner = place.field(key, child);
         let position = match (key, labelled) {
             ("value", Some(credential)) => Position::Credential(credential),
+            _ if inner.shape.is_none() && is_a_users_password(place.key, key, child) => {
+                Position::Credential(Credential::Certain)
+            }
             ("key", _) if place.key.ends_with("Ref") => Position::Name,
             ("key", _) if is_reference && inner.shape.is_none() => Position::Credential(Credential::Unlikely),
             _ => inner.position(place),
@@ -194,6 +197,13 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
             _ => descend(child, inner, position, visit),
         }
     }
+}
+
+/// `auth: {bob: Hunter2}`
+fn is_a_users_password(parent: &str, key: &str, value: &Value) -> bool {
+    value.as_str().is_some_and(|value| {
+        value.len() < 100 && keys::lists_users(parent) && !keys::is_descriptive(key) && keys::is_like_a_password(value)
+    })
 }
 
 fn secret_data(value: &mut Value, encoded: bool, credential: Option<Credential>, visit: Visit) {

@@ -133,6 +133,8 @@ fn a_key_counts_by_its_own_name_or_its_parents() {
             "command: [redis-cli]\nargs: [-a, Hush]",
             "command: [mysql, -u, root, -pHush]",
             "tls: {key: Hush}",
+            "auth: {bob: Hush9x}",
+            "users: {bob: Hush#2}",
             "Hush-leaf-1: admin",
             "manifests: [{kind: Secret, stringData: {any: Hush}}]",
         ]

@@ -2,7 +2,7 @@
 
 use super::{Cluster, Release, Status, Ticket, ticket};
 use crate::dump::logs::{Command, Failure};
-use crate::dump::{Dump, Log, Place, Problem};
+use crate::dump::{Dump, Place, Problem};
 
 /// The error that was taken from a log.
 pub struct Logged {
@@ -12,7 +12,7 @@ pub struct Logged {
 
 /// Fills in what the user did not state. Of several errors, the latest is followed and the others are named.
 pub(super) fn complete(ticket: &mut Ticket, dump: &mut Dump) -> Option<Logged> {
-    let logs: Vec<_> = dump.logs.iter().filter(|log| !log.run().is_empty() && is_a_pipelines(log, dump)).collect();
+    let logs = dump.pipeline_logs();
     let mut failed: Vec<_> = logs.iter().filter_map(|log| Some((*log, log.run().failure.as_ref()?))).collect();
     failed.sort_by_key(|(_, failure)| failure.time);
     let followed = failed.pop_if(|_| ticket.error.is_none());
@@ -26,14 +26,6 @@ pub(super) fn complete(ticket: &mut Ticket, dump: &mut Dump) -> Option<Logged> {
         others.map(|(log, failure)| Problem { place: log.place(failure.line), message: message.into() }).collect();
     dump.problems.extend(problems);
     logged
-}
-
-/// A bundle's logs and a pod's hold old errors that nobody is asking about.
-fn is_a_pipelines(log: &Log, dump: &Dump) -> bool {
-    let file = log.place(1).file;
-    let is_a_pods =
-        || dump.of_kind("", "Pod").iter().any(|pod| file.contains(&*pod.id.name) && pod.id.name.contains('-'));
-    dump.inputs.iter().any(|input| input.path == file) || (dump.facts.layouts.is_empty() && !is_a_pods())
 }
 
 impl Cluster {

@@ -38,9 +38,7 @@ fn check(case: &Case) -> Vec<Finding> {
         };
         Some(finding.advise(advice).do_not("Do not bind the account to cluster-admin to get past this."))
     });
-    let mut findings: Vec<_> = refused.collect();
-    findings.dedup_by_key(|finding| finding.id());
-    findings
+    refused.collect()
 }
 
 #[cfg(test)]

@@ -34,9 +34,7 @@ fn check(case: &Case) -> Vec<Finding> {
         let warning = "Do not delete the policy or its webhook: it guards the whole cluster. A failurePolicy of Ignore has no effect on a refusal.";
         Some(finding.advise(ENTRY.what_to_do).do_not(warning))
     });
-    let mut findings: Vec<_> = denied.collect();
-    findings.dedup_by_key(|finding| finding.id());
-    findings
+    denied.collect()
 }
 
 #[cfg(test)]

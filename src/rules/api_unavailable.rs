@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::support::case::Reported;
+use super::support::reported::Reported;
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::dump::{Lookup, Object};
 use crate::kube::health::condition_is;
@@ -83,8 +83,7 @@ fn of_api(overview: &Overview, api: &ObjectId, namespaces: &[&Arc<Object>]) -> V
         own.severity = Severity::Error;
         own
     };
-    let mut blocked: Vec<_> = overview.failing_with(blocks).map(of_release).collect();
-    blocked.dedup_by_key(|finding| finding.id());
+    let blocked: Vec<_> = overview.failing_with(blocks).map(of_release).collect();
     if blocked.is_empty() { vec![finding] } else { blocked }
 }
 
@@ -94,7 +93,11 @@ fn with_state(overview: &Overview, finding: Finding, api: &ObjectId) -> Option<F
         Lookup::Found(object) => object,
         Lookup::Absent(_) => return None,
         Lookup::Unread(_) => {
-            return Some(finding.inferred_if(true).advise("Collect kubectl get apiservices -o yaml, which says why."));
+            return Some(
+                finding
+                    .inferred_if(true)
+                    .ask("The API's own status says why. Ask for: kubectl get apiservices -o yaml"),
+            );
         }
     };
     let body = object.body();

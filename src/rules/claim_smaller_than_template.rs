@@ -62,7 +62,7 @@ fn of_template(case: &Case, set: &Live, template: &Value) -> Option<Finding> {
         .cite(set.object.place_of(&Path::dotted("spec.volumeClaimTemplates")), "the template")
         .do_not("Do not delete a claim to have it made again: its data goes with it.");
     if let Some(obstacle) = small.iter().find_map(|claim| against_growing(case, claim)) {
-        return Some(finding.advise(obstacle));
+        return Some(finding.ask(obstacle));
     }
     let grow = |claim: &Live| {
         let title = format!("Grow {} to {}", claim.object.id.in_full(), size.text());

@@ -66,7 +66,7 @@ fn of_release(overview: &Overview, stuck: &StuckRelease) -> Finding {
     }
     let Some(view) = view else {
         return finding
-            .advise(prose!("Collect a dump of the affected cluster, {}, to learn which Helm holds the release and what deleting it would destroy.", bundle.name))
+            .ask(prose!("Collect a dump of the affected cluster, {}, to learn which Helm holds the release and what deleting it would destroy.", bundle.name))
             .do_not("Do not run the documented helm delete before that: it removes every object of the release, claims and CRDs included.");
     };
     let title = prose!(

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use super::support::advice::RETRY;
-use super::support::case::Reported;
+use super::support::advice::{RETRY, cost_of_deleting};
+use super::support::reported::Reported;
 use super::{Case, Check, Finding, Rule};
 use crate::dump::{Lookup, Object};
 use crate::kube::ObjectId;
@@ -131,22 +131,8 @@ pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<
                 if owned.is_empty() { "the old ReplicaSets".into() } else { listing(owned.iter().map(|set| &set.id)) };
             keeping_pods().then(prose!("Once the new pods are ready, delete whichever of {} still has no ownerReferences; one that the new Deployment adopted must stay.", sets))
         }
-        kind => {
-            let policy = object.body().dig("spec.persistentVolumeClaimRetentionPolicy").clone();
-            let (risk, effect) = match kind {
-                _ if policy["whenDeleted"].str() == "Delete" || policy.any(&crate::value::Value::is_masked) => {
-                    (Risk::Destructive, "its claims and their data go with it, by its retention policy")
-                }
-                "StatefulSet" | "DaemonSet" | "ReplicaSet" | "Pod" => {
-                    (Risk::Disruptive, "its pods are down until then")
-                }
-                "Job" => (Risk::Disruptive, "it then runs again"),
-                "Service" => (Risk::Disruptive, "it is unreachable until then, and gets new addresses"),
-                "Secret" | "ConfigMap" => {
-                    (Risk::Destructive, "whatever it holds that the chart does not state is then only in the backup")
-                }
-                _ => (Risk::Disruptive, "what relies on it fails until then"),
-            };
+        _ => {
+            let (risk, effect) = cost_of_deleting(object);
             remedy(
                 &catalogue::DELETE_FOR_RECREATION,
                 risk,

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::support::advice::RETRY;
-use super::support::case::Reported;
+use super::support::reported::Reported;
 use super::{Case, Check, Finding, Rule};
 use crate::dump::Lookup;
 use crate::kube::ObjectId;
@@ -51,8 +51,7 @@ fn check(case: &Case) -> Vec<Finding> {
         }
         findings.extend(predicted);
     }
-    let mut seen = BTreeSet::new();
-    findings.retain(|finding| seen.insert(finding.id()));
+
     findings
 }
 

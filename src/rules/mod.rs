@@ -59,11 +59,13 @@ mod workload_unhealthy;
 
 pub use support::advice::RETRY;
 pub use support::blockers::for_blocker;
-pub use support::case::{Case, Overview};
+pub use support::case::Case;
 pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
+pub use support::overview::Overview;
 
 use crate::repair::RemedyKind;
 pub use support::classify::for_error;
+pub use support::log_lines::suspect_logs;
 pub use support::other_server::{for_hooks_on_later_server, for_later_server, for_unsupported_server};
 pub use support::why::pods_below;
 
@@ -185,6 +187,7 @@ pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
     found.map(within_the_dump).collect()
 }
 
+/// Gives findings their rule. Where several errors lead to one finding, the first counts.
 fn signed(rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
     for finding in &mut findings {
         debug_assert!(
@@ -194,6 +197,8 @@ fn signed(rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
         );
         finding.rule = rule.id;
     }
+    let mut seen = std::collections::HashSet::new();
+    findings.retain(|finding| seen.insert(finding.id_with_storage()));
     findings
 }
 

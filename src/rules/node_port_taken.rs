@@ -1,4 +1,4 @@
-use super::support::case::Reported;
+use super::support::reported::Reported;
 use super::{Case, Check, Finding, Rule};
 use crate::kube::ObjectId;
 use crate::release::failure::Cause;

@@ -1,5 +1,5 @@
 use super::support::advice::RETRY;
-use super::support::case::Reported;
+use super::support::reported::Reported;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::ObjectId;
@@ -36,11 +36,9 @@ fn check(case: &Case) -> Vec<Finding> {
         Cause::Exists(named) if !is_hook(error) => Some((case.resolve(named)?, error, false)),
         _ => None,
     });
-    let mut findings: Vec<_> = named
+    named
         .filter_map(|(id, error, marks_suffice)| Some(case.cite_error(of_object(case, &id, marks_suffice)?, error)))
-        .collect();
-    findings.dedup_by_key(|finding| finding.id());
-    findings
+        .collect()
 }
 
 pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Option<Finding> {

@@ -55,7 +55,7 @@ fn check(case: &Case) -> Vec<Finding> {
                 .advise("If the CRD is still wanted, install it again instead.");
         }
         if base.payload != Payload::Intact {
-            finding = finding.advise(WITHOUT_PAYLOAD);
+            finding = finding.ask(WITHOUT_PAYLOAD);
         }
         if case.release.storage.format == Format::Helm2 {
             finding = finding.advise("A Helm 2 record cannot be edited with sh. Convert the release with helm-2to3, then analyse a new dump.");
@@ -94,11 +94,7 @@ fn from_error(case: &Case) -> Vec<Finding> {
                 called(kind),
                 called(api_version)
             );
-            Some(
-                case.cite_error(Finding::new(Severity::Error, summary), error)
-                    .inferred_if(true)
-                    .advise(WITHOUT_PAYLOAD),
-            )
+            Some(case.cite_error(Finding::new(Severity::Error, summary), error).inferred_if(true).ask(WITHOUT_PAYLOAD))
         }
         _ => None,
     });

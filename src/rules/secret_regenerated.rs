@@ -1,10 +1,6 @@
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::kube::convert::as_stored;
-use crate::mask::is_sensitive;
+use crate::mask::{is_sensitive, unsalted};
 use crate::release::Document;
 use crate::value::Value;
 use crate::value::encoding::from_base64;
@@ -70,17 +66,9 @@ fn check(case: &Case) -> Vec<Finding> {
     manifest.documents.iter().filter(|document| document.id.kind.is("Secret")).filter_map(finding).collect()
 }
 
-/// bcrypt and its kin give another hash each time for the same password.
 fn differ_only_in_salt(before: &Value, after: &Value) -> bool {
-    static HASH: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"\$(?:2[abxy]?|apr1|[156y]|argon2\w*|scrypt|pbkdf2[\w-]*)\$[\w./$=,+-]{20,}|\{SSHA\d*\}[\w+/=]+")
-            .ok()
-    });
-    let unsalted = |encoded: &Value| {
-        let bytes = from_base64(encoded.str())?;
-        Some(HASH.as_ref()?.replace_all(&String::from_utf8_lossy(&bytes), "").into_owned())
-    };
-    unsalted(before).is_some_and(|rest| Some(rest) == unsalted(after))
+    let rest = |encoded: &Value| Some(unsalted(&String::from_utf8_lossy(&from_base64(encoded.str())?)));
+    rest(before).is_some_and(|earlier| Some(earlier) == rest(after))
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use crate::kube::Kind;
 use crate::release::Live;
 use crate::release::failure::Cause;
 use crate::repair::{Remedy, Risk, catalogue, objects};
-use crate::value::prose::{called, listing, ours, prose, said};
+use crate::value::prose::{Prose, called, listing, ours, prose, said};
 use crate::value::{Path, Value};
 
 pub const ENTRY: Rule = Rule {
@@ -81,7 +81,7 @@ fn of_object(overview: &Overview, live: &Live) -> Option<Finding> {
     };
     let mut finding = Finding::new(
         Severity::Warning,
-        prose!("{} was deleted and waits on {}", id.in_full(), listing(finalizers.iter().map(called))),
+        prose!("{} was deleted and waits on {}", id.in_full(), listing(finalizers.iter().copied().map(awaited))),
     )
     .about(id)
     .since(live.body.dig("metadata.deletionTimestamp").time())
@@ -113,11 +113,16 @@ fn with_retention(overview: &Overview, finding: Finding, claim: &Live) -> Findin
     }
     let finding = finding.do_not(prose!("Do not restart its pod before {} has the persistentVolumeReclaimPolicy Retain: the claim then goes, and the data with it.", id));
     let Some(volume) = volume else {
-        return finding.advise("Collect the persistentvolumes to get the command for that.");
+        return finding.ask("The command for that needs the volume. Ask for: kubectl get persistentvolumes -o yaml");
     };
     let step = objects::set_field(overview.cluster, &volume, &policy, "Retain".into());
     let title = prose!("Set {} to Retain, so that the data outlasts the claim", id);
     finding.remedy(Remedy::new(&catalogue::RETAIN_VOLUME, Risk::Safe, title, vec![step]).then(afterwards))
+}
+
+/// A namespace's own finalizer is called `kubernetes`, which tells a reader nothing.
+fn awaited(finalizer: &str) -> Prose {
+    if finalizer == "kubernetes" { ours("the deletion of what it holds") } else { called(finalizer) }
 }
 
 #[cfg(test)]

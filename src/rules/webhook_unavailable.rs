@@ -27,9 +27,7 @@ fn check(case: &Case) -> Vec<Finding> {
         let Cause::Conversion { api_version, kind } = cause else { return None };
         Some(case.cite_error(of_conversion(case, &Kind::of(api_version, kind))?, error))
     });
-    let mut findings: Vec<_> = conversions.chain(of_admission(case)).collect();
-    findings.dedup_by_key(|finding| finding.id());
-    findings
+    conversions.chain(of_admission(case)).collect()
 }
 
 pub(super) fn of_conversion(case: &Case, kind: &Kind) -> Option<Finding> {

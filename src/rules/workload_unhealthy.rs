@@ -48,6 +48,7 @@ fn check(case: &Case) -> Vec<Finding> {
 pub(super) fn of_workload(dump: &Dump, live: &Live, rollout: Option<Rollout>, name: Prose) -> Option<Finding> {
     let id = &live.object.id;
     let has_failing_pod = || why::pods_below(dump, &live.object).iter().any(why::is_failing);
+    let has_ready_pod = || !why::pods_below(dump, &live.object).iter().all(why::is_unready);
     // A table's row does not count a new pod beside the old one that it is to replace.
     let is_covered_for = || id.kind.is("Deployment") && dump.statuses.get(id).is_some() && has_failing_pod();
     let rollout = rollout.map(|rollout| Rollout { complete: rollout.complete && !is_covered_for(), ..rollout });
@@ -55,6 +56,10 @@ pub(super) fn of_workload(dump: &Dump, live: &Live, rollout: Option<Rollout>, na
         Some(Rollout { complete: true, .. }) => return None,
         Some(Rollout { available: 0, wanted, .. }) => {
             (Severity::Error, prose!("is down, with 0 of {} pods available", wanted))
+        }
+        // The counts are of a moment between two crashes, or include the old pod.
+        Some(Rollout { available, wanted, .. }) if available >= wanted && !has_ready_pod() && has_failing_pod() => {
+            (Severity::Warning, prose!("has no ready pod, though its status counts {} of {}", available, wanted))
         }
         Some(Rollout { available, wanted, .. }) if available >= wanted => (
             Severity::Warning,

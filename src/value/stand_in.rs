@@ -7,6 +7,8 @@ use super::{Value, masks};
 pub const PREFIX: &str = "hf-stand-in-";
 /// Begins a series that was made with a key, and so means the same in every copy.
 pub const KEYED: char = 'k';
+/// Ends the stand-in of a salted hash, which differs from one run of a chart to the next although its password does not.
+pub const SALTED: &str = "-salted";
 /// Layers of base64 that are looked through.
 const DEPTH: usize = 4;
 
@@ -17,7 +19,8 @@ pub fn length(text: &str) -> Option<usize> {
     let lead = usize::from(rest.starts_with(KEYED));
     let series = lead + digits(&rest[lead..]);
     let id = rest[series..].strip_prefix('-').map(digits).filter(|id| *id > 0).map_or(0, |id| id + 1);
-    (series > 0).then_some(PREFIX.len() + series + id)
+    let mark = if id > 0 && rest[series + id..].starts_with(SALTED) { SALTED.len() } else { 0 };
+    (series > 0).then_some(PREFIX.len() + series + id + mark)
 }
 
 pub fn is_one(text: &str) -> bool {

@@ -213,3 +213,25 @@ fn an_error_that_no_rule_knows_gets_its_stage_and_a_request() {
     let piped = command(&["explain", "-"]).write_stdin("Error: repo acme not found\n").output().unwrap();
     assert!(piped.stdout.starts_with(b"chart-unavailable:"));
 }
+
+#[test]
+fn a_redacted_copy_of_tables_and_logs_tells_the_same() {
+    let pipeline = "v3.16.2+g1234abc\n$ helm upgrade shop ./chart -n store --set db.password=Hush-9x2k7 --wait\n\
+                    Error: UPGRADE FAILED: context deadline exceeded\n";
+    let folder = ticket(&[
+        ("api.json", &api(0).to_string()),
+        ("pods.txt", PODS),
+        ("api-7d4b9c6f5-x2x7q.log", "INFO quiet-line\nFATAL cannot connect with Hush-9x2k7\n"),
+        ("ci.log", pipeline),
+    ]);
+    let original = json(&["analyze", folder.path().to_str().unwrap()]);
+    for level in [&[][..], &["--strict"]] {
+        let copy = run(&[&["redact", folder.path().to_str().unwrap(), "--out", "-"], level].concat());
+        assert!(!copy.contains("Hush") && !copy.contains("quiet-line"), "{copy}");
+        let copied = analyze(&[("copy.yaml", &copy)]);
+        assert_eq!(told(&copied), told(&original));
+        assert_eq!(copied["error"]["rules"], json!(["workload-unhealthy"]));
+        assert_eq!(copied["releases"][0]["helm"], original["releases"][0]["helm"]);
+        assert!(copied["findings"].to_string().contains("cannot connect with"), "{copied:#}");
+    }
+}

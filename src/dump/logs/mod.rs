@@ -1,6 +1,7 @@
 //! Logs of containers and pipelines. Each is read once, as a stream, and only a few of its lines are kept.
 
 mod command;
+mod copy;
 mod owner;
 mod pipeline;
 mod scanner;
@@ -10,6 +11,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 pub use command::Command;
+pub use copy::Mask;
 pub use pipeline::{Failure, Run};
 pub(super) use scanner::{END_MARK, Scanner};
 use telling::Line;
@@ -25,6 +27,8 @@ pub struct Digest {
     subject: Option<Subject>,
     telling: telling::Telling,
     run: Run,
+    /// It comes from a redacted copy, which carries only what counted in the original.
+    is_copy: bool,
 }
 
 /// The namespace and the container are empty where they are not given.

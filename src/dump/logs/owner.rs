@@ -7,7 +7,7 @@ use crate::kube::ObjectId;
 impl Dump {
     /// The logs that tell something of one container, that of its previous run first. `container` is empty for any;
     /// `siblings` are the pod's other containers.
-    pub fn logs_of(&self, pod: &ObjectId, container: &str, siblings: &[&str]) -> Vec<&Log> {
+    fn logs_of(&self, pod: &ObjectId, container: &str, siblings: &[&str]) -> Vec<&Log> {
         let is_its = |log: &&Log| match &log.digest.subject {
             Some(own) => {
                 let fits = |given: &str, wanted: &str| given.is_empty() || wanted.is_empty() || given == wanted;
@@ -20,6 +20,28 @@ impl Dump {
             !log.digest.subject.as_ref().map_or(log.source.name.contains("previous"), |own| own.is_previous)
         });
         logs
+    }
+
+    /// The logs that show Helm being run for this ticket. A bundle's and a pod's hold old errors that nobody is asking about.
+    pub fn pipeline_logs(&self) -> Vec<&Log> {
+        let is_a_pipelines = |log: &&Log| {
+            let file = &log.source.name;
+            let is_a_pods =
+                || self.of_kind("", "Pod").iter().any(|pod| file.contains(&*pod.id.name) && pod.id.name.contains('-'));
+            log.digest.is_copy
+                || self.inputs.iter().any(|input| input.path == *file)
+                || (self.facts.layouts.is_empty() && !is_a_pods())
+        };
+        self.logs.iter().filter(|log| !log.run().is_empty()).filter(is_a_pipelines).collect()
+    }
+
+    /// The best log of each container of a pod that has one, with the container's name.
+    pub fn container_logs<'p>(&self, pod: &ObjectId, containers: &[&'p str]) -> Vec<(&'p str, &Log)> {
+        let best = |name: &&'p str| {
+            let siblings: Vec<_> = containers.iter().copied().filter(|other| other != name).collect();
+            Some((*name, *self.logs_of(pod, name, &siblings).first()?))
+        };
+        containers.iter().filter_map(best).collect()
     }
 
     fn is_filed_under(&self, log: &Log, pod: &ObjectId, container: &str, siblings: &[&str]) -> bool {

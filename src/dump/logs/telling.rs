@@ -33,6 +33,13 @@ const PATTERNS: [&str; 5] = [
 static SET: LazyLock<RegexSet> =
     LazyLock::new(|| RegexSet::new(PATTERNS.map(|pattern| pattern.replace(r"\b", r"(?-u:\b)"))).unwrap_or_default());
 
+/// Lines that were chosen already.
+impl FromIterator<Line> for Telling {
+    fn from_iter<I: IntoIterator<Item = Line>>(lines: I) -> Self {
+        Self([lines.into_iter().take(MOST_QUOTED + 1).collect(), Vec::new(), Vec::new()])
+    }
+}
+
 impl Telling {
     pub fn see(&mut self, number: usize, text: &str) {
         let gravity = match SET.matches(text).iter().next() {

@@ -4,8 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::Document;
 use crate::dump::fact::{Capture, Fact, Form, HelmOutput, Reading};
-use crate::dump::layouts;
 use crate::dump::source::Source;
+use crate::dump::statuses::Status;
+use crate::dump::{Log, layouts};
 use crate::value::Value;
 
 pub const OWN_API_VERSION: &str = "helm-forensics/v1";
@@ -27,7 +28,14 @@ pub(super) fn read(&Document { source, line, value }: &Document) -> Option<Readi
         mangled: OnceLock::new(),
     });
     let (Value::Str(text) | Value::Masked(text)) = &value["attachment"] else {
-        return Some(super::read(&Document { source: &source, line, value: &value["attachment"] }));
+        let attachment = &value["attachment"];
+        if let Some(status) = Status::from_copy(&source, line, attachment) {
+            return Some(Reading::Fact(Fact::Statuses(vec![status])));
+        }
+        if let Some(log) = Log::from_copy(&source, attachment) {
+            return Some(Reading::Fact(Fact::Log(Box::new(log))));
+        }
+        return Some(super::read(&Document { source: &source, line, value: attachment }));
     };
     if layouts::describes_bundle(&source) {
         return Some(Reading::Fact(Fact::Capture(Capture { source, line, value: text.as_str().into() })));

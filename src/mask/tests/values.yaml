@@ -34,3 +34,5 @@ args: [--secret-name, shop, --token-ttl, 5m, --password-stdin, -v]
 rules: [{resources: [secrets, configmaps], verbs: [get]}]
 oauth: {tokenUrl: "https://example.com/token", provider: github}
 more: [{configMapKeyRef: {name: a, key: Mixed-Case-1}}, {name: a, key: controller.k8sclient.retry}]
+credentialIssuerConfig: north-issuer-2
+users: {bob: admin, shell: /bin/sh, eve: readOnly}

@@ -25,6 +25,7 @@ static LEAD: Pattern = Pattern::new(
     | rabbitmqctl\ +(?:add_user|change_password|authenticate_user)\ +[^\s]+\ +
     | mc\ +(?:alias\ +set|config\ +host\ +add|admin\ +user\ +add)\ +[^\s]+\ +[^\s]+\ +
     | (?:vault|bao)\ +(?:login|operator\ +unseal)\ +
+    | basic_?auth\ +(?:/[^\s]*\ +)?\{\ *[^\s}]+\ + | basicauth\ +/[^\s]*\ +[^\s{]+\ +
     | sqlplus\ +(?:-[A-Za-z]+\ +)*[A-Za-z0-9_]+/
     | (?i-u:identified\ +(?:with\ +[a-z0-9_]+\ +)?(?:by|as)\ +)
     | (?:--from-literal|stats\ +auth)[\ =]["']?[A-Za-z0-9_.-]+[=:] )"#,

@@ -261,7 +261,23 @@ impl Mention<'_> {
             let has_own_name = first.trim_end_matches('=').contains('=');
             return on_line(text, next, self.credential).filter(|_| !has_own_name).into_iter().collect();
         }
-        if self.holds_credentials && self.starts_line() { entries(text, self.block(true)) } else { Vec::new() }
+        match self.starts_line() {
+            true if self.holds_credentials => entries(text, self.block(true)),
+            true if keys::lists_users(self.name()) => self.users_below(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The passwords in a block whose lines are `bob: Hunter2` or `bob Hunter2`.
+    pub(super) fn users_below(&self) -> Vec<Found> {
+        let password = |line: Range<usize>| {
+            let own = self.text[line.clone()].trim_end();
+            let (user, value) = own.trim_start().split_once([' ', '\t'])?;
+            let value = value.trim_start();
+            let is_one = !keys::is_descriptive(user) && keys::is_like_a_password(value.trim_matches(['"', '\'']));
+            on_line(self.text, line.start + own.len() - value.len()..line.end, Credential::Certain).filter(|_| is_one)
+        };
+        self.block(false).filter_map(password).collect()
     }
 
     /// The `data` of a Secret that is quoted in the text. No value there is a mere setting.

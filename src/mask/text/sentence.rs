@@ -4,7 +4,7 @@ use super::Found;
 use super::named::Mention;
 use super::value::entries;
 use crate::mask::harmless;
-use crate::mask::keys::Credential;
+use crate::mask::keys::{self, Credential};
 use crate::mask::pattern::Pattern;
 
 /// In a sentence about a password, what comes after one of these is the password.
@@ -15,6 +15,9 @@ impl Mention<'_> {
     /// Only a space follows the name, as in a command, a directive or a sentence.
     pub(super) fn after_space(&self, start: usize) -> Vec<Found> {
         let rest = self.text[start..self.line.end].trim_end();
+        if rest.ends_with('{') && keys::lists_users(self.name()) {
+            return self.users_below();
+        }
         if rest == "\\" || rest == "{" {
             return if self.holds_credentials { entries(self.text, self.block(false)) } else { Vec::new() };
         }

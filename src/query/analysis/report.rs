@@ -65,6 +65,7 @@ impl DumpSummary {
     fn new(analysis: &Analysis, masker: Masker) -> Self {
         let cluster = analysis.cluster();
         let Requests { lacks, commands, .. } = Requests::of(cluster, &analysis.releases);
+        let asks = !commands.is_empty() || analysis.findings.iter().any(|linked| linked.finding.asks);
         let (dump, coverage) = (&cluster.dump, &cluster.dump.facts.coverage);
         // A group's name is no host's.
         let resource_name = |resource: &str| Shown::without_dump(called(resource));
@@ -95,7 +96,7 @@ impl DumpSummary {
                 listed: by_namespace(&coverage.listed),
                 withheld: by_namespace(&coverage.withheld),
                 lacks: masker.each(&lacks),
-                redact_commands: if commands.is_empty() { Vec::new() } else { REDACT_COMMANDS.map(Shown::from).into() },
+                redact_commands: if asks { REDACT_COMMANDS.map(Shown::from).into() } else { Vec::new() },
                 commands: commands.into_iter().map(Shown::command).collect(),
             },
             problems: analysis

@@ -2,8 +2,11 @@
 
 use super::pass::{Pass, UNKNOWN};
 use super::{helm_text, record};
-use crate::dump::{ATTACHMENT_KIND, Form, HelmOutput, OWN_API_VERSION, Object, Place, Write};
+use crate::dump::{ATTACHMENT_KIND, Dump, Form, HelmOutput, Log, OWN_API_VERSION, Object, Place, Write};
+use crate::kube::ObjectId;
 use crate::mask::Root;
+use crate::release::Live;
+use crate::rules::suspect_logs;
 use crate::value::Value;
 
 /// The start of any gzip stream, in base64.
@@ -13,6 +16,24 @@ pub enum Item<'a> {
     Object(&'a Object),
     Write(&'a Write),
     HelmOutput(&'a HelmOutput),
+    /// What a table or a description shows, with whose it is.
+    Status(&'a Object, Value),
+    /// The log of a pod's container that is not ready.
+    ContainerLog(&'a ObjectId, String, &'a Log),
+    PipelineLog(&'a Log),
+}
+
+/// What the analysis reads in tables, descriptions and logs.
+pub fn from_text(dump: &Dump) -> Vec<Item<'_>> {
+    let mut items: Vec<_> =
+        dump.statuses.to_copy().into_iter().map(|(object, envelope)| Item::Status(object, envelope)).collect();
+    let pods = dump.of_kind("", "Pod").iter().chain(dump.statuses.all().filter(|object| object.id.kind.is("Pod")));
+    for pod in pods.filter(|_| !dump.logs.is_empty()) {
+        let logs = suspect_logs(dump, &Live::new(pod), None);
+        items.extend(logs.into_iter().map(|(container, log)| Item::ContainerLog(&pod.id, container, log)));
+    }
+    items.extend(dump.pipeline_logs().into_iter().map(Item::PipelineLog));
+    items
 }
 
 impl Item<'_> {
@@ -39,12 +60,23 @@ impl Item<'_> {
                 };
                 Some(wrapped(pass.name(&output.source.name), helm_text::prompt(&output.prompt, pass), attachment))
             }
+            Self::Status(object, envelope) => {
+                let mut attachment = envelope.clone();
+                *attachment.slot("described") = pass.tree(object.whole(), Root::Object);
+                Some(wrapped(pass.name(&self.place().file), String::new(), attachment))
+            }
+            Self::ContainerLog(pod, container, log) => {
+                let attachment = log.copy_lines([&pod.namespace, &pod.name, container], pass);
+                Some(wrapped(pass.name(&self.place().file), String::new(), attachment))
+            }
+            Self::PipelineLog(log) => Some(wrapped(pass.name(&self.place().file), String::new(), log.copy_run(pass))),
         }
     }
 
     pub fn place(&self) -> Place {
         match self {
-            Self::Object(object) => object.place(),
+            Self::Object(object) | Self::Status(object, _) => object.place(),
+            Self::ContainerLog(.., log) | Self::PipelineLog(log) => log.place(1),
             Self::Write(write) => write.place(),
             Self::HelmOutput(output) => output.source.at(output.line),
         }

@@ -72,7 +72,8 @@ impl Original {
         let is_hidden = |object: &Object| cluster.ticket.masking == Level::Strict && object.id.kind.is("IPAddress");
         let objects: Vec<_> = dump.objects.iter().filter(|object| !is_hidden(object)).collect();
         let others = dump.writes.iter().map(Item::Write).chain(dump.helm_output.iter().map(Item::HelmOutput));
-        let items: Vec<_> = objects.iter().map(|object| Item::Object(object)).chain(others).collect();
+        let items: Vec<_> =
+            objects.iter().map(|object| Item::Object(object)).chain(others).chain(documents::from_text(dump)).collect();
         let secrets = learn(&items);
         let masker = cluster.masker(&secrets).for_scripts();
         let copy = |item: &Item, stand_ins: &StandIns| {

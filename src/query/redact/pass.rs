@@ -91,6 +91,16 @@ impl Pass<'_> {
     }
 }
 
+impl crate::dump::logs::Mask for Pass<'_> {
+    fn name(&mut self, name: &str) -> String {
+        Pass::name(self, name)
+    }
+
+    fn message(&mut self, text: &str) -> String {
+        Pass::message(self, text)
+    }
+}
+
 fn drop_chart_files(release: &mut Value) {
     for (part, fields) in [("chart", &["templates", "files", "schema"][..]), ("info", &["resources"])] {
         for field in fields {

@@ -2,9 +2,11 @@
 
 use super::case::Case;
 use super::finding::{Finding, Severity};
+use crate::dump::Object;
 use crate::release::predict::{Operation, Outcome, Prediction, predict};
 use crate::release::{Turn, View};
 use crate::repair::{Remedy, Risk, catalogue, helm};
+use crate::value::Value;
 use crate::value::prose::{Prose, ToProse, joined, listing, ours, prose};
 
 pub const RETRY: &str = "Run your upgrade again.";
@@ -18,6 +20,24 @@ pub fn what_goes(prediction: &Prediction) -> Prose {
         [] if prediction.effects.is_empty() => "every object of the release, claims included, and its history".into(),
         [] => "every object of the release, and its history".into(),
         lost => prose!("every object of the release, {} and the data there included", listing(lost)),
+    }
+}
+
+/// What it costs to delete an object, with all that it owns, until it is created again.
+pub fn cost_of_deleting(object: &Object) -> (Risk, &'static str) {
+    let policy = object.body().dig("spec.persistentVolumeClaimRetentionPolicy").clone();
+    match &*object.id.kind.name {
+        _ if !object.id.kind.is_builtin() => (Risk::Destructive, "whatever its controller keeps for it may go with it"),
+        _ if policy["whenDeleted"].str() == "Delete" || policy.any(&Value::is_masked) => {
+            (Risk::Destructive, "its claims and their data go with it, by its retention policy")
+        }
+        "StatefulSet" | "DaemonSet" | "ReplicaSet" | "Pod" => (Risk::Disruptive, "its pods are down until then"),
+        "Job" => (Risk::Disruptive, "it then runs again"),
+        "Service" => (Risk::Disruptive, "it is unreachable until then, and gets new addresses"),
+        "Secret" | "ConfigMap" => {
+            (Risk::Destructive, "whatever it holds that the chart does not state is then only in the backup")
+        }
+        _ => (Risk::Disruptive, "what relies on it fails until then"),
     }
 }
 

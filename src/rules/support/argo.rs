@@ -1,5 +1,6 @@
 //! What the rules on Argo CD share.
 
+use super::advice::cost_of_deleting;
 use super::case::Case;
 use super::finding::Finding;
 use crate::drivers::Driven;
@@ -8,7 +9,7 @@ use crate::dump::{Lookup, Object};
 use crate::release::failure::{self, Cause};
 use crate::repair::objects::{self, Dependents};
 use crate::repair::{Action, Remedy, Risk, catalogue};
-use crate::value::Value;
+
 use crate::value::prose::{Prose, joined, listing, ours, prose};
 
 /// A release with its Application.
@@ -76,7 +77,7 @@ pub fn replacements(synced: &Synced) -> Result<Remedy, Prose> {
         // A sync that stops at another fault might not create what was deleted.
         if !synced.is_immutable(&culprit) {
             return Err(prose!(
-                "Mend the fault of {} first, and make a new dump. Until then a sync might not bring back a deleted object.",
+                "Repair the fault of {} first, and make a new dump. Until then a sync might not bring back a deleted object.",
                 id
             ));
         }
@@ -130,31 +131,18 @@ impl Way {
             effect: "its pods stay and keep serving",
             afterwards: Some(afterwards),
         };
-        let whole = |risk, effect| Self { dependents: Dependents::Delete, risk, effect, afterwards: None };
-        let policy = object.body().dig("spec.persistentVolumeClaimRetentionPolicy").clone();
         match &*object.id.kind.name {
-            _ if !object.id.kind.is_builtin() => {
-                whole(Risk::Destructive, "whatever its controller keeps for it may go with it")
-            }
             // The server does not say which field, and the dump does not have the new chart.
-            "StatefulSet" if !error.contains("spec.selector") => keeping_pods(
+            "StatefulSet" if object.id.kind.is_builtin() && !error.contains("spec.selector") => keeping_pods(
                 "Existing claims keep their size and class. If the chart changed the StatefulSet's selector, the new one does not adopt the old pods: delete those, one at a time.",
             ),
-            "Deployment" => keeping_pods(
+            "Deployment" if object.id.kind.is_builtin() => keeping_pods(
                 "Once the new pods are ready, delete those of the old ReplicaSets that still have no ownerReferences.",
             ),
-            _ if policy["whenDeleted"].str() == "Delete" || policy.any(&Value::is_masked) => {
-                whole(Risk::Destructive, "its claims and their data go with it, by its retention policy")
+            _ => {
+                let (risk, effect) = cost_of_deleting(object);
+                Self { dependents: Dependents::Delete, risk, effect, afterwards: None }
             }
-            "StatefulSet" | "DaemonSet" | "ReplicaSet" | "Pod" => {
-                whole(Risk::Disruptive, "its pods are down meanwhile")
-            }
-            "Job" => whole(Risk::Disruptive, "it then runs again"),
-            "Service" => whole(Risk::Disruptive, "it is unreachable meanwhile, and gets new addresses"),
-            "Secret" | "ConfigMap" => {
-                whole(Risk::Destructive, "what it holds that the chart does not state is then only in the backup")
-            }
-            _ => whole(Risk::Disruptive, "what relies on it fails meanwhile"),
         }
     }
 }

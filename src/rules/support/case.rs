@@ -1,23 +1,21 @@
-//! What a rule is given: one release, or the whole cluster.
+//! What a rule on one release is given.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::sync::OnceLock;
 
 use super::finding::{Finding, Severity};
+use super::reported::Reported;
 use crate::drivers::{Driven, Drivers};
-use crate::dump::{Dump, Lookup, Place};
+use crate::dump::{Dump, Lookup};
 use crate::kube::{Kind, ObjectId};
-
-use crate::release::drift::{Cause as DriftCause, Drift, Survey};
-use crate::release::failure::{self, Cause, Named};
+use crate::release::drift::{Drift, Survey};
+use crate::release::failure::{Cause, Named};
 use crate::release::predict::{Blocker, Method, Operation, Prediction, Update, predict, update};
-use crate::release::{Cluster, Inventory, Live, Manifest, View};
-use crate::release::{Payload, Release, Revision, Status};
+use crate::release::{Live, Manifest, Payload, Release, Revision, Status, View};
 use crate::rules::Rule;
 use crate::rules::config::{self, Config, Undecided};
-use crate::value::prose::{Prose, called, excerpt, in_brackets, listing, ours, prose};
+use crate::value::prose::{Prose, excerpt, ours, prose};
 
 /// One release, with what most rules need of it worked out once.
 pub struct Case<'a> {
@@ -37,44 +35,6 @@ pub struct Case<'a> {
     undone: Option<Reported>,
     replay: OnceCell<Vec<Blocker>>,
     uninstall: OnceCell<Prediction>,
-}
-
-/// A Helm error, from a record, a controller or the ticket.
-pub struct Reported {
-    pub text: String,
-    pub causes: Vec<Cause>,
-    pub place: Place,
-    pub from_ticket: bool,
-}
-
-/// The whole cluster, once each release has been examined.
-pub struct Overview<'a> {
-    pub inventory: &'a Inventory,
-    pub cluster: &'a Cluster,
-    pub drivers: &'a Drivers,
-    pub dump: &'a Dump,
-    /// The releases whose base manifest lists each object.
-    pub listed: HashMap<ObjectId, Vec<&'a Release>>,
-    errors: OnceLock<Vec<(&'a Release, Reported)>>,
-}
-
-impl Reported {
-    fn new(text: &str, place: Place, from_ticket: bool) -> Self {
-        Self { text: text.into(), causes: failure::causes(text), place, from_ticket }
-    }
-
-    fn of_revision(revision: &Revision) -> Option<Self> {
-        Some(Self::new(revision.failure()?, revision.place.clone(), false))
-    }
-
-    /// That of a newest revision that failed, and the ticket's.
-    fn all_of(cluster: &Cluster, release: &Release) -> Vec<Self> {
-        // Once another driver has taken over, what Helm last met is history.
-        let last = release.newest_visible().filter(|_| release.rendering.is_none());
-        let failed = last.filter(|last| last.status == Status::Failed).and_then(Self::of_revision);
-        let ticket = cluster.ticket.error.as_deref().filter(|_| release.is_error_subject);
-        failed.into_iter().chain(ticket.map(|text| Self::new(text, cluster.error_place(), true))).collect()
-    }
 }
 
 impl<'a> Case<'a> {
@@ -293,107 +253,5 @@ impl<'a> Case<'a> {
 
     pub fn uninstall(&self) -> &Prediction {
         self.uninstall.get_or_init(|| predict(self.view, Operation::Uninstall))
-    }
-
-    /// Which revision each live object really has, where an unfinished one may have left a mixture.
-    pub fn running(&self) -> Vec<(ObjectId, u32)> {
-        let (Some(base), Some(survey), Some(_)) = (self.view.base(), &self.survey, self.attempt()) else {
-            return Vec::new();
-        };
-        let moved: HashMap<_, _> = survey
-            .entries
-            .iter()
-            .filter(|entry| entry.cause == DriftCause::Revision)
-            .map(|entry| (&entry.object, entry.revision))
-            .collect();
-        let mut running = BTreeMap::new();
-        let later = self.release.visible().filter(|revision| revision.number > base.number);
-        let reached: Vec<_> = later.rev().filter(|revision| self.view.reached_objects(revision)).take(5).collect();
-        for revision in reached.into_iter().rev() {
-            let Ok(manifest) = self.view.manifest(revision) else { continue };
-            let present = manifest.documents.iter().filter(|document| self.dump.get(&document.id).is_some());
-            running.extend(present.map(|document| (document.id.clone(), revision.number)));
-        }
-        for object in self.view.objects() {
-            running.insert(object.id.clone(), moved.get(&object.id).copied().flatten().unwrap_or(base.number));
-        }
-        running.into_iter().collect()
-    }
-
-    /// Sentences on what is running, and on what last worked.
-    pub fn state_of_play(&self) -> Vec<Prose> {
-        let (Some(attempt), Some(base)) = (self.attempt(), self.view.base()) else { return Vec::new() };
-        let running = self.running();
-        let at =
-            |wanted: &dyn Fn(u32) -> bool| running.iter().filter(|(_, number)| wanted(*number)).collect::<Vec<_>>();
-        let applied: Vec<_> = at(&|number| number == attempt.number).into_iter().map(|(id, _)| id).collect();
-        let left = at(&|number| number != attempt.number && number != base.number);
-        let mut mixture: Vec<Prose> = match (applied.as_slice(), left.is_empty()) {
-            _ if running.is_empty() || attempt.number == base.number => Vec::new(),
-            ([], true) => vec![prose!("It changed no object: all are still at revision {}.", base.number)],
-            ([], false) => vec!["It changed no object.".into()],
-            _ if applied.len() == running.len() => vec!["Every object already has its values.".into()],
-            (_, true) => vec![prose!(
-                "It has been applied to {}; the other objects are at revision {}.",
-                listing(applied),
-                base.number
-            )],
-            (_, false) => vec![prose!("It has been applied to {}.", listing(applied))],
-        };
-        if !left.is_empty() {
-            let left = listing(left.iter().map(|(id, number)| prose!("{} at revision {}", id, number)));
-            mixture.push(prose!("Earlier attempts left {}; the other objects are at revision {}.", left, base.number));
-        }
-        let worked = match self.release.last_that_worked() {
-            Some(good) => {
-                prose!("The last revision that worked is {}{}.", good.number, in_brackets(called(&good.chart)))
-            }
-            None if self.view.whole_history().is_ok() => "No revision in the history has worked.".into(),
-            None => "The dump does not show the earlier revisions, so it cannot tell which last worked.".into(),
-        };
-        mixture.into_iter().chain([worked]).collect()
-    }
-}
-
-impl<'a> Overview<'a> {
-    pub fn new(inventory: &'a Inventory, drivers: &'a Drivers) -> Self {
-        let cluster = &inventory.cluster;
-        Self { inventory, cluster, drivers, dump: &cluster.dump, listed: HashMap::new(), errors: OnceLock::new() }
-    }
-
-    /// The releases whose present error has such a cause, each with that error.
-    pub fn failing_with<'s>(
-        &'s self,
-        is_wanted: impl Fn(&Cause) -> bool + 's,
-    ) -> impl Iterator<Item = &'s (&'a Release, Reported)> {
-        let errors = self.errors.get_or_init(|| {
-            let of_release = |release: &'a Release| {
-                Reported::all_of(self.cluster, release).into_iter().map(move |error| (release, error))
-            };
-            self.inventory.releases.iter().flat_map(|release| of_release(release)).collect()
-        });
-        errors.iter().filter(move |(_, error)| error.causes.iter().any(&is_wanted))
-    }
-
-    /// The release that an object belongs to, by a manifest or by its own marks.
-    pub fn release_of(&self, object: &crate::dump::Object) -> Option<&Release> {
-        let by_marks = || {
-            crate::release::claim_of(object).and_then(|(namespace, name)| self.inventory.named(namespace, name).next())
-        };
-        self.listed.get(&object.id).and_then(|releases| releases.first().copied()).or_else(by_marks)
-    }
-
-    pub fn attribute(&self, finding: Finding, object: &crate::dump::Object) -> Finding {
-        match self.release_of(object) {
-            Some(release) => finding.of(release),
-            None => finding,
-        }
-    }
-
-    /// The release that a HelmRelease drives.
-    pub fn driven_by(&self, id: &ObjectId) -> Option<View<'_>> {
-        let flux = self.drivers.helm_release(id)?;
-        let release = self.inventory.releases.iter().find(|release| flux.drives(release))?;
-        Some(View::new(self.cluster, release))
     }
 }

@@ -61,6 +61,8 @@ pub struct Finding {
     pub remedies: Vec<Remedy>,
     /// What no command of ours can do.
     pub advice: Vec<Prose>,
+    /// Whether some of the advice asks for more evidence.
+    pub asks: bool,
     pub do_not: Vec<Prose>,
     /// The rule and object of its cause, where that is not simply another finding on the release.
     pub cause: Option<(&'static str, ObjectId)>,
@@ -150,7 +152,10 @@ impl Finding {
                     (&mut self.advice, beforehand)
                 }
                 Err(Objection::Harmful(warning)) => (&mut self.do_not, vec![warning]),
-                Err(Objection::Uncovered(advice)) => (&mut self.advice, vec![advice]),
+                Err(Objection::Uncovered(advice)) => {
+                    self.asks = true;
+                    (&mut self.advice, vec![advice])
+                }
             };
             for text in texts {
                 if !list.contains(&text) {
@@ -164,6 +169,11 @@ impl Finding {
     pub fn advise(mut self, advice: impl Into<Prose>) -> Self {
         self.advice.push(advice.into());
         self
+    }
+
+    /// Advice to send more evidence, beside which the report says how to mask it.
+    pub fn ask(self, request: impl Into<Prose>) -> Self {
+        Self { asks: true, ..self }.advise(request)
     }
 
     pub fn do_not(mut self, warning: impl Into<Prose>) -> Self {

@@ -10,10 +10,13 @@ pub mod classify;
 #[cfg(test)]
 mod driven_tests;
 pub mod finding;
-mod log_lines;
+pub mod log_lines;
 pub mod other_server;
 pub mod outside;
+pub mod overview;
 pub mod rendered;
+pub mod reported;
+mod running;
 #[cfg(test)]
 pub mod scene;
 pub mod stopped;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::case::Overview;
 use super::finding::{Finding, Severity};
+use super::overview::Overview;
 use super::why;
 use crate::dump::{Dump, Object};
 use crate::kube::health::{self, condition, condition_is};

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::argo::{Synced, replacements};
-use super::case::{Case, Overview};
+use super::case::Case;
 use super::finding::{Finding, Severity};
+use super::overview::Overview;
 use super::why;
 use crate::drivers::argo_cd::repairs;
 use crate::dump::Lookup;
@@ -105,7 +106,7 @@ fn degraded(case: &Case) -> Vec<Finding> {
         .details(details.take(5))
         .since(status.dig("health.lastTransitionTime").time())
         .cite(application.place_of("status.health"), "status.health.status is Degraded")
-        .advise(if application.is_local {
+        .ask(if application.is_local {
             "No workload in the dump shows why. `argocd app get` names the object."
         } else {
             "Collect the cluster that it deploys to, which shows why."

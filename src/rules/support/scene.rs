@@ -2,8 +2,9 @@
 
 use prost::Message;
 
-use super::case::{Case, Overview};
+use super::case::Case;
 use super::finding::Finding;
+use super::overview::Overview;
 use crate::drivers::Drivers;
 use crate::dump::{Dump, Limits, Origin};
 use crate::release::payload_proto::{Info, ReleaseMessage, StatusMessage};

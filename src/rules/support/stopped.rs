@@ -1,8 +1,9 @@
 //! What the rules share whose failure leaves no trace in the cluster: only the ticket, a log or a driver tells of it.
 
-use super::case::{Case, Overview};
+use super::case::Case;
 use super::classify::stopped_by;
 use super::finding::{Finding, Severity};
+use super::overview::Overview;
 use crate::drivers::Driven;
 use crate::dump::Place;
 use crate::release::failure;

@@ -63,7 +63,7 @@ fn of_job(case: &Case, job: &Live) -> Option<Finding> {
         finding = finding.detail("Its delete policy lacks before-hook-creation, so the next upgrade will find it in the way unless the chart renames it.");
     }
     if !why.has_log() {
-        finding = finding.advise(why::ask_for_log(id, "", false));
+        finding = finding.ask(why::ask_for_log(id, "", false));
     }
     Some(why.add_to(finding))
 }

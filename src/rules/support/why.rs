@@ -52,7 +52,10 @@ impl Why {
     }
 
     pub fn add_to(self, mut finding: Finding) -> Finding {
-        finding.advice.extend(self.advice.into_iter().chain(self.log_request.filter(|_| self.log.is_none())));
+        finding.advice.extend(self.advice);
+        if let Some(request) = self.log_request.filter(|_| self.log.is_none()) {
+            finding = finding.ask(request);
+        }
         let others: Vec<_> = self.objects.iter().filter(|id| !finding.objects.contains(id)).collect();
         let since = finding.since.or(self.since);
         let mut finding = finding.details(self.detail).involving(others).since(since);
