@@ -30,6 +30,11 @@ pub struct ObjectId {
     pub name: Text,
 }
 
+/// The `v1` of `apps/v1`.
+pub fn version_in(api_version: &str) -> &str {
+    api_version.rsplit_once('/').map_or(api_version, |(_, version)| version)
+}
+
 impl Kind {
     pub fn new(group: &str, name: &str) -> Self {
         Self { group: group.into(), name: name.into() }

@@ -19,7 +19,7 @@ mod table;
 pub mod validation;
 mod version;
 
-pub use id::{Kind, ObjectId};
+pub use id::{Kind, ObjectId, version_in};
 pub use shape::Shape;
 pub use table::{Fill, is_api_term};
 pub use version::Version;

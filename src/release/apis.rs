@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::drift::{Change, compare_objects};
 use super::{Document, Live, Revision, View};
 use crate::dump::{Absence, Lookup, Object, Part};
-use crate::kube::{Kind, Shape, definition};
+use crate::kube::{Kind, Shape, definition, version_in};
 use crate::value::{self, Path, Select, Value};
 
 impl View<'_> {
@@ -21,8 +21,7 @@ impl View<'_> {
             return self.cluster.serves(api_version, &kind.name).or_else(|| self.lost_definition(kind).map(|_| false));
         };
         let versions = definition.dig("spec.versions").items();
-        let is_it =
-            |version: &Value| api_version.rsplit('/').next() == version["name"].as_str() && version["served"].is_true();
+        let is_it = |version: &Value| version_in(api_version) == version["name"].str() && version["served"].is_true();
         (!versions.is_empty()).then(|| versions.iter().any(is_it))
     }
 
@@ -61,7 +60,7 @@ impl View<'_> {
         let of_document = |document: &Document| {
             let (kind, Lookup::Found(live)) = (&document.id.kind, self.live(&document.id)) else { return None };
             let differences = compare_objects(kind, Shape::of(kind), &document.body, &live.body).differences;
-            let version = live.object.api_version.rsplit('/').next().unwrap_or_default();
+            let version = version_in(&live.object.api_version);
             let absent =
                 differences.into_iter().filter(|found| found.change == Change::Removed).map(|found| found.stated_path);
             let paths: Vec<_> = absent
@@ -98,6 +97,6 @@ impl View<'_> {
     pub fn with_shape<T>(&self, object: &Object, work: impl FnOnce(Shape) -> T) -> T {
         let kind = &object.id.kind;
         let Some(definition) = self.definition(kind) else { return work(Shape::of(kind)) };
-        work(Shape::defined_by(&definition, object.api_version.rsplit('/').next().unwrap_or_default()))
+        work(Shape::defined_by(&definition, version_in(&object.api_version)))
     }
 }

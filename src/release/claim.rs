@@ -10,6 +10,7 @@ use super::{Format, Release, Rendering};
 use crate::dump::Object;
 use crate::kube::ObjectId;
 use crate::kube::selector::selects;
+use crate::kube::version_in;
 use crate::value::{Path, Text, Value};
 
 /// All that the drivers of one dump say.
@@ -98,7 +99,7 @@ impl ApplyPolicy {
 
 impl Ignored {
     fn is_about(&self, id: &ObjectId, body: &Value) -> bool {
-        let version = body["apiVersion"].str().rsplit('/').next().unwrap_or_default();
+        let version = version_in(body["apiVersion"].str());
         let parts = [
             (&self.group, id.kind.group.as_str()),
             (&self.version, version),

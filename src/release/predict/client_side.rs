@@ -64,18 +64,38 @@ fn merge_list(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: 
             let compared_with = if three_way { live } else { base };
             let first = compared_with.items().iter().find(has_key).unwrap_or(&NULL);
             let is_unchanged = stored::replace(shape.item(), item, first).as_ref() == Some(first);
-            return if is_unchanged { None } else { Some((step, stored::create(shape.item(), item)?)) };
+            return if is_unchanged { None } else { Some((step, vec![stored::create(shape.item(), item)?])) };
+        }
+        if live.is_list() && new.items().iter().filter(has_key).count() > 1 {
+            let [old, new, live] = [if three_way { live } else { base }, new, live]
+                .map(|list| Vec::from_iter(list.items().iter().filter(has_key)));
+            return Some((step, merge_twins(shape.item(), &old, &new, &live)));
         }
         let [before, now] = [base, live].map(|list| step.follow(list).unwrap_or(&NULL));
-        Some((step, merge(shape.item(), before, item, now, three_way)?))
+        Some((step, vec![merge(shape.item(), before, item, now, three_way)?]))
     });
-    let stated: Vec<_> = stated.collect();
+    let stated: Vec<_> =
+        stated.flat_map(|(step, twins)| twins.into_iter().map(move |item| (step.clone(), item))).collect();
     let is_foreign = |item: &Value| [base, new].iter().all(|list| shape.step_to(item, &keys).follow(list).is_none());
     let others: Vec<_> = live.items().iter().cloned().enumerate().filter(|(_, item)| is_foreign(item)).collect();
-    let is_untouched = base == new && stated.iter().all(|(step, item)| step.follow(live) == Some(item));
+    let is_untouched = base == new && stated.iter().all(|(_, item)| live.items().contains(item));
     // Repeated keys and the live order survive where no patch is sent for the list.
-    if is_untouched && (!three_way || stated.len() != new.items().len()) {
+    let has_twins = || stated.windows(2).any(|pair| pair[0].0 == pair[1].0) || stated.len() != new.items().len();
+    if is_untouched && (!three_way || has_twins()) {
         return Some(live.clone());
     }
     stored::unless_empty(shape, stored::interleave(stated, others, live.items()), live)
+}
+
+/// Items with one key. The patch pairs them from the last, and the server merges each that differs into the first live one.
+fn merge_twins(shape: Shape, old: &[&Value], new: &[&Value], live: &[&Value]) -> Vec<Value> {
+    let mut partners = old.iter().rev();
+    let mut first = live.first().map(|item| (*item).clone());
+    for item in new.iter().rev() {
+        let partner = partners.next().copied().unwrap_or(&NULL);
+        if stored::replace(shape, item, partner).as_ref() != Some(partner) {
+            first = merge(shape, partner, item, first.as_ref().unwrap_or(&NULL), true);
+        }
+    }
+    first.into_iter().chain(live.iter().skip(1).map(|item| (*item).clone())).collect()
 }

@@ -4,7 +4,7 @@ use crate::kube::{ObjectId, Shape, bookkeeping};
 use crate::release::Document;
 use crate::release::drift::{Change, compare_objects};
 use crate::value::prose::{Prose, ToProse, ours, prose};
-use crate::value::{Path, Value, diff};
+use crate::value::{Path, Step, Value, diff};
 
 #[derive(Clone, Debug)]
 pub struct Loss {
@@ -19,6 +19,8 @@ pub enum How {
     FallsToDefault,
     /// The chart still states it, and the patch deletes it with its twin.
     DroppedWithTwin,
+    /// The chart lists its key twice, and the patch does not leave the later item in force.
+    OverruledByTwin,
     /// The chart's placeholder overwrites what was injected.
     Blanked,
 }
@@ -31,6 +33,9 @@ impl ToProse for Loss {
             }
             How::DroppedWithTwin => {
                 "is deleted although the chart states it, because it was listed twice and a patch removes both. A second upgrade puts it back"
+            }
+            How::OverruledByTwin => {
+                "does not get the chart's last value, because the chart lists it twice and a patch merges both into one. List it once"
             }
             How::Blanked => "was injected, and the chart's empty value overwrites it. Take it out of the chart",
         };
@@ -48,6 +53,8 @@ pub fn of(shape: Shape, stated: &Document, before: &Value, after: &Value) -> Vec
     for difference in compare_objects(&stated.id.kind, shape, &stated.body, after).differences {
         if difference.change == Change::Removed && difference.stated_path.find(before).is_some() {
             add(difference.stated_path, How::DroppedWithTwin);
+        } else if difference.change == Change::Changed && has_twin(&difference.stated_path, &stated.body) {
+            add(difference.stated_path, How::OverruledByTwin);
         }
     }
     for (path, _) in diff::between(before, after, &diff::by_name).changes {
@@ -64,4 +71,18 @@ pub fn of(shape: Shape, stated: &Document, before: &Value, after: &Value) -> Vec
         }
     }
     losses
+}
+
+/// Whether a path leads through a list item whose key an earlier item has too.
+fn has_twin(path: &Path, object: &Value) -> bool {
+    let mut parent = object;
+    for step in &path.0 {
+        let items = parent.items();
+        if matches!(step, Step::Item(_)) && step.position(items).is_some_and(|at| step.position(&items[..at]).is_some())
+        {
+            return true;
+        }
+        parent = step.follow(parent).unwrap_or(&Value::Null);
+    }
+    false
 }

@@ -7,7 +7,7 @@ use super::update::{faults_on_create, update};
 use super::{Blame, Blocker, Effect, Method, blame, losses, stored, take_over};
 use crate::dump::{Gap, GapCause, Lookup, Scope};
 use crate::kube::validation::Fault;
-use crate::kube::{Kind, ObjectId, Shape, definition, immutable};
+use crate::kube::{Kind, ObjectId, Shape, definition, immutable, version_in};
 use crate::release::Live;
 use crate::release::cluster::node_ports;
 use crate::release::webhooks::Backend;
@@ -140,7 +140,7 @@ impl Simulation<'_> {
         else {
             return;
         };
-        let version = definition::version(&body, document.api_version().rsplit('/').next().unwrap_or_default());
+        let version = definition::version(&body, version_in(document.api_version()));
         let Some(webhook) = webhooks::of_conversion(object, &body)
             .filter(|_| version.is_some_and(|(_, entry)| !entry["storage"].is_true()))
         else {

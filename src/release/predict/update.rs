@@ -9,7 +9,7 @@ use crate::kube::validation::{self, Fault};
 use crate::release::{Live, View};
 
 use crate::kube::managed::Entry;
-use crate::kube::{Kind, Shape, convert, definition, immutable};
+use crate::kube::{Kind, Shape, convert, definition, immutable, version_in};
 use crate::release::add_ownership_marks;
 use crate::release::drift::{Change, Drift, compare_objects};
 use crate::value::{Path, Value};
@@ -96,7 +96,7 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
     }
     let mut immutable = immutable::refused(kind, &live.body, &merged);
     if let Some(rules) = view.definition(kind).filter(|_| merged != live.body) {
-        let version = live.object.api_version.rsplit('/').next().unwrap_or_default();
+        let version = version_in(&live.object.api_version);
         immutable.extend(definition::frozen(&rules, version, &live.body, &merged));
     }
     Update { immutable, merged, conflicts, faults, is_certain }
@@ -107,7 +107,7 @@ pub fn faults_on_create(view: &View, method: Method, kind: &Kind, new: &Value) -
     let mut apply = Apply::new(Vec::new(), Vec::new());
     if method == Method::ServerSide {
         let rules = view.definition(kind);
-        let version = new["apiVersion"].str().rsplit('/').next().unwrap_or_default();
+        let version = version_in(new["apiVersion"].str());
         let shape = rules.as_ref().map_or(Shape::of(kind), |rules| Shape::defined_by(rules, version));
         apply.value(shape, &Path::default(), &merged_part(new), &Value::Null);
     }

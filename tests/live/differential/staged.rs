@@ -119,6 +119,23 @@ fn a_repeated_variable() {
 }
 
 #[test]
+fn a_repeated_variable_that_is_new_or_changes() {
+    let env = |values: &str| {
+        let twins = values.chars().map(|value| format!(", {{name: B, value: {value}}}"));
+        web("replicas: 0,", &format!("{{name: A, value: a}}{}", twins.collect::<String>()))
+    };
+    for (first, next) in [("b", "bc"), ("", "bc"), ("bc", "bd")] {
+        let name = format!("twins-{first}-to-{next}");
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential").join(&name);
+        let trial = Story::staged(Helm::V3, &name, [&env(first), &env(next)], untouched, &folder);
+        let after = trial.after.iter().find(|object| object["kind"] == "Deployment").unwrap();
+        let in_force = after["spec"]["template"]["spec"]["containers"][0]["env"].as_array().unwrap().last().unwrap();
+        let prediction = judge::prediction(&trial, &folder).unwrap();
+        assert_eq!(prediction["losses"][0]["after"], in_force["value"], "{name}: {after}\n{prediction:#}");
+    }
+}
+
+#[test]
 fn replicas_that_the_chart_no_longer_states() {
     let env = "{name: A, value: a}";
     agrees("replicas", [&web("replicas: 2,", env), &web("", env)], &both(None), untouched);
