@@ -106,12 +106,19 @@ impl Survey {
     }
 }
 
-/// An object with another release's marks may be listed by that one too, in a record that was lost.
+/// An object that bears another release's marks, or is older than this release, may be listed by another one too, in
+/// a record that was lost.
 fn note_lost_sharer(view: &View, live: &Live) {
     let is_anothers =
         claim_of(&live.object).is_some_and(|owner| owner != (&view.release.namespace, &view.release.name));
+    let installed = view.release.revision(1).and_then(|first| first.updated);
+    // Helm's clock is not the server's.
+    let is_older = |(created, installed): (Timestamp, Timestamp)| created.duration_until(installed).as_secs() > 1;
+    let was_adopted = live.object.created.zip(installed).is_some_and(is_older);
     let mut losses = view.dump.facts.coverage.losses.iter();
-    if is_anothers && let Some(loss) = losses.find(|loss| loss.may_hold_a_record()) {
+    if (is_anothers || was_adopted)
+        && let Some(loss) = losses.find(|loss| loss.may_hold_a_record())
+    {
         view.note(loss.gap(Scope::UnnamedObject("record".into())));
     }
 }
