@@ -1,6 +1,6 @@
 //! Repairs of what Helm's merge, the server or a controller leaves wrong although no one edited anything.
 
-use super::incidents::{define, install, shop};
+use super::incidents::{define, failed_upgrade, install, shop};
 use super::proof::{Proof, Undo};
 use super::with_both_helms;
 use crate::harness::templates::{CLAIM, DATABASE, SERVICE, deployment};
@@ -8,9 +8,32 @@ use crate::harness::{Helm, Plane, Stage, until};
 
 with_both_helms!(a_hand_edit_that_excludes_the_charts_field_is_cleared);
 
-fn refused(stage: &Stage, chart: &str, error: &str) {
-    let said = stage.fails(&format!("helm upgrade shop {chart}"));
-    assert!(said.contains(error), "{said}");
+#[test]
+fn a_revision_that_mistyped_a_selector_is_rolled_back() {
+    let stage = Stage::new(Helm::V3);
+    let with = |version, app| stage.chart(version, &[&SERVICE.replace("app: shop", app), &deployment("1")]);
+    stage.deploy(&with("1.0.0", "app: shop"));
+    stage.deploy(&with("1.1.0", "app: shpo"));
+    stage.settle();
+    let selects_it = || stage.get("svc/shop")["spec"]["selector"]["app"] == "shop";
+    Proof::of(&stage, "service-selects-nothing", "rollback").checking(selects_it).undo(Undo::Forward).run();
+}
+
+#[test]
+fn a_revision_that_sent_an_ingress_nowhere_is_rolled_back() {
+    let mut stage = Stage::new(Helm::V4);
+    stage.also_dumped.push("ingress".into());
+    let with = |version, service: &str| {
+        let backend = format!("{{service: {{name: {service}, port: {{number: 80}}}}}}");
+        let ingress = format!(
+            "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {{name: shop}}\nspec: {{defaultBackend: {backend}}}\n"
+        );
+        stage.chart(version, &[SERVICE, &deployment("1"), &ingress])
+    };
+    stage.deploy(&with("1.0.0", "shop"));
+    stage.deploy(&with("1.1.0", "shpo"));
+    let reaches_it = || stage.get("ingress/shop")["spec"]["defaultBackend"]["service"]["name"] == "shop";
+    Proof::of(&stage, "dangling-reference", "rollback").checking(reaches_it).undo(Undo::Forward).run();
 }
 
 #[test]
@@ -21,7 +44,7 @@ fn a_default_that_server_side_apply_cannot_clear_is_cleared() {
         "1.1.0",
         &[&deployment("1").replace("  replicas: 1\n", "  replicas: 1\n  strategy: {type: Recreate}\n")],
     );
-    refused(&stage, &next, "rollingUpdate");
+    failed_upgrade(&stage, &next, "rollingUpdate");
     Proof::of(&stage, "invalid-object", "clear-obstacle").then_upgrade(&next).run();
 }
 
@@ -32,7 +55,7 @@ fn a_port_that_a_failed_revision_left_is_replaced() {
     stage.deploy(&on("1.0.0", "port: 80\n", "1"));
     stage.fails(&format!("helm upgrade shop {} --wait --timeout 1s", on("1.1.0", "port: 81\n", "slow")));
     let next = on("1.2.0", "port: 82\n", "2");
-    refused(&stage, &next, "Duplicate value");
+    failed_upgrade(&stage, &next, "Duplicate value");
     Proof::of(&stage, "invalid-object", "clear-obstacle").then_upgrade(&next).run();
 }
 
@@ -42,7 +65,7 @@ fn a_hand_edit_that_excludes_the_charts_field_is_cleared(helm: Helm) {
     stage.deploy(&chart);
     let probe = r#"[{"op":"replace","path":"/spec/template/spec/containers/0/readinessProbe","value":{"tcpSocket":{"port":80}}}]"#;
     stage.sh(&format!("k patch deploy/shop --type=json -p '{probe}'"));
-    refused(&stage, &chart, "more than 1 handler");
+    failed_upgrade(&stage, &chart, "more than 1 handler");
     Proof::of(&stage, "invalid-object", "clear-obstacle").then_upgrade(&chart).run();
 }
 

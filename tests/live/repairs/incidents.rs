@@ -62,3 +62,10 @@ pub fn define(stage: &mut Stage, group: &str, version: &str, kind: &str) {
     crate::harness::until("the new kind", || stage.run(&format!("k get {plural}.{group}")).success);
     stage.also_dumped.push(format!("{plural}.{group}"));
 }
+
+/// Leaves Helm's error in `error.txt`.
+pub fn failed_upgrade(stage: &Stage, chart: &str, error: &str) {
+    let said = stage.fails(&format!("helm upgrade shop {chart}"));
+    assert!(said.contains(error), "{said}");
+    stage.write("error.txt", &said);
+}

@@ -1,18 +1,12 @@
 //! Repairs of objects that stand in an upgrade's way.
 
-use super::incidents::{image, install, installed, shop};
+use super::incidents::{failed_upgrade, image, install, installed, shop};
 use super::proof::{Proof, Undo};
 use super::with_both_helms;
 use crate::harness::templates::{CONFIG, DATABASE, deployment, hook};
 use crate::harness::{Helm, Stage, until};
 
 with_both_helms!(an_existing_object_is_adopted, a_stateful_set_is_replaced_under_its_pods);
-
-fn failed_upgrade(stage: &Stage, chart: &str, error: &str) {
-    let said = stage.fails(&format!("helm upgrade shop {chart}"));
-    assert!(said.contains(error), "{said}");
-    stage.write("error.txt", &said);
-}
 
 fn pods(stage: &Stage, app: &str) -> String {
     let uids = stage.sh(&format!("k get pods -l {app} -o 'jsonpath={{.items[*].metadata.uid}}'"));
