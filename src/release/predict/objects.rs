@@ -93,10 +93,12 @@ impl Simulation<'_> {
             let blame = blame::of(self.view, method, [base, &new.body], live, &fault);
             self.block(Blocker::Invalid { object: object.clone(), fault, blame });
         }
-        if result.merged != live.body {
-            self.check_node_ports(&object, &result.merged);
+        if result.merged != live.body || *base != new.body {
             let lost = self.view.with_shape(&live.object, |shape| losses::of(shape, new, &live.body, &result.merged));
             self.prediction.losses.extend(lost);
+        }
+        if result.merged != live.body {
+            self.check_node_ports(&object, &result.merged);
             self.prediction.effects.push(Effect { object, before: live.body.clone(), after: result.merged });
         }
     }
