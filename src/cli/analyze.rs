@@ -3,10 +3,10 @@ use std::process::ExitCode;
 use clap::builder::PossibleValuesParser;
 
 use super::input::{Dumps, Shared};
-use super::render::{Context, RENDERERS, Rows};
+use super::render::{Context, RENDERERS, Rows, reply};
 use super::{Failure, Outcome, output};
 use crate::query::page::Background;
-use crate::query::terms::Severity;
+use crate::query::terms::{Severity, Shown};
 
 /// Say what is wrong with each release, and what to run
 #[derive(clap::Args)]
@@ -43,8 +43,11 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     }
     let request = shared.request(&args.dumps.paths);
     let has_background = args.output == "html";
-    let analysis = if has_background { request.analyze_keeping_contents()? } else { request.analyze()? };
-    if args.output == "ndjson" {
+    let renderer = RENDERERS.iter().find(|renderer| renderer.name == args.output).unwrap_or(&RENDERERS[0]);
+    let is_reply = renderer.name == reply::ENTRY.name;
+    let analysis =
+        if has_background { request.analyze_keeping_contents()? } else { request.analyze(renderer.readers)? };
+    if args.output == "ndjson" || is_reply {
         request.warn_of_problems_in(&analysis);
     }
     let report = analysis.report();
@@ -54,9 +57,11 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
         rows: args.rows.unwrap_or_default(),
         same_input: &shared.same_input(&args.dumps.paths),
         background: if has_background { analysis.background(shared.verbose) } else { Background::default() },
+        planned: if is_reply { analysis.planned_findings() } else { Default::default() },
     };
-    for renderer in RENDERERS.iter().filter(|renderer| renderer.name == args.output) {
-        output::print(&(renderer.write)(&report, &context))?;
+    output::print(&(renderer.write)(&report, &context))?;
+    for command in reply::attachments(&report, &context).into_iter().filter(|_| is_reply) {
+        output::tell("attach what this writes", &Shown::command(command));
     }
     let fails =
         args.fail_on.is_some_and(|threshold| report.findings.iter().any(|finding| finding.severity >= threshold));

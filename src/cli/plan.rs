@@ -38,7 +38,7 @@ pub fn run(Args { dumps, rules, findings, remedies, max_risk, out }: Args, share
     if let Some(out) = &out {
         request.refuse_as_output(out)?;
     }
-    let analysis = request.analyze()?;
+    let analysis = request.analyze(crate::query::analysis::Readers::Programs)?;
     request.warn_of_problems_in(&analysis);
     let choice = PlanChoice { rules, findings, remedies, max_risk };
     choice.check(&analysis)?;

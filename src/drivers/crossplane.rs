@@ -128,7 +128,7 @@ impl Driver for Crossplane {
         let id = switch.object.id.in_full();
         let pause = switch.pause(driven.view.cluster, format!("Pause {id}"));
         if remedy.runs_helm() {
-            wrapping.afterwards.push(prose!("{} must stay paused until it is mended, or Crossplane undoes this.", id));
+            wrapping.afterwards.push(prose!("{} must stay paused until it is fixed, or Crossplane undoes this.", id));
         } else {
             wrapping.after.push(pause.ending());
         }

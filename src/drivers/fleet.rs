@@ -90,7 +90,7 @@ impl Driver for Fleet {
         Ok(Wrapping {
             risk: Risk::Disruptive,
             beforehand: vec![
-                "Fleet deploys its bundle again over a change made by hand. If the bundle is at fault, mend it first, \
+                "Fleet deploys its bundle again over a change made by hand. If the bundle is at fault, fix it first, \
                  or set spec.paused on its GitRepo in the management cluster."
                     .into(),
             ],

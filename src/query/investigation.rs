@@ -126,7 +126,7 @@ impl Investigation {
             observer: &Silent,
         };
         let threads = super::threads(0)?;
-        Ok(Self { analysis: threads.install(|| request.analyze())?, threads })
+        Ok(Self { analysis: threads.install(|| request.analyze(super::analysis::Readers::Programs))?, threads })
     }
 
     /// What is wrong with each release, and how to repair it.

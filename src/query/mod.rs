@@ -31,7 +31,7 @@ pub use request::{Error, Observer, Request};
 
 /// The plain words in which questions are put and results given, for the command line.
 pub mod terms {
-    pub use crate::dump::{Limits, Origin};
+    pub use crate::dump::{GapCause, Limits, Origin, Place};
     pub use crate::kube::{ObjectId, Version};
     pub use crate::mask::{Level, Shown, ShownValue};
     pub use crate::release::changes::{Effect, Source};
@@ -39,7 +39,8 @@ pub mod terms {
     pub use crate::release::predict::Fate;
     pub use crate::release::{Driver, Format, Payload, Selection, Status, Ticket, name_and_version};
     pub use crate::repair::{Risk, quote};
-    pub use crate::rules::{Evidence, Severity};
+
+    pub use crate::rules::{RETRY, Severity, UNDONE_EDITS};
     pub use crate::value::{PathPattern, TreeLimits, Value, decode, encoding, text, time, yaml};
 }
 

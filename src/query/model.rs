@@ -122,6 +122,17 @@ pub struct ReleaseReport {
     pub caveats: Vec<Shown>,
     /// The ids of its findings.
     pub findings: Vec<Shown>,
+    #[serde(skip)]
+    pub account: Account,
+}
+
+/// What only a report for people tells of a release that has a fault.
+#[derive(Default)]
+pub struct Account {
+    /// Sentences, from the change that began the trouble.
+    pub story: Vec<Shown>,
+    /// Those that are not ready come first.
+    pub workloads: Vec<WorkloadReport>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -245,6 +256,8 @@ pub struct RemedyReport {
     pub risk: Risk,
     /// Whether this kind of remedy has been run against a real API server and real Helm.
     pub proven: bool,
+    /// What to see to before the commands run. The finding's advice has it too.
+    pub beforehand: Vec<Shown>,
     pub commands: Vec<Shown>,
     pub undo: Vec<Shown>,
     pub afterwards: Vec<Shown>,

@@ -1,6 +1,6 @@
 //! `plan`: the chosen remedies as one script.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::Error;
 use super::analysis::{Analysis, Linked};
@@ -68,8 +68,43 @@ impl PlanChoice {
     }
 }
 
+/// What a choice comes to.
+struct Chosen<'a> {
+    plan: Plan<'a>,
+    /// What no command can do.
+    closing: Vec<Shown>,
+    /// The flags that would select the other findings that have remedies.
+    other_rules: BTreeSet<Prose>,
+}
+
 impl Analysis {
     pub fn plan(&self, choice: &PlanChoice) -> Script {
+        let Chosen { plan, closing, other_rules } = self.choose(choice);
+        let mut notes = Vec::new();
+        if let ignored @ 1.. = self.ignored().count() {
+            notes.push(prose!("the configuration keeps {} out of the plan", count(ignored, "finding")));
+        }
+        if !other_rules.is_empty() {
+            notes.push(prose!("other findings have remedies too; select them with {}", listing(other_rules)));
+        }
+        Script {
+            text: plan.script(&self.preface(), &closing),
+            warnings: plan.omission().into_iter().collect(),
+            notes: self.masker().for_scripts().each(notes).iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// The ids of the findings that a plan for all errors repairs, if it may take any risk.
+    pub fn planned_findings(&self) -> HashSet<&str> {
+        let plan = self.choose(&PlanChoice { max_risk: Risk::Destructive, ..PlanChoice::default() }).plan;
+        let made: HashSet<_> = plan.remedies().map(std::ptr::from_ref).collect();
+        let is_made = |linked: &&Linked| {
+            linked.finding.remedies.first().is_some_and(|best| made.contains(&std::ptr::from_ref(best)))
+        };
+        self.findings.iter().filter(is_made).map(|linked| linked.id.as_str()).collect()
+    }
+
+    fn choose(&self, choice: &PlanChoice) -> Chosen<'_> {
         let masker = self.masker().for_scripts();
         let (mut wanted, mut closing, mut other_rules) = (Vec::new(), Vec::new(), BTreeSet::new());
         for linked @ Linked { finding, .. } in &self.findings {
@@ -88,23 +123,7 @@ impl Analysis {
                 }
             }
         }
-        let plan = Plan::new(wanted, choice.max_risk);
-        let mut notes = Vec::new();
-        if let ignored @ 1.. = self.ignored().count() {
-            notes.push(
-                masker
-                    .show(prose!("the configuration keeps {} out of the plan", count(ignored, "finding")))
-                    .to_string(),
-            );
-        }
-        if !other_rules.is_empty() {
-            notes.push(
-                masker
-                    .show(prose!("other findings have remedies too; select them with {}", listing(other_rules)))
-                    .to_string(),
-            );
-        }
-        Script { text: plan.script(&self.preface(), &closing), warnings: plan.omission().into_iter().collect(), notes }
+        Chosen { plan: Plan::new(wanted, choice.max_risk), closing, other_rules }
     }
 
     /// The script of one remedy, whatever its risk.

@@ -91,7 +91,7 @@ impl Request<'_> {
             self.warn_of_problems(&inventory);
             let paths = listing(dump.inputs.iter().map(|input| called(&input.path)));
             let next = if dump.facts.has_failed_discovery || !dump.facts.unlisted_namespaces.is_empty() {
-                "Discovery or every list failed while it was collected; mend the login, and collect again"
+                "Discovery or every list failed while it was collected; fix the login, and collect again"
             } else {
                 "`helm-forensics collect` prints a script that makes a dump"
             };

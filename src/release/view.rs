@@ -86,6 +86,14 @@ impl<'a> View<'a> {
         (result, met)
     }
 
+    /// Runs `work`, and forgets the gaps that it met.
+    pub fn aside<T>(&self, work: impl FnOnce() -> T) -> T {
+        let earlier = self.gaps.take();
+        let result = work();
+        self.gaps.replace(earlier);
+        result
+    }
+
     /// The revision that Helm takes for the newest. Absent if the release has none that Helm can read.
     pub fn newest(&self) -> Lookup<&'a Revision> {
         let gap = match (&self.release.open_history, self.release.newest_visible()) {

@@ -124,6 +124,16 @@ impl Action {
         Self::EndPause(self.target().clone())
     }
 
+    /// Whether it takes over from a Helm that may still be running.
+    pub(super) fn needs_idle_helm(&self) -> bool {
+        match self {
+            Self::Relabel(_, idle) => idle.is_some(),
+            Self::EditRecord(edit) => edit.status.as_ref().is_some_and(|change| change.idle.is_some()),
+            Self::Helm(command) => command.idle.is_some(),
+            _ => false,
+        }
+    }
+
     pub(super) fn title(&self) -> String {
         match self {
             Self::Patch(patch)

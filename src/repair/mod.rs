@@ -86,15 +86,18 @@ pub enum Objection {
     Uncovered(Prose),
 }
 
+const NO_HELM_RUNS: &str = "Make sure that no Helm command or pipeline is still working on the release.";
+
 impl Remedy {
     /// The risk is raised to the least that its actions carry.
     pub fn new(kind: &'static RemedyKind, risk: Risk, title: impl Into<Prose>, actions: Vec<Action>) -> Self {
+        let takes_over = actions.iter().any(Action::needs_idle_helm);
         Self {
             kind,
             title: title.into(),
             risk: actions.iter().map(Action::least_risk).fold(risk, Risk::max),
             proven: kind.proven,
-            beforehand: Vec::new(),
+            beforehand: takes_over.then(|| NO_HELM_RUNS.into()).into_iter().collect(),
             afterwards: Vec::new(),
             actions,
             history: None,

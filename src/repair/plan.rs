@@ -61,6 +61,10 @@ impl<'a> Plan<'a> {
         Self { included, steps: sequence.into_steps(), omitted }
     }
 
+    pub fn remedies(&self) -> impl Iterator<Item = &'a Remedy> {
+        self.included.iter().map(|planned| planned.remedy)
+    }
+
     /// What was left out, and how to bring it in.
     pub fn omission(&self) -> Option<String> {
         let risk = |(_, omission): &(_, Omission)| if let Omission::Risk(risk) = omission { Some(*risk) } else { None };

@@ -11,7 +11,7 @@ pub const ENTRY: Rule = Rule {
     explanation: "Argo CD renders the chart and applies it, keeping no Helm record. It does not try a failed commit again \
         by itself, and objects other than those at fault may have been applied. When rendering fails it tries no sync at \
         all, and its last one still reads Succeeded.",
-    what_to_do: "Mend the cause in the source, or in the cluster, and sync again. No Helm command helps. An object with an \
+    what_to_do: "Fix the cause in the source, or in the cluster, and sync again. No Helm command helps. An object with an \
         immutable field is deleted first, a StatefulSet or Deployment without its pods.",
     errors: &[
         "one or more synchronization tasks",
@@ -44,9 +44,16 @@ fn of_condition(application: &Application, condition: &Value) -> Finding {
     Finding::new(Severity::Error, prose!("Argo CD cannot {} {}: {}", ours(what), id, short_excerpt(cause, 200)))
         .about(id)
         .since(condition["lastTransitionTime"].time())
-        .detail("It syncs nothing until this is mended, whatever its last sync says. What it applied before stays as it is.")
-        .cite(application.place_of("status.conditions"), prose!("{}: {}", called(condition["type"].str()), excerpt(message)))
-        .advise("Mend what the error names, in the repository or in the Application. Argo CD then compares again by itself.")
+        .detail(
+            "It syncs nothing until this is fixed, whatever its last sync says. What it applied before stays as it is.",
+        )
+        .cite(
+            application.place_of("status.conditions"),
+            prose!("{}: {}", called(condition["type"].str()), excerpt(message)),
+        )
+        .advise(
+            "Fix what the error names, in the repository or in the Application. Argo CD then compares again by itself.",
+        )
 }
 
 fn of_attempt(synced: &Synced) -> Finding {
@@ -78,7 +85,7 @@ fn of_attempt(synced: &Synced) -> Finding {
     }
     if has_moved_on {
         let title = prose!("Sync the source as it is now{}", in_brackets(repairs::revision_to_sync(application)));
-        return synced.offer_sync(finding.detail("Its source has changed since, which may have mended this."), title);
+        return synced.offer_sync(finding.detail("Its source has changed since, which may have fixed this."), title);
     }
     if application.is_automated() && !application.is_syncing() {
         finding = finding.detail("Argo CD does not try this revision again by itself.");
@@ -90,9 +97,8 @@ fn of_attempt(synced: &Synced) -> Finding {
         };
     }
     let finding = finding
-        .advise("Mend the cause first. If that takes a new commit, sync that one; this revision would fail again.");
-    let title =
-        prose!("Once the cause is mended in the cluster, sync {} again", repairs::revision_to_sync(application));
+        .advise("Fix the cause first. If that takes a new commit, sync that one; this revision would fail again.");
+    let title = prose!("Once the cause is fixed in the cluster, sync {} again", repairs::revision_to_sync(application));
     synced.offer_sync(finding, title)
 }
 

@@ -90,7 +90,7 @@ fn against_growing(case: &Case, claim: &Live) -> Option<Prose> {
             Some(prose!("Collect {}: the claims can be grown in place if it has allowVolumeExpansion.", class))
         }
         _ => Some(prose!(
-            "{} has no StorageClass that allows expansion, so its data must move to a new volume.",
+            "{} has no StorageClass that allows expansion. If the space is needed, its data must move to a new volume; an upgrade need not wait for that.",
             claim.object.id
         )),
     }

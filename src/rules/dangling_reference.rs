@@ -89,7 +89,7 @@ fn of_reference(case: &Case, holder: &Live, reference: &Reference) -> Option<Fin
         .inferred_if(is_inferred)
         .detail(ours(effect))
         .cite(holder.object.place_of(&reference.path), reference.path.to_prose());
-    let advice = prose!("Provide it, or correct {} through the release's values.", reference.path);
+    let advice = prose!("Provide what is missing, or correct {} through the release's values.", reference.path);
     Some(with_origin(case, finding, turn, &[&target.name]).advise(advice))
 }
 

@@ -10,7 +10,7 @@ pub const ENTRY: Rule = Rule {
     explanation: "Its Ready condition is False. Often Helm never ran: the source could not be fetched, the values \
         could not be read, or a dependency is not ready. In a dependsOn chain only the root is at fault, and \
         the others are linked to it.",
-    what_to_do: "Mend the root. Flux retries the rest by itself.",
+    what_to_do: "Fix the root. Flux retries the rest by itself.",
     errors: &["' is not ready", "dry-run failed", "kustomize build failed"],
     caused_by: &[
         "operation-pending",
@@ -60,7 +60,7 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
     };
     if BEFORE_HELM.contains(&reason) {
         finding = finding
-            .advise("Flux stopped before it applied anything, so mend the source or the spec; no Helm command helps.");
+            .advise("Flux stopped before it applied anything, so fix the source or the spec; no Helm command helps.");
     }
     // `Kind/namespace/name dry-run failed` names the object that a Kustomization trips over.
     if let Some(["PersistentVolumeClaim", namespace, name]) =

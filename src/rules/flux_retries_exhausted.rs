@@ -13,7 +13,7 @@ pub const ENTRY: Rule = Rule {
     explanation: "By default one failed install or upgrade spends all retries. Flux then waits for a change to the \
         spec, the chart or the values; flux reconcile alone does nothing. Deleting the HelmRelease is a full \
         uninstall, claims included.",
-    what_to_do: "Mend the cause. A change in the source makes Flux try again by itself. If the cause lay elsewhere, \
+    what_to_do: "Fix the cause. A change in the source makes Flux try again by itself. If the cause lay elsewhere, \
         reset the counters, which takes two annotations from Flux 2.2 and a suspend and resume before.",
     errors: &["retries exhausted", "RetriesExceeded", "Failed to upgrade after", "Failed to install after"],
     caused_by: &[
@@ -40,7 +40,7 @@ fn of_release(overview: &Overview, flux: &HelmRelease) -> Option<Finding> {
     let view = overview.driven_by(id);
     let (risk, warning) = repairs::risk_of_retry(view.as_ref(), flux);
     let title = prose!(
-        "Once the cause is mended, reset Flux's counters so that it tries again{}",
+        "Once the cause is fixed, reset Flux's counters so that it tries again{}",
         warning.map(|warning| prose!("; {}", warning))
     );
     let rolled_back = condition_is(&flux.resource.body, "Remediated", "True").map(|remediated| {

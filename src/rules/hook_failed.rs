@@ -10,7 +10,7 @@ use crate::release::predict::{Method, leftover_blocks};
 use crate::release::{Format, Hook, Revision, Status};
 use crate::repair::objects::Dependents;
 use crate::repair::{Remedy, Risk, catalogue, objects, quote};
-use crate::value::prose::{called, in_brackets, joined, ours, prose};
+use crate::value::prose::{called, in_brackets, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "hook-failed",
@@ -18,7 +18,7 @@ pub const ENTRY: Rule = Rule {
     explanation: "Helm waits for a hook's Job or Pod, and fails the operation if that fails. The object stays behind. \
         Unless the hook's delete policy has before-hook-creation, which is Helm 3's default only when no \
         policy is stated, the next run fails because it already exists.",
-    what_to_do: "Read the hook's log and mend what it reports. Delete a leftover that blocks, and add \
+    what_to_do: "Read the hook's log and fix what it reports. Delete a leftover that blocks, and add \
         before-hook-creation to the hook's delete policy.",
     errors: &["hooks failed", "failed pre-install", "failed post-install", "warning: Hook ", "BackoffLimitExceeded"],
     caused_by: &[],
@@ -63,7 +63,7 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
         && (hook.phase == "Failed"
             || (job_failed && (hook.phase == "Running" || case.release.storage.format == Format::Helm2)));
     let hangs = in_this_run && hook.phase == "Running" && !job_done && !failed;
-    let events = joined(hook.events.iter().map(called), ",");
+    let events = listing(hook.events.iter().map(called));
     let summary = match (failed, hangs, blocks) {
         (true, _, true) => prose!("The {} hook {} failed, and its leftover blocks the next upgrade", events, id),
         (true, ..) => prose!("The {} hook {} failed", events, id),
@@ -89,7 +89,7 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
     );
     if hangs {
         finding = finding.advise(prose!(
-            "{} goes on without Helm. If the operation is given up, delete it, so that it does no more.",
+            "{} goes on without Helm. Before you upgrade again, let it finish, or find out why it hangs and then delete it.",
             id
         ));
     }
@@ -97,7 +97,7 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
     let has_log = why.has_log();
     finding = why.add_to(finding).cite(live.object.place(), prose!("{} is still there", id));
     if id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs) && !has_log {
-        finding = finding.advise(logs);
+        finding = finding.ask(logs);
     }
     Some(finding.remedy(blocks.then(|| clearing(case, &live))))
 }

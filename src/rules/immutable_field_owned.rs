@@ -8,7 +8,7 @@ use crate::value::{Path, Step};
 
 pub const ENTRY: Rule = Rule {
     id: "immutable-field-owned",
-    fires_when: "An applier alone owns a server-assigned immutable field, such as a claim's volumeName, that its \
+    fires_when: "A tool that uses server-side apply alone owns a server-assigned immutable field, such as a claim's volumeName, that its \
         manifest is not known to state.",
     explanation: "When Flux first applies a claim that predates managedFields, it takes over every field, the \
         volumeName that the cluster assigned included. Its source does not state that field, so each later \

@@ -14,7 +14,7 @@ pub const ENTRY: Rule = Rule {
     explanation: "Helm undoes nothing when an operation fails, so the live objects may mix two revisions. A timeout \
         names no object; the finding that this one is linked to does. On a current Helm a failed revision \
         does not block the next upgrade.",
-    what_to_do: "Mend the cause and upgrade again. A rollback is offered only where it would pass and change something, and \
+    what_to_do: "Fix the cause and upgrade again. A rollback is offered only where it would pass and change something, and \
         goes to the last revision that worked, which \"superseded\" alone does not prove.",
     errors: &[],
     caused_by: &[
@@ -55,8 +55,9 @@ fn check(case: &Case) -> Vec<Finding> {
     .details(case.state_of_play());
     if can_upgrade {
         let client = case.view.client;
+        finding.advice.extend(case.undone_edits());
         finding = finding
-            .advise(prose!("Once the cause is mended, upgrade again: a failed revision does not block {}.", client));
+            .advise(prose!("Once the cause is fixed, upgrade again: a failed revision does not block {}.", client));
     }
     finding = match case.release.last_that_worked() {
         // A driver may itself need a deployed revision.
@@ -91,7 +92,7 @@ fn with_useful_rollback(case: &Case, finding: Finding, failed: &Revision, good: 
             if has_just_failed && case.causes().all(|(cause, _)| !is_predictable(cause)) =>
         {
             finding.do_not(prose!(
-                "Do not roll back to revision {} again before the cause is mended: that is what just failed.",
+                "Do not roll back to revision {} again before the cause is fixed: that is what just failed.",
                 good.number
             ))
         }

@@ -8,7 +8,7 @@ pub const ENTRY: Rule = Rule {
     fires_when: "A repair plan paused a release's driver, and no one has resumed it.",
     explanation: "A plan pauses k3s, Crossplane or Argo CD, and marks the object that it paused. The pause stays \
         if the plan stops midway, or if the driver would undo the repair. For Flux, flux-suspended says the same.",
-    what_to_do: "Read account.txt in the plan's backup folder. Resume once the release is deployed and its source is mended.",
+    what_to_do: "Read account.txt in the plan's backup folder. Resume once the release is deployed and its source is fixed.",
     errors: &[],
     caused_by: &[],
     remedies: &[&catalogue::END_PAUSE, &catalogue::ARGO_RESUME],

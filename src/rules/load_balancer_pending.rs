@@ -12,7 +12,7 @@ pub const ENTRY: Rule = Rule {
     explanation: "Kubernetes itself gives such a Service no address; a cloud's controller or one like MetalLB does. With \
         --wait, Helm waits for the address and times out although every pod is ready. It is an error if Helm \
         timed out, a warning if a controller reports trouble, and otherwise information.",
-    what_to_do: "Mend what the controller reports. If the cluster has none, set the Service's type to ClusterIP or NodePort in the values.",
+    what_to_do: "Fix what the controller reports. If the cluster has none, set the Service's type to ClusterIP or NodePort in the values.",
     errors: &["does not have load balancer ingress"],
     caused_by: &[],
     remedies: &[],
@@ -43,7 +43,7 @@ fn check(case: &Case) -> Vec<Finding> {
             Some((event, body)) => finding
                 .detail(prose!("Its controller reports: {}", excerpt(body["message"].filled().unwrap_or(body["note"].str()))))
                 .cite(event.place(), called(body["reason"].str()))
-                .advise("Mend what the controller reports."),
+                .advise("Fix what the controller reports."),
             None => finding.advise("See whether the cluster has a load balancer controller. If not, set the Service's type to ClusterIP or NodePort in the values."),
         }
     };

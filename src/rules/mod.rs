@@ -67,6 +67,7 @@ use crate::repair::RemedyKind;
 pub use support::classify::for_error;
 pub use support::log_lines::suspect_logs;
 pub use support::other_server::{for_hooks_on_later_server, for_later_server, for_unsupported_server};
+pub use support::undone_edits::UNDONE_EDITS;
 pub use support::why::pods_below;
 
 pub const RULES: &[&Rule] = &[
@@ -185,6 +186,12 @@ pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
         finding.vet(|remedy| overview.drivers.covered(overview.dump).check(remedy, home))
     };
     found.map(within_the_dump).collect()
+}
+
+/// What the errors among the findings are about.
+pub fn objects_at_fault(findings: &[Finding]) -> Vec<crate::kube::ObjectId> {
+    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
+    errors.filter_map(|finding| finding.objects.first().cloned()).collect()
 }
 
 /// Gives findings their rule. Where several errors lead to one finding, the first counts.

@@ -95,7 +95,7 @@ fn without_history(case: &Case) -> Finding {
     if case.release.revisions.is_empty() && view.cluster.absence_of_records(case.release).is_ok() {
         return Finding::new(Severity::Error, "The release has no record, so there is nothing to upgrade")
             .inferred_if(true)
-            .advise("Check the namespace and HELM_DRIVER. If they are right, helm upgrade --install installs it and adopts the objects that bear its marks.");
+            .advise("Check the namespace and HELM_DRIVER. If they are right, helm upgrade --install installs it and adopts the objects that have its labels and annotations.");
     }
     let from = if view.client.needs_deployed() { Status::Failed } else { Status::Uninstalling };
     let step = (case.release.storage.format == Format::Helm3)

@@ -10,7 +10,7 @@ use crate::value::prose::{count, listing, prose};
 pub const ENTRY: Rule = Rule {
     id: "orphaned-object",
     fires_when: "An object with no owner reference claims a release whose records are gone, or that lists it in no \
-        revision from the base onward.",
+        revision from the deployed one onward.",
     explanation: "Helm will never update or delete such an object. It is left when records are deleted, when a failed \
         revision created it and the next one omits it, or by the resource policy \"keep\". What Argo CD or \
         Pulumi rendered has no records by design, and is not reported.",
@@ -45,7 +45,7 @@ fn check(case: &Case) -> Vec<Finding> {
         return Vec::new();
     }
     let mut finding = if case.release.revisions.is_empty() && cluster.absence_of_records(case.release).is_ok() {
-        Finding::new(Severity::Warning, prose!("The release's records are gone, but {} still bear its marks", count(orphans.len(), "object")))
+        Finding::new(Severity::Warning, prose!("The release's records are gone, but {} still have its labels and annotations", count(orphans.len(), "object")))
             // No dump can rule out the SQL driver.
 .inferred_if(true)
             .detail("Helm lists no such release. Its records were deleted, or are kept in another namespace or by another driver.")

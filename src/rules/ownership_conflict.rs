@@ -68,13 +68,13 @@ pub(super) fn of_object(case: &Case, id: &ObjectId, marks_suffice: bool) -> Opti
         }
     }
     if view.listed().contains(id) {
-        finding = finding.do_not(prose!("Do not take it out of the chart before annotating it {}=keep: the failed revision lists it, so the next upgrade would delete it.", ours(POLICY_ANNOTATION)));
+        finding = finding.do_not(prose!("Do not take {} out of the chart before annotating it {}=keep: the failed revision lists it, so the next upgrade would delete it.", id, ours(POLICY_ANNOTATION)));
     }
     Some(match owner.filter(|_| !is_ours) {
         Some((namespace, name)) => finding
             .detail(prose!("It belongs to the release {}/{}.", called(namespace), called(name)))
             .advise("Take it out of one of the two charts, or give it another name.")
-            .do_not("Do not adopt it: either release would then overwrite or delete it under the other."),
+            .do_not(prose!("Do not adopt {}: either release would then overwrite or delete it under the other.", id)),
         None if view.client.at_least(3, 2, 0) && !is_marked => {
             let title = prose!(
                 "Adopt {}: the next upgrade overwrites it with the chart's content, and an uninstall deletes it",

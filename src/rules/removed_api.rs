@@ -10,7 +10,7 @@ use crate::value::prose::{called, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "removed-api",
-    fires_when: "The base manifest names an API that this server does not serve or whose CRD is gone, or that a later server will not.",
+    fires_when: "The stored manifest that Helm starts from names an API that this server does not serve or whose CRD is gone, or that a later server will not.",
     explanation: "Before an upgrade Helm maps every object of the stored manifest to a served API. Once the cluster \
         has dropped that API, fixing the chart does not help. A rollback fails too and leaves the release \
         pending, and an uninstall stops midway.",

@@ -7,7 +7,7 @@ pub const ENTRY: Rule = Rule {
     explanation: "A template met a value that is missing or of another type, the chart's own check or schema refused the \
         values, or the result is not YAML. Helm stops before it writes a revision, so the cluster shows \
         nothing of it. With --reuse-values, the new chart's defaults are left out, which often causes this.",
-    what_to_do: "Mend the value or the template that the error names, and try it with helm template. If the command has \
+    what_to_do: "Fix the value or the template that the error names, and try it with helm template. If the command has \
         --reuse-values, pass the values as a file instead.",
     errors: &["nil pointer evaluating", "execution error at", "YAML parse error on", "don't meet the specifications"],
     caused_by: &[],

@@ -14,7 +14,7 @@ pub const ENTRY: Rule = Rule {
         follows the workload down to the pod, claim, quota, event or log line that says why. It is an error \
         when no pod is available, and a warning while some still serve. Outside any release, and for a node, \
         it is info.",
-    what_to_do: "Mend the reason that is named. Helm is rarely at fault, so there is no command; a failed revision's \
+    what_to_do: "Fix the reason that is named. Helm is rarely at fault, so there is no command; a failed revision's \
         finding offers a rollback where one would work.",
     errors: &[
         "context deadline exceeded",
@@ -48,7 +48,7 @@ fn check(case: &Case) -> Vec<Finding> {
 pub(super) fn of_workload(dump: &Dump, live: &Live, rollout: Option<Rollout>, name: Prose) -> Option<Finding> {
     let id = &live.object.id;
     let has_failing_pod = || why::pods_below(dump, &live.object).iter().any(why::is_failing);
-    let has_ready_pod = || !why::pods_below(dump, &live.object).iter().all(why::is_unready);
+
     // A table's row does not count a new pod beside the old one that it is to replace.
     let is_covered_for = || id.kind.is("Deployment") && dump.statuses.get(id).is_some() && has_failing_pod();
     let rollout = rollout.map(|rollout| Rollout { complete: rollout.complete && !is_covered_for(), ..rollout });
@@ -57,13 +57,9 @@ pub(super) fn of_workload(dump: &Dump, live: &Live, rollout: Option<Rollout>, na
         Some(Rollout { available: 0, wanted, .. }) => {
             (Severity::Error, prose!("is down, with 0 of {} pods available", wanted))
         }
-        // The counts are of a moment between two crashes, or include the old pod.
-        Some(Rollout { available, wanted, .. }) if available >= wanted && !has_ready_pod() && has_failing_pod() => {
-            (Severity::Warning, prose!("has no ready pod, though its status counts {} of {}", available, wanted))
-        }
         Some(Rollout { available, wanted, .. }) if available >= wanted => (
             Severity::Warning,
-            prose!("cannot finish its rollout, though {} of {} pods still serve", available, wanted),
+            prose!("still serves with {} of {} pods, but its new ones do not get ready", available, wanted),
         ),
         Some(Rollout { available, wanted, .. }) => {
             (Severity::Warning, prose!("has only {} of {} pods available", available, wanted))

@@ -38,7 +38,11 @@ pub fn shorten_middle(text: &str, most: usize) -> String {
         return text.into();
     }
     let tail: String = text.chars().skip(length - (most - head)).collect();
-    format!("{} {tail}", shorten(text, head))
+    let start: String = text.chars().take(head).collect();
+    // Half a word misleads, unless the word is most of what is kept.
+    let start = start.rsplit_once(' ').filter(|(_, half)| half.len() < 30).map_or(&*start, |(whole, _)| whole);
+    let tail = tail.split_once(' ').filter(|(half, _)| half.len() < 30).map_or(&*tail, |(_, whole)| whole);
+    format!("{start} ... {tail}")
 }
 
 pub fn count(number: usize, noun: &str) -> String {

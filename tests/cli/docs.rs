@@ -43,9 +43,10 @@ fn every_command_runs() {
 
 #[test]
 fn the_readme_shows_real_output() {
-    let (readme, report) = (fs::read_to_string("README.md").unwrap(), crate::run(&["analyze", crate::STUCK]));
-    for line in blocks(&readme, "text").next().unwrap().lines().filter(|line| line.trim() != "...") {
-        assert!(report.lines().any(|real| real == line), "{line}");
+    let readme = fs::read_to_string("README.md").unwrap();
+    let report = crate::run(&["analyze", "fixtures/stuck-umbrella/before.yaml.gz", "-o", "reply"]);
+    for line in blocks(&readme, "markdown").next().unwrap().lines().filter(|line| line.trim() != "...") {
+        assert!(report.lines().any(|real| real.starts_with(line.trim_end_matches(" ..."))), "{line}");
     }
 }
 

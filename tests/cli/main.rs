@@ -15,6 +15,7 @@ mod layers;
 mod manners;
 mod plan;
 mod preflight;
+mod reading;
 mod redact;
 mod secrets;
 mod thin;

@@ -2,7 +2,7 @@
 
 use similar::{ChangeTag, TextDiff};
 
-use super::markdown::{code, escape};
+use super::markup::{code, escape};
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::query::blame::{BlameReport, Blamed};
 use crate::query::terms::text::count;

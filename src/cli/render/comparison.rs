@@ -1,6 +1,6 @@
 //! What `compare` prints.
 
-use super::markdown::{code, escape};
+use super::markup::{cell, code, escape};
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use super::timeline::provenance;
 use crate::query::analysis::Verdict;
@@ -72,7 +72,7 @@ impl ComparisonReport {
             text += "\n| Outcome | Rule | Finding |\n|---|---|---|\n";
             text.extend(
                 self.findings()
-                    .map(|(label, one)| format!("| **{label}** | {} | {} |\n", code(one.rule), escape(&sentence(one)))),
+                    .map(|(label, one)| format!("| **{label}** | {} | {} |\n", code(one.rule), cell(&sentence(one)))),
             );
         }
         for release in &self.comparison.releases {

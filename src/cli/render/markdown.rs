@@ -1,39 +1,18 @@
-//! The report for a ticket: verdict, cause, commands, what not to do, then evidence.
+//! The report for a ticket's internal note: verdicts; then for each release its story, what is wrong, what not to do,
+//! and the repairs, with scripts and evidence folded.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
+use super::markup::{bullets, cell, code, escape, fenced};
+use super::sections::{Section, Step, afterwards};
 use super::{Context, Renderer, Report};
-use crate::query::model::{FindingReport, ReleaseReport};
-use crate::query::terms::text::{one_line, visible};
+use crate::query::analysis::Readers;
+use crate::query::model::{DriftReport, DumpSummary, FindingReport, RemedyReport};
+use crate::query::terms::text::count;
 
-pub const ENTRY: Renderer = Renderer { name: "markdown", write };
+pub const ENTRY: Renderer = Renderer { name: "markdown", readers: Readers::People, write };
 
-/// Text that stays text: no markup, link, mention or table cell can start in it.
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    for word in one_line(&visible(text)).split(' ') {
-        let is_plain = !word.contains(['\\', '`', '*', '_', '[', ']', '<', '>', '|', '~', '&', '#', '@', '$', '{'])
-            && !word.contains("://")
-            && !word.contains("www.");
-        escaped.extend([if escaped.is_empty() { "" } else { " " }, &if is_plain { word.into() } else { code(word) }]);
-    }
-    escaped
-}
-
-fn backticks(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(least - 1) + 1)
-}
-
-pub fn code(text: &str) -> String {
-    let text = one_line(&visible(text)).replace('|', "\\|");
-    let (ticks, pad) = (backticks(&text, 1), if text.contains('`') { " " } else { "" });
-    format!("{ticks}{pad}{text}{pad}{ticks}")
-}
-
-pub fn fenced(language: &str, text: &str) -> String {
-    let fence = backticks(text, 3);
-    format!("{fence}{language}\n{}\n{fence}\n\n", visible(text.trim_end()))
-}
+const MOST_DIFF_LINES: usize = 40;
 
 fn write(report: &Report, _: &Context) -> String {
     let mut text = String::from("# Helm release report\n\n");
@@ -42,126 +21,153 @@ fn write(report: &Report, _: &Context) -> String {
         for release in &report.releases {
             let why =
                 release.unseen().map_or(release.summary.to_string(), |unseen| format!("{}. {unseen}", release.summary));
-            text += &format!("| **{}** | {} | {} |\n", release.verdict, escape(&release.title()), escape(&why));
+            text += &format!("| **{}** | {} | {} |\n", release.verdict, cell(&release.title()), cell(&why));
         }
         text += "\n";
     }
-    for release in &report.releases {
-        let lines = release.observations(10);
-        if !lines.is_empty() {
-            text += &format!(
-                "What the dump shows of {}:\n\n{}",
-                escape(&release.title()),
-                bullets(lines.iter().map(|line| escape(line)))
-            );
-        }
-    }
     text.extend(report.error.iter().map(|error| format!("**The reported error.** {}\n\n", escape(&error.summary))));
-    let owners = report.releases.iter().flat_map(|release| release.findings.iter().map(move |id| (id, release)));
-    let (owners, mut current) = (owners.collect::<HashMap<_, _>>(), None);
-    for finding in &report.findings {
-        let release = owners.get(&finding.id).copied();
-        let title = release.map_or("Outside any release".into(), ReleaseReport::title);
-        if current.replace(title.clone()).as_ref() != Some(&title) {
-            text += &format!(
-                "## {}\n\n{}",
-                escape(&title),
-                release.map_or(String::new(), |release| escape(&release.context()) + "\n\n")
-            );
-        }
-        text += &section(report, finding, release);
-    }
-    let dump = &report.dump;
-    text += &format!("## The dump\n\nIt holds {}.\n\n", escape(&dump.holds()));
+    text.extend(report.sections().iter().map(|section| of_section(report, section)));
+    text += &of_dump(&report.dump);
     text += &bullets(report.configuration_notes(true).iter().map(|note| escape(note)));
-    let problems = dump
-        .problems
-        .iter()
-        .map(|one| format!("{}: {}", code(&format!("{}:{}", one.place.file, one.place.line)), escape(&one.message)));
-    let inputs = dump.inputs.iter().map(|input| {
-        format!(
-            "{} has the SHA-256 {}{}",
-            code(&input.path),
-            code(&input.sha256),
-            if input.superseded { ", and is an older snapshot" } else { "" }
-        )
-    });
-    text += &bullets(
-        dump.coverage.lacks.iter().map(|lack| format!("It lacks {}", escape(lack))).chain(problems).chain(inputs),
-    );
-    if !dump.coverage.commands.is_empty() {
-        text +=
-            &format!("These read-only commands fill the gaps:\n\n{}", fenced("sh", &dump.coverage.commands.join("\n")));
-        let redact = fenced("sh", &dump.coverage.redact_commands.join("\n"));
-        text +=
-            &format!("The answers may hold secrets. To mask them, together with the dump, before sending:\n\n{redact}");
-    }
     text + &format!("Made by helm-forensics {}.\n", report.tool_version)
 }
 
-fn bullets(items: impl Iterator<Item = String>) -> String {
-    let list: String = items.map(|item| format!("- {item}\n")).collect();
-    if list.is_empty() { list } else { list + "\n" }
-}
-
-/// Prose that may end in a command.
-fn instruction(text: &str) -> String {
-    match [": kubectl ", ": helm "].iter().filter_map(|lead| text.find(lead)).min() {
-        Some(at) => format!("{}: {}", escape(&text[..at]), code(&text[at + 2..])),
-        None => escape(text),
+fn of_section(report: &Report, section: &Section) -> String {
+    let observations = section.release.map(|release| release.observations(10)).unwrap_or_default();
+    if section.findings.is_empty() && observations.is_empty() {
+        return String::new();
     }
+    let mut text = format!("## {}\n\n", escape(&section.title()));
+    if let Some(release) = section.release {
+        let paragraphs = [release.account.story.join(" "), release.context()];
+        text.extend(paragraphs.iter().filter(|words| !words.is_empty()).map(|words| escape(words) + "\n\n"));
+    }
+    text += &bullets(observations.iter().map(|line| escape(line)));
+    let steps = section.steps();
+    let remedies = || steps.iter().flat_map(Step::remedies);
+    let mut said: HashSet<&str> =
+        remedies().flat_map(|one| one.beforehand.iter().chain(&one.afterwards)).map(|one| one.as_str()).collect();
+    for finding in &section.findings {
+        text += &of_finding(report, finding, section, &mut said);
+    }
+    let (needed, optional): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.is_needed());
+    if !needed.is_empty() {
+        text += &format!("### To repair the errors\n\n{}", of_steps(&needed));
+    }
+    if !optional.is_empty() {
+        text += if needed.is_empty() { "### To repair it\n\n" } else { "### If you want to repair the rest\n\n" };
+        text.extend(optional.chunks(1).map(of_steps));
+    }
+    let evidence = section.findings.iter().flat_map(|finding| {
+        finding
+            .evidence
+            .iter()
+            .map(|one| format!("{}: {} {}", finding.rule, code(&one.place.to_string()), escape(&one.note)))
+    });
+    text + &folded("Evidence", &bullets(evidence))
 }
 
-fn section(report: &Report, finding: &FindingReport, release: Option<&ReleaseReport>) -> String {
-    let mut text = format!("### {}: {}\n\n", finding.severity, escape(&finding.headline()));
-    let cause = report.cause_of(finding).map(|cause| format!("Caused by: {}", escape(&cause.headline())));
-    let since = finding.duration().map(|since| format!("Since {since}."));
-    let details = finding.details.iter().map(|detail| escape(detail));
-    let edits = release
-        .into_iter()
-        .flat_map(|release| release.drift_of(finding))
-        .map(|entry| format!("{}: {}", code(&entry.path), code(&entry.story())));
-    text += &bullets(
-        [format!("Rule {}.", code(finding.rule))].into_iter().chain(cause).chain(since).chain(details).chain(edits),
+fn of_finding<'a>(
+    report: &Report,
+    finding: &'a FindingReport,
+    section: &Section,
+    said: &mut HashSet<&'a str>,
+) -> String {
+    let mut text = format!("**{}** ({}): {}", finding.severity, code(finding.rule), escape(&finding.headline()));
+    if let Some(id) = &finding.caused_by {
+        text += &match section.findings.iter().find(|other| other.id == *id) {
+            Some(near) => format!(" It is caused by {}, above.", code(near.rule)),
+            None => report
+                .cause_of(finding)
+                .map(|far| format!(" Its cause: {}", escape(&far.headline())))
+                .unwrap_or_default(),
+        };
+    }
+    text.extend(finding.duration().map(|since| format!(" Since {since}.")));
+    text.extend(finding.details.iter().map(|detail| format!(" {}", escape(detail))));
+    let edits = section.release.map(|release| release.drift_of(finding)).unwrap_or_default();
+    let mut lines: Vec<_> = edits.into_iter().map(of_edit).collect();
+    for warning in finding.do_not.iter().filter(|warning| said.insert(warning)) {
+        lines.push(format!("**Do not** {}", escape(warning.trim_start_matches("Do not "))));
+    }
+    lines.extend(finding.advice.iter().filter(|advice| said.insert(advice)).map(|advice| escape(advice)));
+    text + "\n\n" + &bullets(lines)
+}
+
+fn of_edit(entry: &DriftReport) -> String {
+    let Some(lines) = entry.diff_lines(MOST_DIFF_LINES) else {
+        return format!("{}: {}{}{}", code(&entry.path), entry.values_as(code), escape(&entry.author()), entry.fate());
+    };
+    let diff = textwrap::indent(fenced("diff", &lines.join("\n")).trim_end(), "  ");
+    format!("{}: chart (-) and live (+) differ{}{}\n{diff}", code(&entry.path), escape(&entry.author()), entry.fate())
+}
+
+fn of_steps(steps: &[&Step]) -> String {
+    let remedies = || steps.iter().flat_map(|step| step.remedies());
+    let mut seen = HashSet::new();
+    let first = remedies().flat_map(|remedy| &remedy.beforehand).filter(|first| seen.insert(*first));
+    let mut text = bullets(first.map(|first| format!("**First:** {}", escape(first))));
+    for step in steps {
+        text += &format!("**Fix** {}\n\n", label(step.remedy));
+        for (finding, remedy) in step.findings.iter().zip(step.remedies()) {
+            text += &commands(finding, remedy, remedy.is_one_line());
+        }
+        for finding in &step.findings {
+            for other in finding.remedies.iter().skip(1) {
+                text += &format!("**Or** {}\n\n{}", label(other), commands(finding, other, false));
+            }
+        }
+    }
+    text + &bullets(afterwards(remedies()).into_iter().map(|next| format!("**Then:** {}", escape(next))))
+}
+
+fn label(remedy: &RemedyReport) -> String {
+    format!("({}{}): {}.", remedy.risk, if remedy.proven { "" } else { ", unproven" }, escape(&remedy.title))
+}
+
+fn commands(finding: &FindingReport, remedy: &RemedyReport, is_open: bool) -> String {
+    let script = remedy.commands.join("\n");
+    let undo = (!remedy.undo.is_empty()).then(|| fenced("sh", &remedy.undo.join("\n")));
+    if is_open {
+        return fenced("sh", &script) + &folded("To undo", &undo.unwrap_or_default());
+    }
+    let body = format!(
+        "For: {}\n\n{}{}",
+        escape(&finding.headline()),
+        fenced("sh", &script),
+        undo.map(|undo| format!("To undo:\n\n{undo}")).unwrap_or_default()
     );
-    if let Some(remedy) = finding.remedies.first() {
-        text += &format!(
-            "**Fix** ({}{}): {}.\n\n",
-            remedy.risk,
-            if remedy.proven { "" } else { ", unproven" },
-            escape(&remedy.title)
-        );
-        text += &fenced("sh", &remedy.commands.join("\n"));
-        text.extend(
-            (!remedy.undo.is_empty()).then(|| format!("To undo:\n\n{}", fenced("sh", &remedy.undo.join("\n")))),
-        );
-    }
-    let afterwards = finding
-        .remedies
-        .iter()
-        .take(1)
-        .flat_map(|remedy| &remedy.afterwards)
-        .chain(&finding.advice)
-        .map(|advice| instruction(advice));
-    let others =
-        finding.remedies.iter().skip(1).map(|remedy| format!("Instead ({}): {}.", remedy.risk, escape(&remedy.title)));
-    let warnings =
-        finding.do_not.iter().map(|warning| format!("**Do not** {}", escape(warning.trim_start_matches("Do not "))));
-    text += &bullets(afterwards.chain(others).chain(warnings));
-    let evidence = finding
-        .evidence
-        .iter()
-        .map(|one| format!("{} {}", code(&format!("{}:{}", one.place.file, one.place.line)), escape(&one.note)));
-    text + "Evidence:\n\n" + &bullets(evidence)
+    folded(&format!("The commands ({})", count(script.lines().count(), "line")), &body)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn markup_from_a_dump_stays_text() {
-        assert_eq!(escape("a <img> [x](y) a|b @team `c`"), r"a `<img>` `[x](y)` `a\|b` `@team` `` `c` ``");
-        assert!(fenced("sh", "```\n# heading").starts_with("````sh\n"));
+/// The summary is HTML, so it takes only our own words.
+fn folded(summary: &str, body: &str) -> String {
+    if body.is_empty() {
+        String::new()
+    } else {
+        format!("<details><summary>{summary}</summary>\n\n{body}</details>\n\n")
     }
+}
+
+fn of_dump(dump: &DumpSummary) -> String {
+    let mut text = format!("## The dump\n\nIt holds {}.\n\n", escape(&dump.holds()));
+    let lacks = dump.coverage.lacks.iter().map(|lack| format!("It lacks {}", escape(lack)));
+    let problems =
+        dump.problems.iter().map(|one| format!("{}: {}", code(&one.place.to_string()), escape(&one.message)));
+    let inputs = dump.inputs.iter().map(|input| {
+        let age = if input.superseded { ", and is an older snapshot" } else { "" };
+        format!("{} has the SHA-256 {}{age}", code(&input.path), code(&input.sha256))
+    });
+    text += &bullets(lacks.chain(problems).chain(inputs));
+    let requests = [
+        ("These read-only commands fill the gaps:", &dump.coverage.commands),
+        (
+            "What you ask for may hold secrets. To mask it, together with the dump, before it is sent:",
+            &dump.coverage.redact_commands,
+        ),
+    ];
+    for (lead, commands) in requests.into_iter().filter(|(_, commands)| !commands.is_empty()) {
+        text += &format!("{lead}\n\n{}", fenced("sh", &commands.join("\n")));
+    }
+    text
 }

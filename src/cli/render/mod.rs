@@ -4,31 +4,42 @@ mod blame;
 pub mod comparison;
 mod configured;
 pub mod diff;
+mod edits;
 pub mod explain;
 pub mod helm;
 mod html;
-pub mod markdown;
+mod markdown;
+mod markup;
 
 mod ndjson;
 pub mod page;
 mod phrases;
 pub mod prediction;
 mod preflight;
+
+pub use ndjson::Rows;
+pub mod reply;
+mod sections;
 mod text;
 pub mod timeline;
 
-pub use ndjson::Rows;
+use std::collections::HashSet;
+
 use serde::Serialize;
+
+use crate::query::analysis::Readers;
 
 pub use crate::query::model::Report;
 use crate::query::page::Background;
 use crate::query::terms::text::visible;
 
 /// The values of `analyze -o`.
-pub const RENDERERS: &[Renderer] = &[text::ENTRY, JSON, YAML, markdown::ENTRY, html::ENTRY, ndjson::ENTRY];
+pub const RENDERERS: &[Renderer] =
+    &[text::ENTRY, JSON, YAML, markdown::ENTRY, html::ENTRY, reply::ENTRY, ndjson::ENTRY];
 
 pub struct Renderer {
     pub name: &'static str,
+    pub readers: Readers,
     pub write: fn(&Report, &Context) -> String,
 }
 
@@ -40,11 +51,13 @@ pub struct Context<'a> {
     pub same_input: &'a str,
     /// Empty but for the HTML report.
     pub background: Background,
+    /// The findings that a plan for all errors repairs. Empty but for the reply.
+    pub planned: HashSet<&'a str>,
 }
 
-const JSON: Renderer = Renderer { name: "json", write: |report, _| json(report) };
+const JSON: Renderer = Renderer { name: "json", readers: Readers::Programs, write: |report, _| json(report) };
 
-const YAML: Renderer = Renderer { name: "yaml", write: |report, _| yaml(report) };
+const YAML: Renderer = Renderer { name: "yaml", readers: Readers::Programs, write: |report, _| yaml(report) };
 
 /// The same data as `json`, with keys sorted as kubectl and Helm sort them.
 pub fn yaml(value: &impl Serialize) -> String {

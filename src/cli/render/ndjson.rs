@@ -9,7 +9,7 @@ use crate::query::model::{FindingReport, ReleaseReport};
 use crate::query::terms::text::visible;
 use crate::query::terms::{Severity, Shown, name_and_version};
 
-pub const ENTRY: Renderer = Renderer { name: "ndjson", write };
+pub const ENTRY: Renderer = Renderer { name: "ndjson", readers: crate::query::analysis::Readers::Programs, write };
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Rows {

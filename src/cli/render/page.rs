@@ -1,11 +1,17 @@
 //! Text for a terminal. All that goes in is escaped, so the only control codes are our own colours.
 
+use std::sync::LazyLock;
+
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
+use super::phrases::split_command;
 use crate::query::terms::text::{one_line, visible};
 
-pub const WIDTH: usize = 100;
+/// That of the terminal, if the output goes to one.
+pub static WIDTH: LazyLock<usize> = LazyLock::new(|| {
+    terminal_size::terminal_size_of(std::io::stdout()).map_or(100, |(width, _)| usize::from(width.0).max(50))
+});
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -38,21 +44,18 @@ impl Page {
     pub fn hang(&mut self, style: Style, label: &str, text: &str) {
         let label = visible(label);
         let indent = label.chars().count();
-        let options = Options::new(WIDTH.saturating_sub(indent).max(40))
+        let options = Options::new(WIDTH.saturating_sub(indent).max(30))
             .break_words(false)
             .wrap_algorithm(WrapAlgorithm::FirstFit);
         let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
         let text = one_line(&visible(text));
         // A command at the end of a sentence gets a line of its own.
-        let command = [": kubectl ", ": helm ", ": helm-forensics ", ": HELM_DRIVER"]
-            .iter()
-            .filter_map(|lead| text.find(lead))
-            .min();
-        let (prose, command) =
-            text.split_at(command.filter(|_| indent + text.len() > WIDTH).map_or(text.len(), |at| at + 1));
-        let lines = textwrap::wrap(prose, options)
-            .into_iter()
-            .chain((!command.is_empty()).then(|| format!(" {command}").into()));
+        let (prose, command) = match split_command(&text).filter(|_| indent + text.len() > *WIDTH) {
+            Some((prose, command)) => (prose, Some(command)),
+            None => (&*text, None),
+        };
+        let lines =
+            textwrap::wrap(prose, options).into_iter().chain(command.map(|command| format!("  {command}").into()));
         for (at, line) in lines.enumerate() {
             self.0 +=
                 &if at == 0 { format!("{style}{label}{style:#}{line}\n") } else { format!("{:indent$}{line}\n", "") };

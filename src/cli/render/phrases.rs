@@ -2,12 +2,18 @@
 
 use super::Report;
 use crate::query::analysis::Verdict;
-use crate::query::model::{DriftReport, DumpSummary, FindingReport, GapReport, ReleaseReport, RemedyReport};
-use crate::query::terms::Fate;
-use crate::query::terms::Format;
-use crate::query::terms::ShownValue;
-use crate::query::terms::text::{count, listing, shorten};
-use crate::query::terms::{Cause, Change};
+use crate::query::model::{
+    DriftReport, DumpSummary, FindingReport, GapReport, ReleaseReport, RemedyReport, WorkloadReport,
+};
+use crate::query::terms::text::{count, listing};
+use crate::query::terms::{Cause, Format, GapCause, Place};
+
+/// A sentence up to its colon, and the command that ends it.
+pub fn split_command(text: &str) -> Option<(&str, &str)> {
+    let leads = [": kubectl ", ": helm ", ": helm-forensics ", ": HELM_DRIVER"];
+    let at = leads.iter().filter_map(|lead| text.find(lead)).min()?;
+    Some((&text[..=at], &text[at + 2..]))
+}
 
 impl Report {
     pub fn cause_of(&self, finding: &FindingReport) -> Option<&FindingReport> {
@@ -41,8 +47,12 @@ impl ReleaseReport {
         format!("{namespace}{}{}", self.name, if self.storage.format == Format::Helm2 { " (Helm 2)" } else { "" })
     }
 
-    /// The gaps that bear on its verdict, unless its summary has told the only one.
     pub fn unseen(&self) -> Option<String> {
+        self.unseen_citing(&ToString::to_string)
+    }
+
+    /// The gaps that bear on its verdict, unless its summary has told the only one.
+    pub fn unseen_citing(&self, cite: &dyn Fn(&Place) -> String) -> Option<String> {
         const MOST: usize = 3;
         let mut bearing: Vec<_> = self.gaps.iter().filter(|gap| gap.bears_on_verdict).collect();
         bearing.sort_by_key(|gap| std::cmp::Reverse(gap.cause));
@@ -56,12 +66,16 @@ impl ReleaseReport {
             return None;
         }
         let told = |gap: &&GapReport| match &gap.place {
-            Some(place) => format!("{} ({place})", gap.summary),
+            Some(place) => format!("{} ({})", gap.summary, cite(place)),
             None => gap.summary.to_string(),
         };
-        let mut parts: Vec<_> = bearing.iter().take(MOST).map(told).collect();
-        if bearing.len() > MOST {
-            parts.push(format!("and {} more, which the JSON report lists", bearing.len() - MOST));
+        // A collector masks many fields alike, so one stands for all.
+        let is_masked_field = |gap: &GapReport| gap.cause == GapCause::Masked && gap.object.is_some();
+        let first_masked = bearing.iter().position(|gap| is_masked_field(gap));
+        let listed = bearing.iter().enumerate().filter(|(at, gap)| !is_masked_field(gap) || first_masked == Some(*at));
+        let mut parts: Vec<_> = listed.take(MOST).map(|(_, gap)| told(gap)).collect();
+        if bearing.len() > parts.len() {
+            parts.push(format!("and {} more, which the JSON report lists", bearing.len() - parts.len()));
         }
         Some(format!("Not seen: {}.", parts.join("; ")))
     }
@@ -79,21 +93,7 @@ impl ReleaseReport {
                 listing([format!("{own}{app}")].into_iter().chain(others.iter().map(ToString::to_string)))
             ));
         }
-        for workload in observed.workloads.iter().take(most) {
-            let parts = [
-                Some(
-                    workload
-                        .available
-                        .zip(workload.wanted)
-                        .map_or("its readiness is not shown".into(), |(available, wanted)| {
-                            format!("{available} of {wanted} pods available")
-                        }),
-                ),
-                workload.restarts.map(|restarts| count(restarts.max(0) as usize, "restart")),
-                (!workload.images.is_empty()).then(|| listing(&workload.images)),
-            ];
-            lines.push(format!("{}: {}.", workload.object, parts.into_iter().flatten().collect::<Vec<_>>().join(", ")));
-        }
+        lines.extend(observed.workloads.iter().take(most).map(WorkloadReport::sentence));
         if observed.workloads.len() > most {
             lines.push(format!("The JSON report lists {} more.", observed.workloads.len() - most));
         }
@@ -145,6 +145,23 @@ impl ReleaseReport {
     }
 }
 
+impl WorkloadReport {
+    pub fn sentence(&self) -> String {
+        let readiness = match self.available.zip(self.wanted) {
+            Some((available, wanted)) => format!("{available} of {wanted} pods available"),
+            None => "its readiness is not shown".into(),
+        };
+        let restarts =
+            self.restarts.filter(|restarts| *restarts > 0).map(|restarts| count(restarts as usize, "restart"));
+        let images = (!self.images.is_empty()).then(|| listing(&self.images));
+        format!(
+            "{}: {}.",
+            self.object,
+            [Some(readiness), restarts, images].into_iter().flatten().collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
 impl FindingReport {
     pub fn headline(&self) -> String {
         format!("{}{}.", self.summary, if self.inferred { " (inferred)" } else { "" })
@@ -160,46 +177,4 @@ impl RemedyReport {
     pub fn label(&self) -> String {
         format!("[{}{}] {}.", self.risk, if self.proven { "" } else { ", unproven" }, self.title)
     }
-}
-
-impl DriftReport {
-    /// From what to what, by whom, and what an upgrade does about it.
-    pub fn story(&self) -> String {
-        let (expected, actual) = brief_pair(&self.expected, &self.actual);
-        let values = match self.change {
-            _ if self.path.is_empty() => "is absent".into(),
-            Change::Changed if self.expected.is_null() && self.on_upgrade.is_none() => format!("now {actual}"),
-            Change::Changed => format!("{expected} -> {actual}"),
-            Change::Added => actual,
-            Change::Removed => format!("was {expected}"),
-        };
-        let by = self
-            .revision
-            .map(|number| format!("revision {number}"))
-            .or(self.manager.as_ref().map(ToString::to_string))
-            .map(|who| format!(", by {who}"));
-        let fate = match self.on_upgrade {
-            Some(Fate::Reverted) => "; an upgrade reverts it",
-            Some(Fate::Kept) => "; an upgrade keeps it",
-            Some(Fate::Conflict) => "; an upgrade fails on it",
-            None => "",
-        };
-        format!("{values}{}{fate}", by.unwrap_or_default())
-    }
-}
-
-/// Two values on one line. Long ones start near their first difference.
-fn brief_pair(a: &ShownValue, b: &ShownValue) -> (String, String) {
-    let [a, b] = [a, b]
-        .map(|value| if value.is_masked() { value.text() } else { value.json() }.replace("\"<masked>\"", "<masked>"));
-    let shared = a.chars().zip(b.chars()).take_while(|(x, y)| x == y).count();
-    let skipped = if a.len().max(b.len()) > 80 { shared.saturating_sub(30) } else { 0 };
-    let brief = |text: &str| {
-        format!(
-            "{}{}",
-            if skipped > 0 { "..." } else { "" },
-            shorten(&text.chars().skip(skipped).collect::<String>(), 80)
-        )
-    };
-    (brief(&a), brief(&b))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::markdown::{code, escape};
+use super::markup::{code, escape};
 use super::page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
 use crate::query::model::InputSummary;
 use crate::query::terms::text::count;

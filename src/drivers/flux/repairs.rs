@@ -129,7 +129,7 @@ pub(super) fn around(remedy: &Remedy, driven: &Driven) -> Wrapping {
     }
     let id = &resource.object.id;
     if remedy.runs_helm() {
-        wrapping.afterwards.push(prose!("{} must stay suspended until its source is mended, or Flux undoes this.", id));
+        wrapping.afterwards.push(prose!("{} must stay suspended until its source is fixed, or Flux undoes this.", id));
         return wrapping;
     }
     // The parent comes last, since it would resume the HelmRelease itself.

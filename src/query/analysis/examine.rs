@@ -9,11 +9,12 @@ use crate::drivers::{Driven, Drivers};
 use crate::dump::{Gaps, Lookup};
 use crate::kube::{ObjectId, convert};
 use crate::mask::{Root, Secrets, ShownValue};
+use crate::release::changes::Story;
 use crate::release::drift::{self, Change, Drift, Inferred};
 use crate::release::predict::{Fate, Method, update};
 use crate::release::{Client, Revision, View};
 use crate::rules::config::{Config, Undecided};
-use crate::rules::{self, Case, Finding};
+use crate::rules::{self, Case, Finding, Severity};
 
 use crate::value::Path;
 use crate::value::prose::{Prose, ToProse};
@@ -30,6 +31,9 @@ pub struct Examination {
     pub compared: Option<usize>,
     /// Set where the evidence is too thin to call the release healthy.
     pub(super) observed: Option<Observed>,
+    /// For `Readers::People` only, as is `present`.
+    pub(super) story: Vec<Prose>,
+    pub(super) present: Option<Observed>,
     pub not_collected: Vec<ObjectId>,
     /// Objects that are served in another API version than the manifest's, with another shape.
     pub partly_compared: Vec<ObjectId>,
@@ -57,7 +61,14 @@ pub struct Drifted {
 const STOCK_DESCRIPTIONS: &[&str] =
     &["", "Install complete", "Upgrade complete", "Uninstallation complete", "Deletion complete"];
 
-pub(super) fn examine(view: &View, drivers: &Drivers, config: &Config) -> Examination {
+/// Who will read the result. People get each troubled release's story, which costs a look at all its revisions.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    Programs,
+    People,
+}
+
+pub(super) fn examine(view: &View, drivers: &Drivers, config: &Config, readers: Readers) -> Examination {
     let mut found = Examination {
         client: view.client,
         operator: None,
@@ -66,6 +77,8 @@ pub(super) fn examine(view: &View, drivers: &Drivers, config: &Config) -> Examin
         running: Vec::new(),
         compared: None,
         observed: None,
+        story: Vec::new(),
+        present: None,
         not_collected: Vec::new(),
         partly_compared: Vec::new(),
         gaps: Gaps::default(),
@@ -92,6 +105,10 @@ pub(super) fn examine(view: &View, drivers: &Drivers, config: &Config) -> Examin
     let is_thin = case.survey.is_none() || view.gaps().complete(found.need()).is_err();
     found.observed = (is_thin && view.release.rendering.is_none()).then(|| Observed::of(&case));
     found.running = case.running();
+    if readers == Readers::People && found.findings.iter().any(|finding| finding.severity > Severity::Info) {
+        // The verdict must not depend on the format, so what only the story could not read is no gap.
+        (found.story, found.present) = view.aside(|| (story(view, &found.findings), Some(Observed::of(&case))));
+    }
     found.has_unready_workload = found.findings.iter().any(|finding| finding.rule == "workload-unhealthy");
     if let Some(survey) = case.survey {
         found.compared = Some(survey.compared);
@@ -113,6 +130,17 @@ pub(super) fn examine(view: &View, drivers: &Drivers, config: &Config) -> Examin
     found.secrets = view.known_secrets();
     found.gaps = view.gaps();
     found
+}
+
+/// How the present trouble began. The findings tell all of a first install, and say that it has not ended.
+fn story(view: &View, findings: &[Finding]) -> Vec<Prose> {
+    let story = Story::of(view, &rules::objects_at_fault(findings));
+    let story =
+        story.filter(|story| story.ended.is_none() && (story.began.revision != Some(1) || story.meanwhile.is_some()));
+    story
+        .into_iter()
+        .flat_map(|story| [story.began.sentence(), story.trouble].into_iter().chain(story.meanwhile))
+        .collect()
 }
 
 fn with_earlier_values(view: &View, Inferred { live, entries }: &Inferred) -> Vec<Drifted> {

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use chain::Linked;
-pub use examine::{Drifted, Examination};
+pub use examine::{Drifted, Examination, Readers};
 pub use ignored::{IgnoredReport, UncheckedReport};
 
 use requests::Requests;
@@ -56,15 +56,15 @@ impl Examined {
 }
 
 impl Request<'_> {
-    pub fn analyze(&self) -> Result<Analysis, Error> {
-        let analysis = self.analysis(Reach::AllInPassing)?;
+    pub fn analyze(&self, readers: Readers) -> Result<Analysis, Error> {
+        let analysis = self.analysis(Reach::AllInPassing, readers)?;
         self.require_match(&analysis.inventory)?;
         Ok(analysis)
     }
 
     /// An analysis of which the `background` can be had without inflating a record again.
     pub fn analyze_keeping_contents(&self) -> Result<Analysis, Error> {
-        let analysis = self.analysis(Reach::AllKept)?;
+        let analysis = self.analysis(Reach::AllKept, Readers::People)?;
         self.require_match(&analysis.inventory)?;
         Ok(analysis)
     }
@@ -74,9 +74,9 @@ impl Request<'_> {
         self.warn_of_problems(&analysis.inventory);
     }
 
-    pub(super) fn analysis(&self, reach: Reach) -> Result<Analysis, Error> {
+    pub(super) fn analysis(&self, reach: Reach, readers: Readers) -> Result<Analysis, Error> {
         let (inventory, drivers, mut examinations) =
-            self.read(reach, &|view, drivers| examine::examine(view, drivers, &self.config))?;
+            self.read(reach, &|view, drivers| examine::examine(view, drivers, &self.config, readers))?;
         let sift = |findings, ignored: &mut _| ignored::sift(&self.config, &inventory.cluster, findings, ignored);
         let mut ignored_outside = Vec::new();
         let unattached = sift(check_cluster(&inventory, &drivers, &mut examinations), &mut ignored_outside);

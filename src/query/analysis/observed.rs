@@ -31,8 +31,10 @@ struct Workload {
 impl Observed {
     pub(super) fn of(case: &Case) -> Self {
         let (view, described) = (case.view, case.view.described());
-        let objects =
-            if case.survey.is_some() { view.objects() } else { view.cluster.claimed_by(case.release).to_vec() };
+        let objects = match case.survey {
+            Some(_) => case.live_objects(|_| true).iter().map(|live| live.object.clone()).collect(),
+            None => view.cluster.claimed_by(case.release).to_vec(),
+        };
         let own = || objects.iter().chain(&described);
         let mut workloads: Vec<_> =
             own().filter(|object| object.id.kind.is_workload()).map(|object| workload(case, object)).collect();

@@ -181,6 +181,10 @@ fn release(cluster: &Cluster, examined: &Examined, findings: Vec<Shown>, masker:
         not_collected: found.not_collected.clone(),
         caveats: found.partly_compared.iter().map(caveat).chain(of_driver).collect(),
         findings,
+        account: Account {
+            story: masker.each(&found.story),
+            workloads: found.present.as_ref().map(|present| present.report(masker).workloads).unwrap_or_default(),
+        },
     }
 }
 
@@ -218,6 +222,7 @@ impl RemedyReport {
             title: masker.show(&remedy.title),
             risk: remedy.risk,
             proven: remedy.proven,
+            beforehand: masker.each(&remedy.beforehand),
             commands: commands.into_iter().map(Shown::command).collect(),
             undo: undo.into_iter().map(Shown::command).collect(),
             afterwards: masker.each(&remedy.afterwards),
@@ -254,7 +259,7 @@ fn check_error(analysis: &Analysis, error: &str) -> ErrorCheck {
         }
         [] if !is_placed => "It does not say which release it is about. Add --release NAME and -n NAMESPACE.".into(),
         [] => prose!(
-            "The dump does not bear it out: {} found nothing. The fault may have been mended, or lie in a chart that was never applied; try predict.",
+            "The dump does not confirm it: {} found nothing. The fault may have been fixed, or lie in a chart that was never applied; try predict.",
             listing(rules.iter().copied().map(ours))
         ),
         _ if matching.iter().all(|linked| linked.finding.inferred) => {

@@ -15,7 +15,7 @@ pub use report::{ComparisonReport, Side};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::analysis::{Analysis, Examined};
+use super::analysis::{Analysis, Examined, Readers};
 use super::{Error, Request, request};
 use crate::dump::Dump;
 use crate::kube::Kind;
@@ -45,7 +45,8 @@ type PairKey = (ReleaseName, Format, String, Option<Driver>);
 pub fn compare(mut earlier: Request, mut later: Request) -> Result<ComparisonReport, Error> {
     // The error was seen before the fix, and the time given is that of the latest dump.
     (earlier.ticket.captured_at, later.ticket.error) = (None, None);
-    let (before, after) = (earlier.analysis(Reach::AllKept)?, later.analysis(Reach::AllKept)?);
+    let (before, after) =
+        (earlier.analysis(Reach::AllKept, Readers::Programs)?, later.analysis(Reach::AllKept, Readers::Programs)?);
     earlier.warn_of_problems_in(&before);
     if !request::is_matched(&before.inventory) {
         later.require_match(&after.inventory)?;

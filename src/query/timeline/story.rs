@@ -8,7 +8,7 @@ use crate::drivers::Drivers;
 use crate::mask::{Masker, Shown};
 use crate::release::View;
 use crate::release::changes::{Story, Turning};
-use crate::rules::{self, Case, ReleaseName, Severity};
+use crate::rules::{self, Case, ReleaseName};
 
 /// A release's newest incident.
 #[derive(Serialize, JsonSchema)]
@@ -37,9 +37,7 @@ pub struct TurningReport {
 
 pub(super) fn tell(view: &View, drivers: &Drivers) -> Option<StoryReport> {
     let findings = rules::check_release(&Case::new(view, drivers));
-    let errors = findings.into_iter().filter(|finding| finding.severity == Severity::Error);
-    let at_fault: Vec<_> = errors.filter_map(|finding| finding.objects.into_iter().next()).collect();
-    let (story, masker) = (Story::of(view, &at_fault)?, view.masker());
+    let (story, masker) = (Story::of(view, &rules::objects_at_fault(&findings))?, view.masker());
     Some(StoryReport {
         release: view.release.into(),
         began: TurningReport::new(&story.began, masker),

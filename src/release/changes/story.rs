@@ -106,7 +106,17 @@ impl Narrator<'_> {
                 (began.time, began.actor, began.what) = (revision.since(), None, "an uninstall began".into());
                 "It did not finish.".into()
             }
-            Some(error) => prose!("It failed: \"{}\".", short_excerpt(error, LONGEST_ERROR)),
+            Some(error) => match causes.first() {
+                // The server's words for this list every field but the one at fault.
+                Some(failure::Cause::Immutable(named)) if !named.name.is_empty() => {
+                    prose!(
+                        "It failed, because {}/{} has a field that cannot be changed.",
+                        called(&named.kind),
+                        called(&named.name)
+                    )
+                }
+                _ => prose!("It failed: \"{}\".", short_excerpt(error, LONGEST_ERROR)),
+            },
             None if revision.status == Status::Failed => "It failed.".into(),
             None => "It did not finish.".into(),
         };

@@ -29,7 +29,7 @@ use crate::kube::{ObjectId, Version};
 use crate::release::View;
 use crate::release::webhooks::Backend;
 use crate::release::{Manifest, Refusal, Revision};
-use crate::value::prose::{Prose, ToProse, called, joined, ours, prose};
+use crate::value::prose::{Prose, ToProse, called, in_brackets, joined, ours, prose};
 use crate::value::{Path, Value};
 
 #[derive(Clone, Copy)]
@@ -107,8 +107,8 @@ pub enum Blocker {
 /// A reason for care that does not make the operation fail.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Caution {
-    /// The rollback goes to a revision that did not work.
-    TargetFailed(u32),
+    /// The rollback goes to a revision that did not work, with its error if it has one.
+    TargetFailed(u32, Prose),
     /// This revision's chart does not accept the server, and the new manifest does not say which chart it is from.
     KubeVersion(u32),
     /// A later revision's hook has run, and a rollback does not undo what it did.
@@ -315,8 +315,12 @@ impl ToProse for Caution {
                 "The chart of revision {} has a kubeVersion that does not include this server. If the new chart has the same, Helm will refuse it.",
                 number
             ),
-            Self::TargetFailed(number) => {
-                prose!("Revision {} never worked, so going back to it may fail in the same way.", number)
+            Self::TargetFailed(number, error) => {
+                prose!(
+                    "Revision {} never worked{}, so going back to it may fail in the same way.",
+                    number,
+                    in_brackets(error)
+                )
             }
             Self::HookHasRun { revision, hook } => prose!(
                 "{}, a hook of revision {}, has run and is not undone. If it migrates data, see first that the older version can use the result.",

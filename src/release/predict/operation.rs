@@ -181,7 +181,10 @@ impl<'a> Simulation<'a> {
 
     fn caution_against(&mut self, target: &Revision) {
         if !target.worked() {
-            self.prediction.cautions.push(Caution::TargetFailed(target.number));
+            self.prediction.cautions.push(Caution::TargetFailed(
+                target.number,
+                crate::value::prose::short_excerpt(target.failure().unwrap_or_default(), 120),
+            ));
         }
         let later = self
             .view

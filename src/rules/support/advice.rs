@@ -50,7 +50,7 @@ pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
     with_predicted_rollback(view, finding, to, predict(view, Operation::Rollback(to)))
 }
 
-pub fn with_predicted_rollback(view: &View, mut finding: Finding, to: u32, prediction: Prediction) -> Finding {
+pub fn with_predicted_rollback(view: &View, finding: Finding, to: u32, prediction: Prediction) -> Finding {
     if let Some(blocker) = prediction.blockers.first() {
         return finding.do_not(prose!(
             "Do not roll back to revision {} as things stand: it would fail, because {}.",
@@ -60,7 +60,7 @@ pub fn with_predicted_rollback(view: &View, mut finding: Finding, to: u32, predi
     }
     let cautions =
         prediction.cautions.iter().map(ToProse::to_prose).chain(prediction.losses.iter().map(ToProse::to_prose));
-    finding.advice.extend(cautions.map(|caution| prose!("If you roll back: {}", caution)));
+    let cautions = cautions.map(|caution| prose!("Before you roll back: {}", caution));
     let restarts: Vec<_> =
         prediction.effects.iter().filter(|effect| effect.restarts()).map(|effect| &effect.object).collect();
     let deleted: Vec<_> =
@@ -95,15 +95,17 @@ pub fn with_predicted_rollback(view: &View, mut finding: Finding, to: u32, predi
         .flatten()
         .all(|revision| view.manifest(revision).is_ok_and(|manifest| manifest.unreadable.is_empty()));
     let risk = if prediction.data_lost.is_empty() && has_manifests { Risk::Disruptive } else { Risk::Destructive };
-    finding.remedy(
-        helm::rollback(view, to, &prediction).map(|step| Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step])),
-    )
+    let Some(step) = helm::rollback(view, to, &prediction) else { return cautions.fold(finding, Finding::advise) };
+    let mut remedy = Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step]);
+    remedy.beforehand.extend(cautions);
+    finding.remedy(remedy)
 }
 
 /// Names the revision that broke a link, and the value if one fits. If that revision is the newest, offers to go back.
 pub fn with_origin(case: &Case, finding: Finding, turn: Option<Turn>, texts: &[&str]) -> Finding {
     let Some(turn) = turn.filter(|_| finding.severity > Severity::Info) else { return finding };
-    let value = case.view.value_behind(turn, texts).map(|path| prose!(", through the value {}", path));
+    let behind = case.view.value_behind(turn, texts);
+    let value = behind.as_ref().map(|path| prose!(", through the value {}", path));
     let finding = finding
         .since(turn.after.updated)
         .detail(prose!("Revision {} brought this{}.", turn.after.number, value))
@@ -111,7 +113,12 @@ pub fn with_origin(case: &Case, finding: Finding, turn: Option<Turn>, texts: &[&
     let is_newest =
         case.release.newest_visible().is_some_and(|newest| newest.number == turn.after.number && newest.worked());
     if is_newest && turn.before.worked() && finding.severity == Severity::Error && case.release.open_history.is_none() {
-        return with_rollback(case.view, finding, turn.before.number);
+        let mut finding = with_rollback(case.view, finding, turn.before.number);
+        let source = behind.map_or(ours("the chart or its values"), |path| prose!("the value {}", path));
+        for rollback in &mut finding.remedies {
+            rollback.afterwards.push(prose!("Correct {} before the next upgrade, or the fault comes back.", source));
+        }
+        return finding;
     }
     finding
 }

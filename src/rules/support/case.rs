@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::advice::RETRY;
 use super::finding::{Finding, Severity};
 use super::reported::Reported;
 use crate::drivers::{Driven, Drivers};
@@ -35,6 +36,7 @@ pub struct Case<'a> {
     undone: Option<Reported>,
     replay: OnceCell<Vec<Blocker>>,
     uninstall: OnceCell<Prediction>,
+    undone_edits: OnceCell<Option<Prose>>,
 }
 
 impl<'a> Case<'a> {
@@ -69,6 +71,7 @@ impl<'a> Case<'a> {
             undone,
             replay: OnceCell::new(),
             uninstall: OnceCell::new(),
+            undone_edits: OnceCell::new(),
         }
     }
 
@@ -90,7 +93,17 @@ impl<'a> Case<'a> {
             finding =
                 finding.advise("Nothing says which namespace the release is in. Pass -n NAMESPACE to get a repair.");
         }
+        for remedy in &mut finding.remedies {
+            if let Some(at) = remedy.afterwards.iter().position(|next| *next == ours(RETRY)) {
+                remedy.afterwards.splice(at..at, self.undone_edits());
+            }
+        }
         finding.vet(|remedy| self.drivers.wrap(remedy, self.view)).of(self.release)
+    }
+
+    /// What to say before any advice to upgrade again.
+    pub fn undone_edits(&self) -> Option<Prose> {
+        self.undone_edits.get_or_init(|| self.list_undone_edits()).clone()
     }
 
     /// What the release's driver does about a revision that has failed or is pending.

@@ -20,5 +20,6 @@ mod running;
 #[cfg(test)]
 pub mod scene;
 pub mod stopped;
+pub mod undone_edits;
 pub mod unrecorded_hooks;
 pub mod why;

@@ -19,7 +19,7 @@ use crate::query::terms::encoding::to_base64;
 use crate::query::terms::text::{count, listing, shorten, visible};
 use crate::query::terms::{Risk, Severity};
 
-pub const ENTRY: Renderer = Renderer { name: "html", write };
+pub const ENTRY: Renderer = Renderer { name: "html", readers: crate::query::analysis::Readers::People, write };
 
 const STYLE: [&str; 3] = [include_str!("page.css"), include_str!("card.css"), include_str!("media.css")];
 const SCRIPT: [&str; 3] = [include_str!("page.js"), include_str!("find.js"), include_str!("compare.js")];
