@@ -205,7 +205,7 @@ fn signed(rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
         finding.rule = rule.id;
     }
     let mut seen = std::collections::HashSet::new();
-    findings.retain(|finding| seen.insert(finding.id_with_storage()));
+    findings.retain(|finding| seen.insert((finding.id_with_storage(), finding.paths.clone())));
     findings
 }
 

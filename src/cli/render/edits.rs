@@ -10,11 +10,6 @@ const LONGEST_VALUE: usize = 80;
 const LONGEST_LINE: usize = 300;
 
 impl DriftReport {
-    /// Both values, who made the change, and what an upgrade does about it.
-    pub fn story(&self) -> String {
-        format!("{}{}{}", self.values(), self.author(), self.fate())
-    }
-
     pub fn values(&self) -> String {
         self.values_as(str::to_string)
     }
