@@ -48,7 +48,7 @@ impl Masker<'_> {
     }
 
     fn is_spared(&self, credential: Credential, value: &str) -> bool {
-        credential.spares(value) || (credential != Credential::Certain && self.is_identity(value))
+        credential.spares(value) || (!credential.is_certain() && self.is_identity(value))
     }
 
     /// A name goes whole or not at all. An image is no secret for having a simple password's letters in it.

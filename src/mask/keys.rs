@@ -6,6 +6,8 @@ use super::{configured, harmless};
 /// What a name says about its value. The less sure it is, the more values it leaves alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Credential {
+    /// The configuration names it, so not even a path or a name under it is spared.
+    Configured,
     /// `password`, `apiKey`: nothing else is written there.
     Certain,
     /// `jwtSecret`, `adminSecret`: a credential, or the name of the Secret that has it.
@@ -156,7 +158,7 @@ impl Credential {
     /// None for a name that has nothing to do with credentials, or only describes one.
     pub fn named(name: &str) -> Option<Self> {
         if configured::is_key(name) {
-            return Some(Self::Certain);
+            return Some(Self::Configured);
         }
         if name.len() > 200 || !HINT.is_match(name) {
             return None;
@@ -181,10 +183,16 @@ impl Credential {
         })
     }
 
+    pub fn is_certain(self) -> bool {
+        matches!(self, Self::Configured | Self::Certain)
+    }
+
     /// Whether a value under such a name is a setting or a reference after all.
     pub fn spares(self, value: &str) -> bool {
         let value = value.trim();
-        if value.is_empty() || harmless::is_switch(value) || harmless::is_reference(value) || harmless::is_file(value) {
+        let points_elsewhere =
+            || self != Self::Configured && (harmless::is_reference(value) || harmless::is_file(value));
+        if value.is_empty() || harmless::is_switch(value) || points_elsewhere() {
             return true;
         }
         let is_small = |value: &str| value.bytes().filter(u8::is_ascii_digit).count() < 6;
@@ -194,7 +202,7 @@ impl Credential {
                 || PLAIN_SETTING.is_match(value)
         };
         match self {
-            Self::Certain => false,
+            Self::Configured | Self::Certain => false,
             Self::SecretOrItsName => SECRET_NAME.is_match(value),
             Self::Possible => is_plain() || (harmless::is_made_of(value, harmless::is_common_word) && !is_boast(value)),
             Self::Unlikely => is_plain() || NAME.is_match(value),

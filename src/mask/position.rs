@@ -1,5 +1,6 @@
 //! What a value is by where it stands in a tree.
 
+use super::configured::is_key;
 use super::keys::{self, Credential};
 use super::pattern::Pattern;
 use super::{harmless, text};
@@ -63,6 +64,8 @@ static BOOKKEEPING: Pattern = Pattern::new(
     | objectset\.rio\.cattle\.io/(?:id|hash|owner) | cert-manager\.io/inject | kubernetes\.io/(?:metadata|service)
     | (?:chart|heritage|release|controller-revision-hash|pod-template-hash|controller-uid|job-name)$ )",
 );
+/// Nothing below a key of the configuration gets out of this position, but for an object's own identity.
+const CONFIGURED: Position = Position::Credential(Credential::Configured);
 /// Only a chart's values have these.
 const CHART_KEYS: &[&str] = &["image", "replicaCount", "nameOverride", "fullnameOverride", "global", "installCRDs"];
 
@@ -153,12 +156,16 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
     let kind = value["kind"].str();
     let is_secret = kind == "Secret";
     let is_object = !kind.is_empty() && (value["metadata"].is_map() || (place.key.is_empty() && !place.in_values));
+    let is_configured = place.inherited == CONFIGURED;
     if is_object {
         let shape = Shape::of(&Kind::of(value["apiVersion"].str(), kind));
         place = Place { key: "", shape: Some(shape), inherited: Position::Ordinary, ..place };
     }
     if matches!(place.inherited, Position::Credential(_)) && CHART_KEYS.iter().any(|key| value.get(key).is_some()) {
         place.inherited = Position::Ordinary;
+    }
+    if is_configured {
+        place.inherited = CONFIGURED;
     }
     let label = value["name"].filled().or(value["key"].filled()).filter(|_| value.get("value").is_some());
     let labelled =
@@ -177,6 +184,7 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
         }
         let mut inner = place.field(key, child);
         let position = match (key, labelled) {
+            _ if is_configured => inner.position(place),
             ("value", Some(credential)) => Position::Credential(credential),
             _ if inner.shape.is_none() && is_a_users_password(place.key, key, child) => {
                 Position::Credential(Credential::Certain)
@@ -189,7 +197,7 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
             descend(child, inner, Position::Identity, visit);
             continue;
         }
-        if let ("value", Position::Credential(Credential::Certain)) = (key, position) {
+        if let ("value", Position::Credential(Credential::Certain | Credential::Configured)) = (key, position) {
             inner.inherited = position;
         }
         match child {
@@ -237,6 +245,7 @@ impl<'a> Place<'a> {
         let shape = self.shape.filter(is_fixed).map(|shape| shape.field(key)).filter(|shape| shape.is_builtin());
         let is_collection = child.is_map() || child.is_list();
         let inherited = match key {
+            _ if self.inherited == CONFIGURED || (self.inherited != Position::Identity && is_key(key)) => CONFIGURED,
             "ownerReferences" | "managedFields" | "involvedObject" | "regarding" if !self.in_values => {
                 Position::Identity
             }
@@ -273,7 +282,10 @@ impl<'a> Place<'a> {
         {
             return Position::Identity;
         }
-        if self.shape.is_none() || super::configured::is_key(key) {
+        if self.inherited == CONFIGURED {
+            return CONFIGURED;
+        }
+        if self.shape.is_none() {
             // `tls.key` and `api.key` are as good as `tlsKey` and `apiKey`.
             let qualified = || Credential::named(&format!("{}Key", holder.key)).filter(|it| *it == Credential::Certain);
             let named = if key == "key" { qualified().map(|_| Credential::Possible) } else { None };

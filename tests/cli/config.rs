@@ -181,3 +181,19 @@ fn each_release_has_a_row() {
     );
     assert!(refusal(&["analyze", STUCK, "--rows", "releases"]).contains("-o ndjson"));
 }
+
+#[test]
+fn nothing_under_a_configured_key_is_spared() {
+    let values = json!({
+        "tenant": {"name": "hush-name", "id": 4242, "image": "hush:1", "items": [{"name": "hush-item", "value": 7}]},
+        "APP_TENANT": "/srv/hush",
+        "file": "db.tenant=/srv/hush/b.txt\n客户: hush-c\n",
+        "extraEnv": [{"name": "TENANT", "value": "/hush/d"}],
+        "args": ["--tenant", "/hush/e"],
+        "tenantId": "plain-a",
+        "lieutenant": "plain-b",
+    });
+    let dump = Dump::of(&[record("a", 1, "deployed", "", json!({"config": values}))]);
+    let shown = run(&["get", "values", dump.path(), "--config", File::of("mask: {keys: [tenant, 客户]}").path()]);
+    assert!(!shown.contains("hush") && !shown.contains("4242") && shown.matches("plain-").count() == 2, "{shown}");
+}

@@ -55,7 +55,7 @@ pub fn find(text: &str) -> Vec<Found> {
         // `API key` is one name.
         let qualified = text[..start].strip_suffix(' ').filter(|_| name.eq_ignore_ascii_case("key"));
         let qualified = qualified.map(|lead| &text[lead.trim_end_matches(char::is_alphabetic).len()..done]);
-        let in_two_words = qualified.and_then(Credential::named).filter(|it| *it == Credential::Certain);
+        let in_two_words = qualified.and_then(Credential::named).filter(|it| it.is_certain());
         let credential = in_two_words.or_else(|| Credential::named(name)).or(is_data.then_some(Credential::Certain));
         let Some(credential) = credential else { continue };
         let holds_credentials = is_data || keys::holds_credentials(name);
@@ -160,7 +160,7 @@ impl Mention<'_> {
         // A row of a table.
         let cell = after.trim_start().strip_prefix('|').filter(|_| before.trim() == "|");
         let cell = cell.or(after.strip_prefix(',').filter(|rest| before.is_empty() && !rest.contains(' ')));
-        if let Some(cell) = cell.filter(|_| self.credential == Credential::Certain) {
+        if let Some(cell) = cell.filter(|_| self.credential.is_certain()) {
             return self.rest_of_line(self.line.end - cell.len());
         }
         if after.trim().is_empty() && self.is_flag() && self.starts_line() {
@@ -207,7 +207,7 @@ impl Mention<'_> {
             return Vec::new();
         }
         if BLOCK_TEXT.is_match(rest) {
-            let is_setting = self.credential != Credential::Certain && !self.holds_credentials;
+            let is_setting = !self.credential.is_certain() && !self.holds_credentials;
             let mut lines = plain_lines(text, self.block(false));
             lines.retain(|line| {
                 !(is_setting
@@ -224,7 +224,7 @@ impl Mention<'_> {
                 .trim_start_matches("map[")
                 .split(|c: char| !c.is_ascii_alphanumeric())
                 .find(|word| !word.is_empty());
-            let is_described = self.credential != Credential::Certain && first_key.is_some_and(keys::is_descriptive);
+            let is_described = !self.credential.is_certain() && first_key.is_some_and(keys::is_descriptive);
             if !rest.starts_with('&') && (!self.holds_credentials || is_described) {
                 return Vec::new();
             }
@@ -244,7 +244,7 @@ impl Mention<'_> {
         }
         let values = self.rest_of_line(start);
         let has_more_words = || rest.split(" #").next().is_some_and(|value| value.trim_end().contains(' '));
-        let is_phrase = self.credential == Credential::Certain && self.starts_line() && text[..start].ends_with(": ");
+        let is_phrase = self.credential.is_certain() && self.starts_line() && text[..start].ends_with(": ");
         if values.is_empty() && is_phrase && has_more_words() && rest.starts_with(char::is_alphabetic) {
             return vec![Found::exactly(start..start + rest.len())];
         }

@@ -34,7 +34,7 @@ impl Mention<'_> {
             is_prose(rest, 1) && !self.text[self.name.start..start + first.len()].contains(char::is_lowercase);
         let is_directive = self.starts_line() && !has_more && !is_heading;
         let is_one_word = self.name().bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-        let is_noun = self.credential != Credential::Certain && (is_one_word || self.name().contains('-'));
+        let is_noun = !self.credential.is_certain() && (is_one_word || self.name().contains('-'));
         if is_directive && !(is_noun && harmless::is_common_word(first)) {
             return self.rest_of_line(start);
         }
@@ -48,8 +48,7 @@ impl Mention<'_> {
             return self.in_sentence(start);
         }
         // `secret "db" not found` names an object.
-        if (is_noun && OBJECT_NAME.is_match(first)) || (self.credential != Credential::Certain && !looks_made_up(first))
-        {
+        if (is_noun && OBJECT_NAME.is_match(first)) || (!self.credential.is_certain() && !looks_made_up(first)) {
             return Vec::new();
         }
         // In running text, `the token expires` is only a word that we do not know.
@@ -63,7 +62,7 @@ impl Mention<'_> {
 
     /// `The password of admin is ...`
     pub(super) fn in_sentence(&self, start: usize) -> Vec<Found> {
-        if self.credential != Credential::Certain && self.credential != Credential::SecretOrItsName {
+        if !self.credential.is_certain() && self.credential != Credential::SecretOrItsName {
             return Vec::new();
         }
         let values = self.after_connective(start);
@@ -87,7 +86,7 @@ impl Mention<'_> {
             if rest.is_empty() && self.text[..start].trim_end().ends_with(':') {
                 return self.below();
             }
-            let is_last_word = first == rest && !is_prose(rest, 1) && self.credential == Credential::Certain;
+            let is_last_word = first == rest && !is_prose(rest, 1) && self.credential.is_certain();
             let is_odd = if self.is_in_comment() { is_cryptic(first) } else { looks_made_up(first) || is_last_word };
             let is_value = is_odd && !first.contains("://") && !rest.starts_with("//");
             if is_value && !(self.credential == Credential::SecretOrItsName && OBJECT_NAME.is_match(first)) {

@@ -80,7 +80,7 @@ pub fn on_line(text: &str, rest: Range<usize>, credential: Credential) -> Option
         return None;
     }
     let found = |value: Range<usize>, extent| {
-        let may_be_name = credential != Credential::Certain && Credential::Unlikely.spares(&text[value.clone()]);
+        let may_be_name = !credential.is_certain() && Credential::Unlikely.spares(&text[value.clone()]);
         Found { value, extent, may_be_name }
     };
     if let Some(opening) = OPENING_QUOTE.first(line) {
@@ -106,7 +106,7 @@ pub fn on_line(text: &str, rest: Range<usize>, credential: Credential) -> Option
     let ends = |c: char| c.is_whitespace() || ",;&<\"'\\".contains(c);
     let head = line.split(ends).next().unwrap_or_default();
     let is_setting = harmless::is_switch(head) || harmless::is_reference(head);
-    if is_setting || (credential != Credential::Certain && !head.is_empty() && credential.spares(head)) {
+    if is_setting || (!credential.is_certain() && !head.is_empty() && credential.spares(head)) {
         return None;
     }
     let is_group = line.starts_with(['[', '{', '(']) || line.starts_with("map[") || line.starts_with("$(");
