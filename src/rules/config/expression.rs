@@ -1,6 +1,7 @@
 //! A known issue's condition, in CEL. It is checked when it is read, and guarded so that it can neither run long
 //! nor take an unread value for a real one.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
@@ -11,7 +12,7 @@ use super::guards::{self, Guard, Test};
 use super::read::choices;
 use super::subject::VARIABLES;
 use crate::dump::Gap;
-use crate::kube::range::Range;
+use crate::kube::range::{self, Range};
 use crate::value::prose::{Prose, called, ours, prose, said};
 
 const MOST_BYTES: usize = 4096;
@@ -171,6 +172,7 @@ impl Checker {
         if matches!(&*name, "matches" | "satisfies") {
             self.compile_test(call)?;
         }
+        self.compare_as_versions(call);
         let adds_to_result = name == operators::ADD && call.args.first().is_some_and(is_loop_result);
         for (at, operand) in call.target.as_deref_mut().into_iter().chain(&mut call.args).enumerate() {
             match (&*name, at) {
@@ -188,31 +190,61 @@ impl Checker {
     /// A pattern that was computed could be neither checked now nor bounded in cost.
     fn compile_test(&mut self, call: &mut CallExpr) -> Result<(), Prose> {
         call.args.splice(..0, call.target.take().map(|target| *target));
-        let [_, IdedExpr { expr: Expr::Literal(literal), .. }] = &mut call.args[..] else {
+        let [_, IdedExpr { expr: Expr::Literal(LiteralValue::String(text)), .. }] = &call.args[..] else {
             return Err(ONE_TEXT.into());
         };
-        let LiteralValue::String(text) = literal else { return Err(ONE_TEXT.into()) };
         let test = if call.func_name == "matches" {
             let pattern = RegexBuilder::new(text.inner()).size_limit(MOST_PATTERN_BYTES).build();
             Test::Pattern(pattern.map_err(|_| "matches needs a regular expression that is valid and not too large")?)
         } else {
             Test::Range(Range::parse(text.inner()).ok_or("satisfies needs a range such as \">=2.1.0 <2.2.0\"")?)
         };
-        *literal = LiteralValue::Int((self.tests.len() as i64).into());
-        self.tests.push(test);
-        call.func_name = guards::TEST.into();
+        self.replace_with(test, call);
         Ok(())
+    }
+
+    /// As texts, 2.10.0 would come before 2.9.0, which nobody means.
+    fn compare_as_versions(&mut self, call: &mut CallExpr) {
+        let (order, or_equal) = match &*call.func_name {
+            operators::LESS => (Ordering::Less, false),
+            operators::LESS_EQUALS => (Ordering::Less, true),
+            operators::GREATER => (Ordering::Greater, false),
+            operators::GREATER_EQUALS => (Ordering::Greater, true),
+            _ => return,
+        };
+        let is_named = |node: &IdedExpr, wanted: &str| matches!(&node.expr, Expr::Ident(name) if name == wanted);
+        let is_version = |node: &IdedExpr| match &node.expr {
+            Expr::Select(select) => is_named(&select.operand, "chart") && select.field != "name",
+            _ => is_named(node, "kubernetes"),
+        };
+        for (at, order) in [(0, order), (1, order.reverse())] {
+            if let Some(Expr::Literal(LiteralValue::String(text))) = call.args.get(1 - at).map(|other| &other.expr)
+                && let Some(version) =
+                    range::version(text.inner()).filter(|_| call.args.get(at).is_some_and(is_version))
+            {
+                call.args.swap(0, at);
+                return self.replace_with(Test::Order { version, order, or_equal }, call);
+            }
+        }
+    }
+
+    /// The call's first argument is what is tested, and its second becomes the test's position.
+    fn replace_with(&mut self, test: Test, call: &mut CallExpr) {
+        call.args.truncate(1);
+        call.args.push(IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Int((self.tests.len() as i64).into())) });
+        call.func_name = guards::TEST.into();
+        self.tests.push(test);
     }
 }
 
 /// The parser's message quotes what it met. A text in an expression may be a password, and no dump is there to tell.
 fn without_texts(message: &str) -> Prose {
     let message = message.trim_start_matches("Syntax error: ");
-    let is_sign = |quoted: &str| !quoted.contains(char::is_alphanumeric) && !quoted.contains(['\'', '"']);
-    match message.split_once(['\'', '"']) {
-        Some((words, rest)) if !is_sign(rest.trim_end_matches('\'')) => said(words.trim_end_matches([' ', ':'])),
-        _ => said(message),
-    }
+    let Some((words, rest)) = message.split_once(['\'', '"']) else { return said(message) };
+    let is_sign =
+        |quoted: &&str| matches!(quoted.len(), 1..=2) && !quoted.contains(|c: char| c.is_alphanumeric() || c == '"');
+    let sign = rest.split('\'').next().filter(is_sign).map(|sign| prose!(" {}", called(sign)));
+    prose!("{}{}", said(words.trim_end_matches([' ', ':'])), sign)
 }
 
 const NO_MESSAGES: &str = "a name before { makes a protobuf message, and there are none here";

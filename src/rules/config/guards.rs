@@ -41,6 +41,7 @@ const GUARDS: [(Guard, &str); 4] =
 pub enum Test {
     Pattern(Regex),
     Range(Range),
+    Order { version: semver::Version, order: std::cmp::Ordering, or_equal: bool },
 }
 
 /// Why an expression gave no answer.
@@ -109,6 +110,10 @@ impl Spent {
                 pattern.is_match(text)
             }
             Test::Range(range) => range.includes(&range::version(text).ok_or_else(wrong)?),
+            Test::Order { version, order, or_equal } => {
+                let found = range::version(text).ok_or_else(wrong)?.cmp(version);
+                found == *order || (*or_equal && found.is_eq())
+            }
         };
         Ok(CowVal::owned(CelBool::from(passes)))
     }

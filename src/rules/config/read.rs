@@ -15,7 +15,7 @@ pub struct Mistake {
     pub message: Prose,
 }
 
-const QUOTE_IT: &str = "put text in quotes if it starts with *, ! or &, or holds `: `";
+const QUOTE_IT: &str = "put text in quotes if it starts with *, ! or &, or holds [ or `: `";
 
 impl Config {
     /// Adds the entries of one file.

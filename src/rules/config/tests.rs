@@ -59,6 +59,7 @@ fn answer(source: &str) -> String {
     *values.slot("db").slot("password") = Value::Masked("***".into());
     let mut scope = Scope::new();
     scope.set("values", whole(&values));
+    scope.set("chart", whole(&doc("{version: 2.9.0}")));
     scope.set("release", partial(&doc("{namespace: store}")));
     match scope.run(&Expression::parse(source).map_err(|error| error.unmasked()).unwrap()) {
         Ok(answer) => answer.to_string(),
@@ -83,6 +84,12 @@ fn guards_change_no_answer() {
         assert_eq!(answer(source), "true", "{source}");
     }
     assert_eq!(answer("values.db.password != 'a' && values.pool == 4"), "false");
+}
+
+#[test]
+fn versions_are_ordered_as_versions() {
+    assert_eq!(answer("chart.version < '2.10.0' && '2.10' > chart.version && chart.version >= 'v2.9'"), "true");
+    assert_eq!(answer("chart.version > '2.9.0' || '2.9.0-rc.1' >= chart.version"), "false");
 }
 
 #[test]
