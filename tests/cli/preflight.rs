@@ -103,7 +103,8 @@ fn a_lock_tiller_and_hand_edits_block_helm_4() {
     assert_eq!(answer(STUCK, "--to-kube 1.34"), "operation-pending");
     assert_eq!(answer(STUCK, "--to-helm 4"), "operation-pending apply-conflict");
     assert_eq!(answer("fixtures/drifted-helm2", "--to-helm 4"), "no-deployed-release");
-    assert!(run(&["preflight", STUCK, "--to-helm", "4"]).contains("--server-side=true"));
+    let text = run(&["preflight", STUCK, "--to-helm", "4"]);
+    assert!(text.contains("--server-side=true") && text.contains("Revision 3 is pending-upgrade"), "{text}");
     command(&["preflight", STUCK, "--to-helm", "4", "--fail-on", "error"]).assert().code(1);
     for (threshold, status) in [("error", 0), ("warning", 1)] {
         let thin = "fixtures/layouts/helm-output";
@@ -134,4 +135,13 @@ fn predict_cites_the_rules_that_stop_helm_before_it_writes() {
     let status = |number| ["uninstalled", "deployed"].get((number as usize).wrapping_sub(9)).unwrap_or(&"superseded");
     let reinstalled: Vec<_> = (1..=10).map(|number| revision(number, status(number), "", &settings)).collect();
     assert_eq!(rules(&predict(&reinstalled, &manifest)), ["name-in-use"]);
+}
+
+#[test]
+fn a_list_that_is_cut_off_gives_neither_answer() {
+    let whole = std::fs::read_to_string(format!("{STUCK}/objects.yaml")).unwrap();
+    let cut = File::of(&whole[..whole.rfind("    release: ").unwrap() + 40]);
+    for target in ["--to-kube 1.35", "--to-helm 4"] {
+        assert_eq!(answer(cut.path(), target), "unknown", "{target}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::query::preflight::{PreflightReport, ReleaseAnswer};
+use crate::query::terms::Format;
 use crate::query::terms::text::listing;
 
 const INDENT: &str = "           ";
@@ -71,7 +72,8 @@ impl ReleaseAnswer {
     fn title(&self) -> String {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
         let chart = self.chart.as_ref().map_or(String::new(), |chart| format!(" ({chart})"));
-        format!("{}{slash}{}{chart}", self.namespace, self.name)
+        let tiller = if self.storage.format == Format::Helm2 { ", in Helm 2" } else { "" };
+        format!("{}{slash}{}{chart}{tiller}", self.namespace, self.name)
     }
 
     fn line(&self, page: &mut Page, most: usize) {

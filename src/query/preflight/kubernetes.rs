@@ -42,6 +42,13 @@ pub(super) fn check(case: &Case, target: &KubeTarget, checks: &mut Checks) {
         view.note(Gap::not_collected(Scope::History));
         return;
     };
+    if let Some(server) = view.cluster.server_version().filter(|server| server.minor > target.version.minor) {
+        checks.notes.push(prose!(
+            "The server is already at {}. APIs that {} did not have yet are not checked.",
+            server,
+            target
+        ));
+    }
     check_range(case, base, target, checks);
     let Ok(manifest) = view.manifest(base) else { return };
     let is_removed =

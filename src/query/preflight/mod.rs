@@ -89,6 +89,17 @@ fn check(view: &View, drivers: &Drivers, target: &Target) -> Checks {
             *next = "Make a new dump, and run preflight again.".into();
         }
     }
+    if let Some((attempt, base)) =
+        case.attempt().zip(view.base()).filter(|(attempt, base)| attempt.number != base.number)
+    {
+        let (number, status) = (attempt.number, attempt.status);
+        checks.notes.push(prose!(
+            "Revision {} is {}, so the chart that is checked is that of revision {}.",
+            number,
+            status,
+            base.number
+        ));
+    }
     let is_untold = |finding: &&Finding| checks.blockers.iter().all(|blocker| blocker.rule != finding.rule);
     let errors = others.iter().filter(|finding| finding.severity == Severity::Error).filter(is_untold);
     let rules: std::collections::BTreeSet<_> = errors.map(|finding| ours(finding.rule)).collect();

@@ -46,6 +46,8 @@ pub struct ReleaseAnswer {
 impl ReleaseAnswer {
     pub(super) fn new(view: &View, Checks { blockers, gaps, doubts, notes }: Checks) -> Self {
         let go = match gaps.complete(Need::Succeeds) {
+            // A newer revision may have removed each blocker.
+            _ if view.release.open_history.is_some() && view.release.rendering.is_none() => None,
             _ if !blockers.is_empty() => Some(false),
             Ok(Complete { .. }) if doubts.is_empty() => Some(true),
             _ => None,
