@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::drivers::Drivers;
-use crate::dump::{Dump, Limits, Origin};
+use crate::dump::{Dump, Limits, Origin, logs};
 use crate::release::{Cluster, Inventory, Reach, View, payload_json, payload_proto, record};
+use crate::rules;
 use crate::value::yaml::chunks;
-use crate::value::{Select, TreeLimits, encoding, masks};
+use crate::value::{Select, TreeLimits, decode, encoding, masks};
 
 /// Small enough for the fuzzer to reach.
 const LIMITS: Limits = Limits {
@@ -18,18 +19,45 @@ const LIMITS: Limits = Limits {
 
 /// Reads a dump, and every object and record in it. All text passes the stage that undoes pasting.
 pub fn dump(path: &Path) {
-    let Ok(dump) = Dump::read(&[Origin::Path(path.into())], LIMITS, &|_, _| ()) else { return };
+    read(Origin::Path(path.into()));
+}
+
+/// As `dump`, for a text that follows `lead`. Whatever error it holds is also explained.
+pub fn text(name: &str, lead: &str, bytes: &[u8]) {
+    read(Origin::Bytes { name: name.into(), bytes: [lead.as_bytes(), bytes].concat() });
+    if let Some(failure) = logs::run_in(&decode::text(bytes)).failure {
+        drop(rules::for_error(&failure.text));
+    }
+}
+
+/// What the quick parser takes, the full one must read alike.
+pub fn yaml(bytes: &[u8]) {
+    crate::value::yaml::assert_parsers_agree(&decode::text(bytes), LIMITS.tree);
+}
+
+/// Reads bytes as a configuration, and runs them as an expression.
+pub fn config(bytes: &[u8]) {
+    let text = decode::text(bytes);
+    drop(rules::config::Config::default().add("team.yaml", &text));
+    rules::config::run_on_sample(&text);
+}
+
+fn read(origin: Origin) {
+    let Ok(dump) = Dump::read(&[origin], LIMITS, &|_, _| ()) else { return };
     for object in &dump.objects {
         drop((object.whole(), object.managed_fields()));
     }
-    let claims = Drivers::read(&dump).claims(&dump);
+    let drivers = Drivers::read(&dump);
+    let claims = drivers.claims(&dump);
     let cluster = Cluster::new(dump, claims, Default::default(), Default::default());
     let read_all = |view: &View| {
         for revision in &view.release.revisions {
             drop(view.manifest(revision));
         }
+        drop(rules::check_release(&rules::Case::new(view, &drivers)));
     };
-    Inventory::read(cluster, Vec::new(), Reach::AllInPassing, &read_all, &|_, _| ());
+    let (inventory, _) = Inventory::read(cluster, Vec::new(), Reach::AllInPassing, &read_all, &|_, _| ());
+    drop(rules::check_cluster(&rules::Overview::new(&inventory, &drivers)));
 }
 
 /// Reads bytes as each layer of a record.

@@ -39,5 +39,16 @@ pub struct KnownIssue {
     pub place: Place,
 }
 
+#[cfg(fuzzing)]
+pub fn run_on_sample(source: &str) {
+    let Ok(expression) = Expression::parse(source) else { return };
+    let sample = crate::value::Value::from_json(r#"{"a": 1, "b": [0.5, "1.2.3", null], "c": {"d": "hf-stand-in-1"}}"#);
+    let mut scope = guards::Scope::new();
+    for (name, _) in subject::VARIABLES {
+        scope.set(name, cel_values::whole(&sample.clone().unwrap_or_default()));
+    }
+    drop(scope.run(&expression));
+}
+
 #[cfg(test)]
 mod tests;

@@ -28,5 +28,14 @@ pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, S
     }
 }
 
+#[cfg(fuzzing)]
+pub fn assert_parsers_agree(text: &str, limits: TreeLimits) {
+    let text = &super::decode::with_lf(text);
+    let full = events::parse(text, limits).ok().map(|value| value.to_json());
+    if let Some(quick) = quick::parse(text, &Select::All, limits.depth) {
+        assert_eq!(Some(quick.to_json()), full);
+    }
+}
+
 #[cfg(test)]
 mod tests;
