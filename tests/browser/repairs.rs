@@ -30,11 +30,19 @@ fn a_repair_says_what_it_changes_and_can_be_copied_and_downloaded() {
     let words = page.texts(".remedy").remove(0);
     assert!(words.contains("Mark revision 7 of prod/acme as failed") && !words.contains("steps()"), "{words}");
 
+    let at = |part: &str| words.find(part).unwrap();
+    assert!(at("First: Make sure that no Helm") < at("Copy") && at("limits.memory") < at("Run your upgrade again"));
+    assert!(page.texts(".story")[0].contains("20Gi"));
+
     page.click(".remedy .copy");
     assert_eq!(page.eval("navigator.clipboard.readText()"), finding["remedies"][0]["commands"][0]);
     // Only the plan's script takes --dry-run, which the page tells the reader to try.
     let plan = run(&["plan", UMBRELLA, "--finding", finding["id"].as_str().unwrap()]);
-    assert_eq!(page.download(".remedy .download"), ("repair.sh".into(), plan));
+    let (name, script) = page.download(".remedy .download");
+    assert!(words.contains(&format!("sh {name} --dry-run")), "{name}");
+    assert_eq!(script, plan);
+    let names = page.eval("[...document.querySelectorAll('.download')].map(button => button.dataset.name)");
+    assert_eq!(names.as_array().unwrap().iter().filter(|other| **other == name).count(), 1);
 }
 
 #[test]
@@ -49,4 +57,14 @@ fn a_click_in_a_repair_moves_nothing() {
     }
     page.click(".remedy > .more > summary");
     assert!(page.texts(".remedy > .more pre")[0].contains("undo.sh"));
+}
+
+#[test]
+fn several_repairs_come_with_one_plan_for_them_all() {
+    let (_turn, mut page) = open("fixtures/drifted-helm4");
+    let repairs = page.shown(".actions .remedy[open]");
+    let command = page.texts(".actions > p code").remove(0);
+    let words: Vec<_> = command.split(' ').skip(1).take_while(|word| *word != "--out").collect();
+    let plan = run(&words);
+    assert!(repairs > 1 && plan.matches("Repair (").count() as u64 == repairs, "{repairs}: {command}");
 }

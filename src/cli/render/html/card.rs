@@ -53,7 +53,8 @@ pub struct Offer<'a> {
 
 /// Worst first. What lies outside any release comes after those that are in trouble.
 pub fn all<'a>(report: &'a Report, context: &'a Context) -> Vec<Card<'a>> {
-    let by_id: HashMap<_, _> = report.findings.iter().map(|finding| (&finding.id, finding)).collect();
+    let mut sections = report.sections();
+    let outside = sections.pop_if(|section| section.release.is_none());
     let troubled = report.releases.iter().filter(|release| release.verdict <= Verdict::AtRisk).count();
     let of_release = |(at, (release, background)): (usize, (&'a ReleaseReport, &'a ReleaseBackground))| Card {
         release: Some(release),
@@ -64,21 +65,21 @@ pub fn all<'a>(report: &'a Report, context: &'a Context) -> Vec<Card<'a>> {
         between_revisions: background.versions.as_ref().map(Comparison::by_default),
         against_live: Comparison::against_live(release, &background.against_live),
         is_brief: !background.is_in_full,
-        ..Card::of(release.findings.iter().filter_map(|id| by_id.get(id).copied()).collect())
+        ..Card::of(&sections[at].findings)
     };
     let mut cards: Vec<_> =
         report.releases.par_iter().zip(&context.background.releases).enumerate().map(of_release).collect();
     name_all(&mut cards);
 
-    let findings: Vec<_> = report.findings.iter().filter(|finding| finding.release.is_none()).collect();
-    let has_findings = !findings.is_empty();
+    let findings = outside.map(|section| section.findings).unwrap_or_default();
     let outside = Card {
         id: "outside".into(),
-        is_open: (1..=MOST_UNFOLDED).contains(&findings.len()),
+        is_open: (1..=MOST_UNFOLDED).contains(&findings.len())
+            || (troubled == 0 && findings.iter().any(|finding| finding.severity == Severity::Error)),
         timeline: Timeline::new(&context.background.surroundings, &[], true, context.verbose),
-        ..Card::of(findings)
+        ..Card::of(&findings)
     };
-    if has_findings {
+    if !findings.is_empty() {
         cards.insert(report.releases.partition_point(|release| release.verdict < Verdict::Healthy), outside);
     } else if outside.timeline.rows.iter().any(|row| row.entry.topic != Topic::Gap) {
         cards.push(outside);
@@ -99,10 +100,10 @@ fn name_all(cards: &mut [Card]) {
 
 impl<'a> Card<'a> {
     /// Each cause comes before its effects, and the chains that hold an error come first.
-    fn of(findings: Vec<&'a FindingReport>) -> Self {
+    fn of(findings: &[&'a FindingReport]) -> Self {
         let last_error = findings.iter().rposition(|finding| finding.severity == Severity::Error);
         let (mut card, mut urgent_ids) = (Self::default(), HashSet::new());
-        for (at, finding) in findings.into_iter().enumerate() {
+        for (at, finding) in findings.iter().copied().enumerate() {
             if Some(at) <= last_error || finding.caused_by.as_ref().is_some_and(|cause| urgent_ids.contains(cause)) {
                 urgent_ids.insert(&finding.id);
                 card.urgent.push(finding);
@@ -157,12 +158,16 @@ impl<'a> Card<'a> {
 
     /// What the urgent findings say, each thing once.
     fn pooled(&self, of: fn(&FindingReport) -> &[Shown]) -> Vec<Sayings<'a>> {
-        let mut seen = HashSet::new();
-        let all = self.urgent.iter().map(|finding| Sayings {
+        let lines = |finding: &&'a FindingReport| Sayings::lines(finding, of(finding));
+        let (mut seen, mut repeated) = (HashSet::new(), HashSet::new());
+        // What several findings say is about none of them alone.
+        let shared = self.urgent.iter().flat_map(lines).filter(|line| !seen.insert(*line) && repeated.insert(*line));
+        let shared = Sayings { about: None, lines: shared.collect() };
+        let own = self.urgent.iter().map(|finding| Sayings {
             about: Some(*finding).filter(|_| self.urgent.len() > 1),
-            lines: of(finding).iter().filter(|line| seen.insert(*line)).collect(),
+            lines: lines(finding).filter(|line| !repeated.contains(line)).collect(),
         });
-        all.filter(|sayings| !sayings.lines.is_empty()).collect()
+        [shared].into_iter().chain(own).filter(|sayings| !sayings.lines.is_empty()).collect()
     }
 
     /// The risk of one script for all its errors, where they need several repairs.
@@ -176,28 +181,39 @@ impl<'a> Card<'a> {
         offers.iter().filter(|offer| offer.is_open()).map(|offer| format!(" --finding {}", offer.finding.id)).collect()
     }
 
-    /// Two findings may share a remedy, which is then offered once.
+    /// Those for errors come first. Two findings may share a remedy, which is then offered once.
     pub fn offers(&self, background: &'a Background) -> Vec<Offer<'a>> {
-        let mut seen = HashSet::new();
-        let all = self.urgent.iter().flat_map(|finding| Offer::all(finding, background));
-        all.filter(|offer| seen.insert(&offer.remedy.commands)).collect()
+        let (mut seen, mut best) = (HashSet::new(), HashSet::new());
+        let mut all: Vec<_> = self.urgent.iter().flat_map(|finding| Offer::all(finding, background)).collect();
+        all.sort_by_key(|offer| offer.finding.severity != Severity::Error);
+        // One error's second choice must not stand for another's first.
+        all.retain(|offer| {
+            seen.insert(&offer.remedy.commands) | (offer.is_open() && best.insert(&offer.remedy.commands))
+        });
+        all
     }
 
     pub fn edits(&self, finding: &FindingReport) -> Vec<Edit<'a>> {
         self.release.iter().flat_map(|release| release.drift_of(finding)).map(Edit::new).collect()
     }
 
-    /// Advice may end in a command.
-    pub fn split_command(advice: &str) -> (&str, &str) {
-        let start = [": kubectl ", ": helm ", ": helm-forensics "].iter().filter_map(|lead| advice.find(lead)).min();
-        advice.split_at(start.map_or(advice.len(), |at| at + 2))
+    /// What it says while it is closed. A healthy release's summary only repeats the line above.
+    pub fn headline(&self) -> Option<&Shown> {
+        let troubled = self.release.filter(|release| release.verdict != Verdict::Healthy);
+        troubled.map(|release| &release.summary).or(self.findings().next().map(|first| &first.summary))
     }
 }
 
 impl<'a> Sayings<'a> {
     /// For a place within the finding itself.
-    pub fn own(lines: &'a [Shown]) -> Vec<Self> {
-        Vec::from_iter((!lines.is_empty()).then(|| Self { about: None, lines: lines.iter().collect() }))
+    pub fn own(finding: &'a FindingReport, lines: &'a [Shown]) -> Vec<Self> {
+        let lines: Vec<_> = Self::lines(finding, lines).collect();
+        Vec::from_iter((!lines.is_empty()).then_some(Self { about: None, lines }))
+    }
+
+    /// What must come before a repair is told with that repair.
+    fn lines(finding: &'a FindingReport, all: &'a [Shown]) -> impl Iterator<Item = &'a Shown> {
+        all.iter().filter(|line| !finding.remedies.iter().any(|remedy| remedy.beforehand.contains(line)))
     }
 }
 
@@ -211,6 +227,12 @@ impl<'a> Offer<'a> {
             steps: repairs.get(rank).map_or(&[][..], |repair: &Repair| &repair.steps),
         };
         finding.remedies.iter().enumerate().map(offer).collect()
+    }
+
+    /// Its own, or a browser would number the second download, and the reader might run the first.
+    pub fn file_name(&self) -> String {
+        let digest = self.finding.id.rsplit('-').next().unwrap_or_default();
+        format!("repair-{digest}-{}.sh", self.rank + 1)
     }
 
     pub fn is_open(&self) -> bool {

@@ -29,11 +29,12 @@ impl<'a> Edit<'a> {
     }
 
     pub fn fate(&self) -> Option<(&'static str, &'static str)> {
-        self.entry.on_upgrade.map(|fate| match fate {
-            Fate::Reverted => ("reverted", "an upgrade undoes it"),
-            Fate::Kept => ("kept", "an upgrade keeps it"),
-            Fate::Conflict => ("conflict", "an upgrade fails on it"),
-        })
+        let class = match self.entry.on_upgrade? {
+            Fate::Reverted => "reverted",
+            Fate::Kept => "kept",
+            Fate::Conflict => "conflict",
+        };
+        Some((class, self.entry.fate().trim_start_matches("; ")))
     }
 }
 

@@ -39,11 +39,11 @@ function filter() {
 
 function tellOfFilter(query, severity) {
   const releases = cards.filter(({ element }) => element.id !== "outside");
-  const part = (elements, noun) => `${elements.filter((element) => !element.closest("[hidden]")).length} of ${elements.length} ${noun}`;
+  const part = (elements, noun) => `${elements.filter((element) => !element.closest("[hidden]")).length} of ${elements.length} ${noun}${elements.length === 1 ? "" : "s"}`;
   const criteria = [query && `the search "${query}"`, { warning: "warnings and errors only", error: "errors only" }[severity]].filter(Boolean);
   one("#filtered").hidden = criteria.length === 0;
   one("#filtered span").textContent =
-    `It shows ${part(releases.map(({ element }) => element), "releases")} and ${part(findings, "findings")}: ${criteria.join(", ")}.`;
+    `It shows ${part(releases.map(({ element }) => element), "release")} and ${part(findings, "finding")}: ${criteria.join(", ")}.`;
 }
 
 function remember(query, severity) {

@@ -8,18 +8,22 @@ mod edit;
 mod sides;
 mod timeline;
 
+use std::collections::HashMap;
+
 use askama::Template;
 use card::Card;
 use sha2::{Digest, Sha256};
 
+use super::phrases::split_command;
+use super::sections::Places;
 use super::{Context, Renderer, Report};
-use crate::query::analysis::Verdict;
-use crate::query::model::ReleaseReport;
+use crate::query::analysis::{Readers, Verdict};
+use crate::query::model::{FindingReport, ReleaseReport};
 use crate::query::terms::encoding::to_base64;
 use crate::query::terms::text::{count, listing, shorten, visible};
 use crate::query::terms::{Risk, Severity};
 
-pub const ENTRY: Renderer = Renderer { name: "html", readers: crate::query::analysis::Readers::People, write };
+pub const ENTRY: Renderer = Renderer { name: "html", readers: Readers::People, write };
 
 const STYLE: [&str; 3] = [include_str!("page.css"), include_str!("card.css"), include_str!("media.css")];
 const SCRIPT: [&str; 3] = [include_str!("page.js"), include_str!("find.js"), include_str!("compare.js")];
@@ -29,6 +33,8 @@ const SCRIPT: [&str; 3] = [include_str!("page.js"), include_str!("find.js"), inc
 struct Page<'a> {
     report: &'a Report,
     context: &'a Context<'a>,
+    places: Places<'a>,
+    findings: HashMap<&'a str, &'a FindingReport>,
     tally: Vec<(Verdict, usize)>,
     cards: Vec<Card<'a>>,
     style: String,
@@ -44,6 +50,8 @@ fn write(report: &Report, context: &Context) -> String {
     let page = Page {
         report,
         context,
+        places: report.places(),
+        findings: report.findings.iter().map(|finding| (finding.id.as_str(), finding)).collect(),
         tally: verdicts.map(|alike| (alike[0].verdict, alike.len())).collect(),
         data: data::json(&cards, &context.background),
         cards,
@@ -102,6 +110,14 @@ impl Page<'_> {
                 .then(|| format!("It shows only a part of {}.", count(partly_seen, "release"))),
         ];
         Some(Vec::from_iter(sentences.into_iter().flatten()).join(" ")).filter(|text| !text.is_empty())
+    }
+
+    fn cause_of(&self, finding: &FindingReport) -> Option<&FindingReport> {
+        self.findings.get(finding.caused_by.as_deref()?).copied()
+    }
+
+    fn unseen(&self, release: &ReleaseReport) -> Option<String> {
+        release.unseen_citing(&|place| self.places.cite(place))
     }
 
     fn policy(&self) -> String {

@@ -41,10 +41,10 @@ async function copyLink(link) {
   if (await copy(link.href)) confirmOn(link, "Link copied");
 }
 
-function download({ dataset: { finding, rank } }) {
+function download({ dataset: { name, finding, rank } }) {
   const text = data().scripts[finding][rank].map((number) => data().lines[number] + "\n");
   const href = URL.createObjectURL(new Blob(text, { type: "application/x-sh" }));
-  Object.assign(document.createElement("a"), { href, download: "repair.sh" }).click();
+  Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
 function switchTheme() {

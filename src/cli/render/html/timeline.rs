@@ -74,7 +74,7 @@ impl Row<'_> {
     }
 
     pub fn moment(&self) -> String {
-        self.entry.time.map(|time| time.strftime("%b %-d, %H:%M:%S").to_string()).unwrap_or_default()
+        self.entry.time.map(|time| format!("{}, {}", time.strftime("%b %-d"), self.entry.clock())).unwrap_or_default()
     }
 }
 
