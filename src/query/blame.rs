@@ -64,6 +64,8 @@ pub struct Blamed {
     pub whole_object: bool,
     /// It takes back a hand edit, and leaves what the manifest states.
     pub undoes_edit: bool,
+    /// Expected, such as an autoscaler's replicas or a restart.
+    pub routine: bool,
     /// When a later change replaced this hand edit, or made it part of the release.
     pub until: Option<Shown>,
     pub evidence: Vec<Evidence<Shown>>,
@@ -123,6 +125,7 @@ fn of_objects(
                     value: value.map(|value| masker.show(&value.path)),
                     whole_object: whole.path.is_root(),
                     undoes_edit: field.undoes_edit,
+                    routine: field.is_routine,
                     until: field.ended.map(|time| masker.show(time)),
                     ..Blamed::by(act, masker)
                 });
@@ -190,6 +193,7 @@ impl Blamed {
             effect: Some(act.effect),
             whole_object: false,
             undoes_edit: false,
+            routine: false,
             until: None,
             evidence: evidence.map(|(place, note)| Evidence { place, note: masker.show(note) }).collect(),
         }

@@ -4,6 +4,7 @@ use crate::value::prose::prose;
 
 pub mod analysis;
 pub mod blame;
+pub mod chart;
 pub mod collect;
 pub mod compare;
 pub mod config;
@@ -23,7 +24,9 @@ pub mod preflight;
 pub mod redact;
 mod request;
 pub mod status;
+pub mod status_at;
 pub mod timeline;
+mod with_drift;
 
 pub use investigation::{Input, Investigation, Options, Report};
 pub use one_release::OneRelease;

@@ -9,6 +9,7 @@ use crate::dump::Lookup;
 use crate::kube::ObjectId;
 use crate::mask::{Root, Shown, ShownValue};
 use crate::release::drift::Survey;
+use crate::release::{Revision, Status, View};
 use crate::value::prose::{listing, prose};
 
 pub struct ReleaseDocument {
@@ -27,6 +28,23 @@ pub struct Edit {
     pub object: ObjectId,
     /// Empty for an object that was deleted.
     pub path: Shown,
+}
+
+impl ReleaseDocument {
+    /// With the status that the revision once had.
+    pub(super) fn as_it_was(view: &View, revision: &Revision, status: Status) -> Self {
+        let mut fields = view.document(revision, true);
+        *fields.slot("info").slot("status") = status.name().into();
+        if status.is_pending() && !revision.status.is_pending() {
+            fields.slot("info").remove("description");
+        }
+        Self {
+            fields: view.masker().tree(&fields, Root::Release),
+            is_for_helm4: view.client.major() >= 4,
+            has_hooks: revision.content().hooks.is_some(),
+            warnings: Vec::new(),
+        }
+    }
 }
 
 impl OneRelease {

@@ -114,6 +114,10 @@ impl Manifest {
         self.positions.get(id).map(|at| &self.documents[*at])
     }
 
+    pub fn template_of(&self, document: &Document) -> &str {
+        Self::template_in(&self.text[document.span.clone()])
+    }
+
     /// The line of the manifest on which one of a document's own top-level fields stands.
     pub fn line_of(&self, document: &Document, field: &str) -> usize {
         document.lines.start() + yaml::line_of(&self.text[document.span.clone()], &document.within.field(field)) - 1

@@ -3,6 +3,7 @@
 mod apis;
 mod belonging;
 pub mod changes;
+pub mod chart;
 mod chart_name;
 mod claim;
 mod client;

@@ -56,15 +56,15 @@ pub struct Chart {
 }
 
 #[derive(Message)]
-struct Metadata {
+pub(super) struct Metadata {
     #[prost(string, tag = "1")]
-    name: String,
+    pub name: String,
     #[prost(string, tag = "4")]
-    version: String,
+    pub version: String,
     #[prost(string, tag = "13")]
-    app_version: String,
+    pub app_version: String,
     #[prost(string, tag = "17")]
-    kube_version: String,
+    pub kube_version: String,
 }
 
 #[derive(Message)]

@@ -6,7 +6,8 @@ use crate::drivers::argo_cd;
 use crate::dump::Lookup;
 use crate::kube::Kind;
 use crate::release::Live;
-use crate::release::drift::{self, Cause, Drift, Inferred};
+use crate::release::changes::Keeping;
+use crate::release::drift::{self, Cause, Drift, Inferred, Survey};
 use crate::repair::{Remedy, Risk, catalogue, restore};
 use crate::value::prose::{Prose, ToProse, called, count, listing, ours, prose};
 
@@ -16,7 +17,8 @@ pub const ENTRY: Rule = Rule {
     explanation: "The live object differs from the revision that Helm would build on, in a way that no server default, \
         controller or unfinished revision explains. What the next upgrade does depends on the Helm: version \
         2 leaves the edit, version 3 reverts stated fields of built-in kinds, and version 4 fails on it.",
-    what_to_do: "Ask whoever made the edit. To keep it, move it into the release's values. Otherwise restore the \
+    what_to_do: "Ask whoever made the edit. To keep it, move it into the release's values, as \
+        `get values --with-drift` does. Otherwise restore the \
         fields; a secret value is read from Helm's record in the cluster, and never printed.",
     errors: &[],
     caused_by: &[],
@@ -26,10 +28,11 @@ pub const ENTRY: Rule = Rule {
 
 fn check(case: &Case) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let keeping = case.view.keeping(&case.survey.iter().flat_map(Survey::edits).collect::<Vec<_>>());
     for entries in case.drift_by_object() {
         let groups = by_ignore(case, entries.iter());
         let accepted: Vec<_> = groups.range(Some(0)..).flat_map(|(_, edits)| edits.iter().copied()).collect();
-        findings.extend(groups.values().filter_map(|edits| of_object(case, edits, &accepted)));
+        findings.extend(groups.values().filter_map(|edits| of_object(case, edits, &accepted, &keeping)));
     }
     for Inferred { live, entries } in &drift::infer(case.view) {
         let groups = by_ignore(case, entries.iter().map(|(entry, _)| entry));
@@ -75,7 +78,7 @@ fn without_manifest(live: &Live, edits: &[&Drift]) -> Option<Finding> {
     Some(with_fields(finding, edits))
 }
 
-fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift]) -> Option<Finding> {
+fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift], keeping: &[Keeping]) -> Option<Finding> {
     let (id, base) = (&edits.first()?.object, case.view.base()?);
     let Lookup::Found(live) = case.view.live(id) else { return None };
     let manifest = case.view.manifest(base).ok()?;
@@ -129,7 +132,24 @@ fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift]) -> Option<Findi
         finding =
             finding.do_not("Do not restore a credential that was rotated on purpose: the old one may no longer work.");
     }
-    Some(finding.advise("To keep an edit, put it into the release's values and upgrade."))
+    Some(finding.advise(how_to_keep(
+        case,
+        keeping.iter().filter(|one| edits.iter().any(|edit| std::ptr::eq(*edit, one.edit))).collect(),
+    )))
+}
+
+fn how_to_keep(case: &Case, keeping: Vec<&Keeping>) -> Prose {
+    let settings = keeping.iter().flat_map(|one| &one.settings).map(|setting| {
+        let value = setting.shown_value(case.view.masker()).map_or("what is live now".into(), |value| value.to_prose());
+        prose!("{} to {}", setting.path, value)
+    });
+    let settings: Vec<_> = settings.collect();
+    if settings.is_empty() {
+        return "To keep an edit, put it into the release's values and upgrade.".into();
+    }
+    let rest = listing(keeping.iter().filter(|one| !one.is_whole).map(|one| one.edit.path()));
+    let rest = (!rest.is_empty()).then(|| prose!(" No value was found that holds all of {}.", rest));
+    prose!("To keep it, set the value {}, and upgrade.{}", listing(settings), rest)
 }
 
 #[cfg(test)]

@@ -31,6 +31,17 @@ pub fn between(before: &Value, after: &Value, step_to: StepTo) -> Diff {
     diff
 }
 
+/// With one change for each leaf of what was added or removed whole.
+pub fn leaves_between(before: &Value, after: &Value, step_to: StepTo) -> Vec<(Path, Change)> {
+    let mut found = Vec::new();
+    for (path, change) in between(before, after, step_to).changes {
+        let whole =
+            path.find(if change == Change::Removed { before } else { after }).filter(|_| change != Change::Changed);
+        found.extend(leaves(&path, whole.unwrap_or(&Value::Null), step_to).into_iter().map(|leaf| (leaf, change)));
+    }
+    found
+}
+
 /// The paths of the scalars, and of the empty maps and lists, within the value at `path`.
 pub fn leaves(path: &Path, value: &Value, step_to: StepTo) -> Vec<Path> {
     let steps =

@@ -116,6 +116,11 @@ impl Path {
         self.0.iter().try_fold(root, |value, step| step.follow_mut(value))
     }
 
+    /// Makes `to` the same as `from` at this path.
+    pub fn copy(&self, from: &Value, to: &mut Value) {
+        copy(&self.0, from, to);
+    }
+
     /// The longest part that exists in `root`, with list keys turned into positions.
     pub fn by_position(&self, root: &Value) -> Self {
         let mut value = root;
@@ -136,6 +141,24 @@ impl Path {
         };
         self.0.iter().map(part).collect()
     }
+}
+
+fn copy(path: &[Step], from: &Value, to: &mut Value) {
+    let Some((step, rest)) = path.split_first() else { return *to = from.clone() };
+    let source = step.follow(from);
+    if let Some(name) = step.name() {
+        return match source {
+            None if rest.is_empty() => drop(to.remove(name)),
+            _ => copy(rest, source.unwrap_or(&Value::Null), to.slot(name)),
+        };
+    }
+    let mut items = to.items().to_vec();
+    match (step.position(&items), source) {
+        (Some(at), Some(source)) => copy(rest, source, &mut items[at]),
+        (Some(at), None) => drop(items.remove(at)),
+        (None, source) => items.extend(source.cloned()),
+    }
+    *to = Value::List(items);
 }
 
 impl fmt::Display for Path {

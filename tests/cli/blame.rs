@@ -113,6 +113,21 @@ fn no_one_is_named_for_what_another_may_have_done() {
 }
 
 #[test]
+fn a_generation_shows_that_the_log_lacks_a_write() {
+    let named = actors(|event| !sets_memory(event) && without(event, &["requestObject", "responseObject"]));
+    assert_eq!(named, json!([null, null, ON_CALL, RELEASE_TEAM]));
+}
+
+#[test]
+fn a_redacted_copy_names_the_same_users() {
+    let copy = NamedTempFile::with_suffix(".yaml").unwrap();
+    let copy = copy.path().to_str().unwrap();
+    crate::run(&["redact", UMBRELLA[0], UMBRELLA[1], "--out", copy]);
+    let changes = |dump: &[&str]| blame(dump, "--object *", &["path", "source", "actor"]);
+    assert_eq!(changes(&[copy]), changes(&UMBRELLA));
+}
+
+#[test]
 fn the_timeline_opens_with_the_story() {
     let story = |dump: &[&str]| {
         let story = &json(&[&["timeline"], dump].concat())["stories"][0];

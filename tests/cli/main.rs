@@ -16,6 +16,7 @@ mod manners;
 mod plan;
 mod preflight;
 mod reading;
+mod recovery;
 mod redact;
 mod secrets;
 mod thin;

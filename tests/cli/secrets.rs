@@ -37,13 +37,13 @@ fn revision(number: u32, status: &str, description: &str) -> Value {
     let values = json!({"db": {"password": format!("hush-value{suffix}")}, "copy": format!("hush-value{suffix}"), "motd": format!("quiet{suffix}")});
     let hooks = json!([{"name": "web", "events": ["pre-upgrade"], "manifest": objects(&suffix)[2].to_string()}]);
     let notes = json!({"notes": format!("Log in at quiet-notes with hush-value{suffix}.")});
-    record(
-        "a",
-        number,
-        status,
-        description,
-        json!({"config": values, "manifest": manifest, "hooks": hooks, "info": notes, "chart": {}}),
-    )
+    let secret = "kind: Secret\ndata:\n  own: {{ .Values.copy }}\n  blob: hush-template\n";
+    let file = |name: &str, text: &str| json!({"name": name, "data": base64(text)});
+    let templates = [file("templates/a.yaml", secret), file("files/a.env", "quiet-file\nTOKEN=hush-chart-file\n")];
+    let defaults = json!({"token": format!("hush-default{suffix}"), "region": format!("quiet-env{suffix}")});
+    let chart = json!({"templates": templates, "values": defaults});
+    let fields = json!({"config": values, "manifest": manifest, "hooks": hooks, "info": notes, "chart": chart});
+    record("a", number, status, description, fields)
 }
 
 /// Objects that hold no secret by any mark of their own, and quote those that other sources reveal.
@@ -62,6 +62,24 @@ fn bystanders(suffix: &str) -> [Value; 4] {
     ]
 }
 
+/// Edits that were undone, so that only the log knows their secrets.
+fn audit_events() -> Vec<Value> {
+    let targets = [("", "secrets", "login"), ("", "configmaps", "files"), ("apps", "deployments", "web")];
+    let mut bodies = objects("-logged");
+    bodies[1]["data"]["copy"] = "hush-data-logged".into();
+    let whole = bodies.into_iter().zip(targets).map(|(body, target)| ("update", body, target));
+    let patches = [
+        json!({"stringData": {"pin": "hush"}}),
+        json!([{"op": "add", "path": "/data/pin", "value": base64("hush-json-patch")}]),
+    ];
+    let event = |(at, (verb, body, (group, resource, name)))| {
+        json!({"apiVersion": "audit.k8s.io/v1", "kind": "Event", "auditID": format!("{at}"), "verb": verb, "userAgent": "kubectl/v1",
+               "user": {"username": "alice"}, "requestReceivedTimestamp": format!("2026-01-02T00:00:0{at}Z"), "requestObject": body,
+               "objectRef": {"apiGroup": group, "resource": resource, "namespace": "a", "name": name}})
+    };
+    (1..).zip(whole.chain(patches.map(|patch| ("patch", patch, targets[0])))).map(event).collect()
+}
+
 fn dump(suffix: &str) -> Dump {
     let mut live = objects(suffix);
     live[0]["metadata"]["annotations"] =
@@ -70,7 +88,7 @@ fn dump(suffix: &str) -> Dump {
         revision(1, "deployed", "Install complete"),
         revision(2, "failed", "Upgrade \"shop\" failed: 10.9.8.7: bad \"quiet-error\", hush-value2 or hush-data2"),
     ];
-    Dump::of(&[&records[..], &live[..], &bystanders(suffix)[..]].concat())
+    Dump::of(&[&records[..], &live[..], &bystanders(suffix)[..], &audit_events()].concat())
 }
 
 /// Whether the text is in the bytes, under any layers of base64 and gzip.
@@ -88,8 +106,9 @@ const VARIANTS: &[(&str, &[&str])] = &[
     ("analyze", &["", "--rows releases"]),
     ("diff", &["", "--to 2", "--values <VALUES>"]),
     ("blame", &["", "--value *"]),
-    ("get values", &["--all"]),
-    ("status", &["--show-desc --show-resources", "--helm-version 4.2.0"]),
+    ("get chart", &["--out <DIR>"]),
+    ("get values", &["--all", "--with-drift"]),
+    ("status", &["--show-desc --show-resources", "--helm-version 4.2.0", "--at 2026-01-09"]),
     ("plan", &["--rule drift --rule last-revision-failed --max-risk destructive"]),
     ("preflight", &["--to-kube 1.40 --to-helm 4"]),
     ("predict", &["--rollback 1", "--rollback 1 --server-side", "--uninstall", "--manifest <MANIFEST>"]),
@@ -231,7 +250,7 @@ knownIssues:
 #[test]
 fn secrets_show_when_asked_for_but_never_in_a_script() {
     let dumps = [dump("1-live"), dump("2-live")];
-    for line in ["analyze <DUMP>", "diff shop <DUMP>", "history shop <DUMP>", "timeline <DUMP>"] {
+    for line in ["analyze <DUMP>", "diff shop <DUMP>", "history shop <DUMP>", "timeline <DUMP>", "blame shop <DUMP>"] {
         assert!(
             reveals(&written(line, "--show-secrets", &dumps), "hush") && reveals(&written(line, "", &dumps), "quiet"),
             "{line}"

@@ -10,4 +10,5 @@ mod differential;
 mod fixtures;
 mod plugin;
 mod preflight;
+mod recovery;
 mod repairs;

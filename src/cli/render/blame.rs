@@ -76,6 +76,7 @@ fn heading(group: &[Blamed]) -> String {
     let mut text = match (first.revision, first.source) {
         (Some(number), Source::Rollback) => format!("Revision {number}, a rollback"),
         (Some(number), _) => format!("Revision {number}"),
+        (None, Source::Edit) if group.iter().all(|change| change.routine) => "Routine change".into(),
         (None, Source::Edit) => "Hand edit".into(),
         (None, _) => "Helm".into(),
     };

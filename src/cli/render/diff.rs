@@ -1,7 +1,7 @@
 //! Unified diffs, object by object.
 
 use super::page::{BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED};
-use crate::query::diff::{DiffReport, ObjectDiff};
+use crate::query::diff::{ChartDiff, DiffReport, ObjectDiff};
 use crate::query::terms::Change;
 use crate::query::terms::text::listing;
 
@@ -24,6 +24,28 @@ impl ObjectDiff {
     }
 }
 
+impl ChartDiff {
+    fn write(&self, page: &mut Page) {
+        let title = if self.before == self.after {
+            format!("{}, changed", self.after)
+        } else {
+            format!("{} -> {}", self.before, self.after)
+        };
+        page.row(BOLD, "Chart: ", &title);
+        for subchart in &self.subcharts {
+            let [before, after] =
+                [&subchart.before, &subchart.after].map(|version| version.as_deref().unwrap_or("not in use"));
+            page.row(PLAIN, "  subchart ", &format!("{}: {before} -> {after}", subchart.name));
+        }
+        for default in &self.defaults {
+            let [before, after] =
+                [&default.change.before, &default.change.after].map(|value| value.as_deref().unwrap_or("not set"));
+            let remark = if default.overridden { " (the user's values override it)" } else { "" };
+            page.row(PLAIN, "  default  ", &format!("{}: {before} -> {after}{remark}", default.change.path));
+        }
+    }
+}
+
 impl DiffReport {
     pub fn text(&self) -> String {
         let mut page = Page::default();
@@ -33,7 +55,8 @@ impl DiffReport {
             None if self.values_files.is_empty() => "live".into(),
             None => listing(&self.values_files),
         };
-        if self.changes.is_empty() {
+        self.chart.iter().for_each(|chart| chart.write(&mut page));
+        if self.changes.is_empty() && self.chart.is_none() {
             let limit = if self.is_complete { "" } else { " in what could be compared" };
             page.line(PLAIN, &format!("{}: no difference between {from} and {to}{limit}.", self.release));
         }

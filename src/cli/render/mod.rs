@@ -13,6 +13,7 @@ mod markup;
 
 mod ndjson;
 pub mod page;
+mod past;
 mod phrases;
 pub mod prediction;
 mod preflight;

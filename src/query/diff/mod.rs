@@ -1,8 +1,10 @@
 //! `diff`: two revisions, or a revision and the live objects, as unified diffs of masked YAML.
 
+mod chart;
 mod pairs;
 mod values_file;
 
+pub use chart::ChartDiff;
 pub use pairs::{Pair, against_live, between_revisions};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -31,6 +33,8 @@ pub struct DiffReport {
     pub to: Option<u32>,
     /// The files that the user's values were compared with.
     pub values_files: Vec<Shown>,
+    /// Between two revisions whose charts differ.
+    pub chart: Option<ChartDiff>,
     pub changes: Vec<ObjectDiff>,
     /// False where a gap in the dump may hide further changes.
     pub is_complete: bool,
@@ -92,7 +96,8 @@ impl OneRelease {
             }),
         };
         let pairs = pairs.map_err(|gap| self.lacks(gap.scope.to_prose()))?;
-        Ok(DiffReport { to: to.map(|to| to.number), ..DiffReport::new(&view, masker, from, pairs, notes) })
+        let chart = to.and_then(|to| ChartDiff::between(&view, masker, from, to));
+        Ok(DiffReport { chart, to: to.map(|to| to.number), ..DiffReport::new(&view, masker, from, pairs, notes) })
     }
 
     fn earlier_side<'a>(
@@ -123,6 +128,7 @@ impl DiffReport {
             from: from.number,
             to: None,
             values_files: Vec::new(),
+            chart: None,
             changes: pairs.into_iter().map(Into::into).collect(),
             is_complete: gaps.iter().next().is_none(),
             notes: masker.each(notes),

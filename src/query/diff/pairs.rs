@@ -8,8 +8,8 @@ use crate::mask::{Masker, Root, Shown};
 use crate::release::Revision;
 use crate::release::View;
 use crate::release::drift::{Cause, Change, Drift, Survey};
+use crate::value::Value;
 use crate::value::prose::{Prose, called, ours, prose};
-use crate::value::{Step, Value};
 
 pub struct Pair {
     /// None for the user's values.
@@ -91,7 +91,7 @@ pub fn against_live(
         let stated = convert::as_stored(&id.kind, body, &live.object.api_version).unwrap_or_else(|| body.clone());
         let mut drifted = stated.clone();
         for entry in entries {
-            copy(&entry.difference.unit().0, &live.body, &mut drifted);
+            entry.difference.unit().copy(&live.body, &mut drifted);
         }
         // A list without keys, and an added item, are copied whole.
         view.with_shape(&live.object, |shape| defaults::leave_out(shape, &mut drifted, &stated));
@@ -123,23 +123,4 @@ fn note(entry: &Drift) -> Prose {
         when,
         ours(if entry.cause == Cause::Routine { " (routine)" } else { "" })
     )
-}
-
-/// Makes `to` the same as `from` at a path.
-fn copy(path: &[Step], from: &Value, to: &mut Value) {
-    let Some((step, rest)) = path.split_first() else { return *to = from.clone() };
-    let source = step.follow(from);
-    if let Some(name) = step.name() {
-        return match source {
-            None if rest.is_empty() => drop(to.remove(name)),
-            _ => copy(rest, source.unwrap_or(&Value::Null), to.slot(name)),
-        };
-    }
-    let mut items = to.items().to_vec();
-    match (step.position(&items), source) {
-        (Some(at), Some(source)) => copy(rest, source, &mut items[at]),
-        (Some(at), None) => drop(items.remove(at)),
-        (None, source) => items.extend(source.cloned()),
-    }
-    *to = Value::List(items);
 }

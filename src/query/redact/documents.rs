@@ -2,10 +2,11 @@
 
 use super::pass::{Pass, UNKNOWN};
 use super::{helm_text, record};
-use crate::dump::{ATTACHMENT_KIND, Dump, Form, HelmOutput, Log, OWN_API_VERSION, Object, Place, Write};
-use crate::kube::ObjectId;
+use crate::dump::{ATTACHMENT_KIND, Bodies, Dump, Form, HelmOutput, Log, OWN_API_VERSION, Object, Place, Write};
+use crate::kube::{Kind, ObjectId};
 use crate::mask::Root;
 use crate::release::Live;
+use crate::release::record::split_name;
 use crate::rules::suspect_logs;
 use crate::value::Value;
 
@@ -51,6 +52,7 @@ impl Item<'_> {
             Self::Write(write) => {
                 let mut event = write.to_event();
                 name_leaves(&mut event, pass);
+                add_bodies(&mut event, write, pass);
                 Some(wrapped(pass.name(&write.source.name), String::new(), event))
             }
             Self::HelmOutput(output) => {
@@ -83,7 +85,26 @@ impl Item<'_> {
     }
 }
 
-/// What is kept of an audit event says only who did what to which object.
+/// A body is masked as an object. A JSON Patch is none, and nor is a patch to a kind that we do not know.
+fn add_bodies(event: &mut Value, write: &Write, pass: &mut Pass) {
+    let Bodies { request, response } = write.bodies();
+    for (key, mut body) in [("requestObject", request), ("responseObject", response)] {
+        let is_patch = body.is_map() && body.get("kind").is_none();
+        if is_patch && let Some(kind) = Kind::builtin(&write.resource).filter(|kind| kind.group == write.group) {
+            *body.slot("kind") = Value::Str(kind.name);
+        }
+        if body.get("kind").is_none() || split_name(&write.name).is_some() || body["kind"].str() == "Status" {
+            continue;
+        }
+        body.remove("status");
+        hide_packed_annotations(&mut body);
+        let mut masked = pass.tree(body, Root::Object);
+        masked.remove(if is_patch { "kind" } else { "" });
+        *event.slot(key) = masked;
+    }
+}
+
+/// The rest of an audit event says only who did what to which object.
 fn name_leaves(value: &mut Value, pass: &mut Pass) {
     if let Some(name) = value.as_str() {
         *value = pass.name(name).into();

@@ -47,6 +47,9 @@ impl<'a> Replay<'a> {
             self.apply(version, stated, write, !fields.is_empty());
             self.add_undone_edits(&before, &mut fields);
             self.applied = stated.map(|stated| (version, stated));
+            if effect == Effect::Applied && self.resets_stated_fields(version) {
+                self.reset = self.applied;
+            }
         }
         if !fields.is_empty() {
             self.record(Act { fields, ..act });

@@ -2,7 +2,10 @@
 //! log show them. A user is named only where the evidence leaves no other.
 
 mod deploy;
+mod holders;
+mod keeping;
 mod logged;
+mod past;
 mod replay;
 mod story;
 mod unexplained;
@@ -14,6 +17,7 @@ pub mod wording;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+pub use keeping::Keeping;
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use story::{Story, Turning};

@@ -42,6 +42,8 @@ pub(super) struct Replay<'a> {
     pub generation: Option<i64>,
     /// What the last revision to reach the object stated for it.
     pub applied: Option<(&'a Version, &'a Arc<Stated>)>,
+    /// The last of those that is known to have set each field that it states.
+    pub reset: Option<(&'a Version, &'a Arc<Stated>)>,
     /// The last revision that was compared. Any between it and the next were not seen.
     pub last_read: u32,
     /// Writes that may have changed any field.
@@ -77,6 +79,7 @@ pub fn of_object(
             knowledge: Knowledge::Partial,
             generation: None,
             applied: None,
+            reset: None,
             last_read: 0,
             unread: Vec::new(),
             open: Vec::new(),

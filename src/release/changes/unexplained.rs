@@ -164,15 +164,21 @@ impl Replay<'_> {
         })
     }
 
+    /// Each write raises the generation by at most one. The log of one API server among several lacks some.
+    fn log_has_holes(&self) -> bool {
+        let Some(created) = self.writes.iter().rposition(|write| write.verb == "create") else { return false };
+        let Lookup::Found(live) = self.view.live(self.id) else { return false };
+        let generation = live.body.dig("metadata.generation").int().and_then(|number| usize::try_from(number).ok());
+        generation > Some(self.writes.len() - created)
+    }
+
     /// An entry of managedFields stands for all who used one tool. So the log must show every such write that may
     /// have set the field, and all of them must be one user's.
     fn signature_behind(&self, owner: &Entry, path: &Path) -> Option<Signature> {
-        let was_reset = self.applied.filter(|(version, stated)| {
-            self.resets_stated_fields(version) && version.revision.worked() && path.find(&stated.body).is_some()
-        });
+        let was_reset = self.reset.filter(|(_, stated)| path.find(&stated.body).is_some());
         let created = || self.view.dump.get(self.id)?.created;
         let since = was_reset.and_then(|(version, _)| version.began()).or_else(created).map(Timestamp::as_second);
-        let is_owners = |write: &Write| write.may_be(&owner.manager);
+        let is_owners = |write: &Write| write.may_be(&owner.manager) && write.subresource == owner.subresource;
         let is_in_time = |write: &Write| was_reset.is_none() || Some(write.time.as_second()) >= since;
         let candidates: Vec<_> = self.unread.iter().filter(|write| is_owners(write) && is_in_time(write)).collect();
         let last = **candidates.last()?;
@@ -187,7 +193,8 @@ impl Replay<'_> {
                 has_one_field && is_last_write(owner, last) && self.writes.last().is_some_and(|end| end.id == last.id)
             }
         };
-        let is_certain = is_complete && candidates.iter().all(|write| write.actor() == last.actor());
+        let is_certain =
+            is_complete && !self.log_has_holes() && candidates.iter().all(|write| write.actor() == last.actor());
         is_certain.then(|| Signature { is_the_write: candidates.len() == 1, ..Signature::of(last) })
     }
 }

@@ -9,7 +9,7 @@ use crate::value::encoding::text_from_base64;
 use crate::value::{Path, Value, diff};
 
 /// A text of this length is unlikely to be in a field by chance.
-const DISTINCTIVE_LENGTH: usize = 8;
+pub(super) const DISTINCTIVE_LENGTH: usize = 8;
 
 #[derive(PartialEq)]
 pub struct Values {
@@ -55,20 +55,10 @@ impl ValueChanges {
         let has_defaults = old.defaults.is_some() && new.defaults.is_some();
         let [before, after] = [old, new].map(|side| if has_defaults { side.computed() } else { side.user.clone() });
         let mut leaves = Vec::new();
-        for (path, change) in diff::between(&before, &after, &diff::by_name).changes {
-            let paths = match change {
-                Change::Changed => vec![path],
-                Change::Added => diff::leaves(&path, path.find(&after)?, &diff::by_name),
-                Change::Removed => diff::leaves(&path, path.find(&before)?, &diff::by_name),
-            };
-            for path in paths.into_iter().filter(|path| !is_copied_global(path)) {
-                let is_users = users_part(&old.user, &path) != users_part(&new.user, &path);
-                leaves.push(ValueChange {
-                    path,
-                    change,
-                    source: if is_users { Source::Values } else { Source::Chart },
-                });
-            }
+        for (path, change) in diff::leaves_between(&before, &after, &diff::by_name) {
+            let is_users = users_part(&old.user, &path) != users_part(&new.user, &path);
+            let source = if is_users { Source::Values } else { Source::Chart };
+            leaves.extend((!is_copied_global(&path)).then_some(ValueChange { path, change, source }));
         }
         Some(Self { before, after, leaves })
     }
@@ -161,16 +151,20 @@ fn users_part<'a>(user: &'a Value, path: &Path) -> Option<&'a Value> {
 }
 
 /// Helm copies `global` into each subchart's values.
-pub(super) fn is_copied_global(path: &Path) -> bool {
+pub fn is_copied_global(path: &Path) -> bool {
     !path.is_under("global") && path.fields().any(|name| name == "global")
 }
 
 /// A subchart's templates see only its own values and the global ones.
 pub(super) fn is_visible_to(template: &str, value: &Path) -> bool {
-    let parts: Vec<_> = template.split('/').skip(1).collect();
-    let subcharts = parts.chunks_exact(2).take_while(|pair| pair[0] == "charts").map(|pair| pair[1]);
     let mut fields = value.fields();
-    value.is_under("global") || subcharts.into_iter().all(|subchart| fields.next() == Some(subchart))
+    value.is_under("global") || subcharts_of(template).into_iter().all(|subchart| fields.next() == Some(subchart))
+}
+
+/// The subchart that a template is in, after those that it is within.
+pub fn subcharts_of(template: &str) -> Vec<&str> {
+    let parts: Vec<_> = template.split('/').skip(1).collect();
+    parts.chunks_exact(2).take_while(|pair| pair[0] == "charts").map(|pair| pair[1]).collect()
 }
 
 /// As a template wrote it, before any base64.
@@ -211,8 +205,10 @@ pub(super) fn name_of(field: &Path) -> String {
 /// How many words of the first name are in the second, whole or by their start: `max` is in `maxReplicas`.
 pub(super) fn shared_words(name: &str, other: &str) -> usize {
     let others = words(other);
-    let is_like =
-        |a: &String, b: &String| a == b || (a.len().min(b.len()) >= 3 && (a.starts_with(b) || b.starts_with(a)));
+    let is_like = |a: &String, b: &String| {
+        let common = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+        a == b || common >= a.len().min(b.len()).clamp(3, 7)
+    };
     words(name).iter().filter(|word| others.iter().any(|other| is_like(word, other))).count()
 }
 

@@ -264,15 +264,19 @@ impl<'a> Attribution<'a> {
     }
 
     fn is_autoscaled(&self, path: &Path, owner: Option<&Entry>) -> bool {
-        let id = &self.document.id;
-        let mut scalers = self.view.dump.in_namespace("autoscaling", "HorizontalPodAutoscaler", &id.namespace).iter();
         *path == Path::dotted("spec.replicas")
             && (owner.is_some_and(|entry| entry.subresource == "scale" || entry.manager == "kube-controller-manager")
-                || scalers.any(|scaler| {
-                    let body = scaler.body();
-                    let target = body.dig("spec.scaleTargetRef");
-                    target["kind"].str() == id.kind.name && target["name"].str() == id.name
-                }))
+                || self.view.has_autoscaler(&self.document.id))
+    }
+}
+
+impl View<'_> {
+    pub fn has_autoscaler(&self, id: &ObjectId) -> bool {
+        self.dump.in_namespace("autoscaling", "HorizontalPodAutoscaler", &id.namespace).iter().any(|scaler| {
+            let body = scaler.body();
+            let target = body.dig("spec.scaleTargetRef");
+            target["kind"].str() == id.kind.name && target["name"].str() == id.name
+        })
     }
 }
 
