@@ -36,7 +36,10 @@ impl OneRelease {
         };
         for mut keeping in view.keeping(&survey.edits().collect::<Vec<_>>()) {
             keeping.is_whole &= keeping.settings.extract_if(.., |setting| !is_known(&setting.path)).count() == 0;
-            for setting in &keeping.settings {
+            // A revision that did not succeed may have set some already.
+            for setting in
+                keeping.settings.iter().filter(|setting| setting.path.find(&computed) != Some(&setting.value))
+            {
                 setting.apply(&mut user, &computed, masker);
                 notes.push(prose!("the value {} now holds the edit to {}", setting.path, subject(&keeping)));
                 let others = listing(setting.shared_with.iter().map(|(id, path)| prose!("{} of {}", path, id)));

@@ -335,12 +335,16 @@ impl<'a> View<'a> {
             {
                 all.learn(values.clone(), Root::Values);
             }
-            for object in self.objects() {
+            let objects = self.objects();
+            for object in &objects {
                 all.learn(object.body(), Root::Object);
-                for write in self.dump.writes_to(&object.id).iter().filter(|write| !write.is_helms()) {
-                    for body in write.bodies().of_kind(&object.id.kind) {
-                        all.learn(body, Root::Object);
-                    }
+            }
+            // An edit that was undone has left its secrets in the audit log alone.
+            let mut ids = if self.dump.writes.is_empty() { BTreeSet::new() } else { self.listed() };
+            ids.extend(objects.iter().map(|object| object.id.clone()));
+            for id in &ids {
+                for write in self.dump.writes_to(id).iter().filter(|write| !write.is_helms()) {
+                    write.bodies().of_kind(&id.kind).for_each(|body| all.learn(body, Root::Object));
                 }
             }
             all

@@ -140,8 +140,12 @@ fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift], keeping: &[Keep
 
 fn how_to_keep(case: &Case, keeping: Vec<&Keeping>) -> Prose {
     let settings = keeping.iter().flat_map(|one| &one.settings).map(|setting| {
-        let value = setting.shown_value(case.view.masker()).map_or("what is live now".into(), |value| value.to_prose());
-        prose!("{} to {}", setting.path, value)
+        let value =
+            setting.shown_value(case.view.masker()).map_or("the one in the cluster".into(), |value| value.to_prose());
+        let others: BTreeSet<_> = setting.shared_with.iter().map(|(id, _)| id).collect();
+        let others =
+            (!others.is_empty()).then(|| prose!(" (which may also change other fields of {})", listing(others)));
+        prose!("{} to {}{}", setting.path, value, others)
     });
     let settings: Vec<_> = settings.collect();
     if settings.is_empty() {

@@ -66,6 +66,7 @@ fn bystanders(suffix: &str) -> [Value; 4] {
 fn audit_events() -> Vec<Value> {
     let targets = [("", "secrets", "login"), ("", "configmaps", "files"), ("apps", "deployments", "web")];
     let mut bodies = objects("-logged");
+    bodies[0]["data"]["other"] = base64("hush-value-logged").into();
     bodies[1]["data"]["copy"] = "hush-data-logged".into();
     let whole = bodies.into_iter().zip(targets).map(|(body, target)| ("update", body, target));
     let patches = [

@@ -79,6 +79,13 @@ impl<'a> Replay<'a> {
         if causes.iter().any(|cause| matches!(cause, Cause::Timeout | Cause::Hook { .. })) {
             return Effect::Applied;
         }
+        // Helm 3 goes on to the other objects when a patch is refused, and stops before it deletes any.
+        if stated.is_some() && revision.failure().is_some_and(|error| error.starts_with("cannot patch")) {
+            let is_named = revision
+                .description
+                .contains(&format!("cannot patch \"{}\" with kind {}", self.id.name, self.id.kind.name));
+            return if is_named { Effect::NotApplied } else { Effect::Applied };
+        }
         let would_be_logged = version.signature.is_some() && !self.writes.is_empty();
         let created = self.view.dump.get(self.id).and_then(|live| live.created);
         let outlived_it = stated.is_none() && created.is_some() && created < revision.updated;

@@ -94,7 +94,7 @@ fn read_run(dump: &Dump, release: &Release, run: &[Revision]) -> Vec<Version> {
         if let Some(manifest) = &content.manifest {
             let hooks = content.hooks.iter().flatten().map(|hook| (hook.manifest.as_str(), Some(hook.path.as_str())));
             let documents = version.documents.insert(BTreeMap::new());
-            for (text, hook) in chunks(manifest).map(|(_, _, text)| (text, None)).chain(hooks) {
+            for (text, hook) in hooks.chain(chunks(manifest).map(|(_, _, text)| (text, None))) {
                 if !known.contains_key(text) {
                     known.insert(text.into(), parse(dump, release, revision, text, hook));
                 }
