@@ -132,7 +132,7 @@ fn of_objects(
             }
         }
     }
-    Ok((found, changes.unread_writes().filter(|act| is_chosen(&act.object)).map(Act::as_unread).collect()))
+    Ok((found, changes.unread_writes(|act| is_chosen(&act.object))))
 }
 
 /// None where no revision's values are in the dump.

@@ -9,7 +9,7 @@ use crate::release::Manifest;
 use crate::release::changes::values::subcharts_of;
 use crate::release::chart::Chart;
 use crate::value::Value;
-use crate::value::prose::{Prose, called, count, listing, prose};
+use crate::value::prose::{Prose, called, count, joined, listing, prose};
 use crate::value::yaml::chunks;
 
 pub struct RecoveredChart {
@@ -75,8 +75,7 @@ fn lacking_subcharts(chart: &mut Chart, used: &BTreeSet<&str>) -> Option<Prose> 
     }
     let lacking =
         chart.dependencies().into_iter().filter(|one| chart.subcharts.iter().all(|own| own.name() != one.name));
-    let names =
-        crate::value::prose::joined(lacking.map(|one| prose!("{} {}", called(&one.name), called(&one.version))), ", ");
+    let names = joined(lacking.map(|one| prose!("{} {}", called(&one.name), called(&one.version))), ", ");
     let advice = "Put them into charts/; Helm renders nothing until they are there. Do not take them out of \
                   Chart.yaml and upgrade: that deletes their objects";
     (!names.is_empty()).then(|| {

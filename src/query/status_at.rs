@@ -10,9 +10,9 @@ use crate::mask::{Root, Shown, ShownValue};
 use crate::release::changes::wording::{self, FieldChange};
 use crate::release::changes::{Act, Effect, Precision, Version};
 use crate::release::{Status, View};
-use crate::value::Path;
 use crate::value::prose::{Prose, listing, prose};
 use crate::value::time::Timestamp;
+use crate::value::{Path, Step};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -119,7 +119,7 @@ fn workload(view: &View, id: &ObjectId, time: Timestamp, unknown: &mut Vec<Prose
     let shown = view.masker().tree(&object, Root::Object);
     let containers = Path::dotted("spec.template.spec.containers");
     let count = containers.find(&object).map_or(0, |list| list.items().len());
-    let images = (0..count).map(|at| shown.at(&containers.join(crate::value::Step::Index(at)).field("image")));
+    let images = (0..count).map(|at| shown.at(&containers.join(Step::Index(at)).field("image")));
     Some(PastWorkload { object: id.clone(), images: images.collect(), replicas })
 }
 
@@ -149,11 +149,11 @@ fn doubts(view: &View, version: &Version, time: Timestamp) -> Vec<Prose> {
         let what = if paths.is_empty() {
             prose!("{} was deleted", act.object)
         } else {
-            prose!("{} of {} was edited", paths, act.object)
+            prose!("{} was edited in {}", act.object, paths)
         };
         doubts.push(prose!("{} by {}, and perhaps before the time asked for.", what, act.time));
     }
-    doubts.extend(changes.unread_writes().filter(|act| act.is_by(time)).map(Act::as_unread));
+    doubts.extend(changes.unread_writes(|act| act.is_by(time)));
     doubts.extend(view.limit_of_log(true));
     doubts
 }

@@ -340,7 +340,7 @@ impl<'a> View<'a> {
                 all.learn(object.body(), Root::Object);
             }
             // An edit that was undone has left its secrets in the audit log alone.
-            let mut ids = if self.dump.writes.is_empty() { BTreeSet::new() } else { self.listed() };
+            let mut ids = if self.dump.writes.is_empty() { BTreeSet::new() } else { self.aside(|| self.listed()) };
             ids.extend(objects.iter().map(|object| object.id.clone()));
             for id in &ids {
                 for write in self.dump.writes_to(id).iter().filter(|write| !write.is_helms()) {

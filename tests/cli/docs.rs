@@ -51,6 +51,22 @@ fn the_readme_shows_real_output() {
 }
 
 #[test]
+fn the_postmortem_pages_show_real_output() {
+    for name in ["docs/postmortem.md", "docs/hotfixes.md"] {
+        let page = fs::read_to_string(name).unwrap().replace("\\\n", "");
+        let parts: Vec<_> = page.split("```").skip(1).step_by(2).collect();
+        for pair in parts.windows(2).filter(|pair| pair[1].starts_with("text\n")) {
+            let last = pair[0].lines().last().unwrap().split_whitespace().skip(1).take_while(|word| *word != ">");
+            let output = crate::command(&last.collect::<Vec<_>>()).output().unwrap();
+            let real = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            for line in pair[1].lines().skip(1).filter(|line| *line != "...") {
+                assert!(real.lines().any(|real| real == line), "{name}: {line}\n{real}");
+            }
+        }
+    }
+}
+
+#[test]
 fn every_link_leads_to_a_file() {
     for (file, page) in pages() {
         let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());

@@ -32,7 +32,7 @@ fn without_a_log_an_edit_may_have_been_made_before_its_time() {
     let state = at(&UMBRELLA[..1], "10:49:28");
     assert_eq!(column(&state["edits"], "/object/name"), json!(["acme-nginx"]));
     assert!(
-        state["unknown"].to_string().contains("spec.maxReplicas of HorizontalPodAutoscaler/acme-web was edited by")
+        state["unknown"].to_string().contains("HorizontalPodAutoscaler/acme-web was edited in spec.maxReplicas by")
     );
 }
 

@@ -10,7 +10,7 @@ use crate::kube::managed::Actor;
 use crate::release::changes::{Act, Signature};
 use crate::release::record::split_name;
 use crate::release::{Inventory, View};
-use crate::value::prose::{Prose, called, ours, prose};
+use crate::value::prose::{Prose, called, joined, ours, prose};
 
 const RECORD_PREFIX: &str = "sh.helm.release.v1.";
 
@@ -79,8 +79,7 @@ fn entry(view: &View, write: &Write, id: &ObjectId, acts: &[&Act]) -> Entry {
     let is_routine = !is_by_hand && fields.clone().all(|field| field.is_routine);
     let details: Vec<_> = changes::of_fields(fields, view.masker()).iter().map(|change| change.sentence()).collect();
     // Writes fold only if they did the same, or are a controller's daily work.
-    let key =
-        if is_routine { summary.clone() } else { prose!("{}{}", summary, crate::value::prose::joined(&details, "")) };
+    let key = if is_routine { summary.clone() } else { prose!("{}{}", summary, joined(&details, "")) };
     let entry = Entry::new(Topic::Audit, Some(write.time), summary).about(id).details(at_most(MOST_CHANGES, details));
     entry
         .toned(if is_by_hand { Tone::Warning } else { Tone::Normal })

@@ -11,6 +11,9 @@ use crate::release::drift::{Change, Drift};
 use crate::release::{Live, View};
 use crate::value::{Path, Step, Value, stand_in};
 
+/// How far an edited line is looked for among other changed lines.
+const NEAR_LINES: usize = 3;
+
 /// One edit, and what of it the values can hold.
 pub struct Keeping<'d> {
     pub edit: &'d Drift,
@@ -108,8 +111,11 @@ impl Keeping<'_> {
                 let (tag, before, after) = operation.as_tag_tuple();
                 if tag != DiffTag::Equal {
                     is_whole &= before.len() == after.len();
-                    for at in before {
-                        is_whole &= after.clone().any(|now| hold(Some(at), old_lines[at], new_lines[now]));
+                    for (at, offset) in before.zip(0..) {
+                        // Lines may have been added or removed around it.
+                        let near = after.start + usize::saturating_sub(offset, NEAR_LINES)..after.end;
+                        let mut near = near.take(2 * NEAR_LINES + 1);
+                        is_whole &= near.any(|now| hold(Some(at), old_lines[at], new_lines[now]));
                     }
                 }
             }

@@ -133,7 +133,7 @@ pub enum Source {
 impl View<'_> {
     /// Reads every revision, so it waits until it is asked for.
     pub fn changes(&self) -> &Changes {
-        self.changes.get_or_init(|| Changes::of(self))
+        self.changes.get_or_init(|| self.aside(|| Changes::of(self)))
     }
 
     pub fn actor_of(&self, edit: &Drift) -> Option<Prose> {

@@ -8,7 +8,7 @@ use super::{Act, Changes, Effect, Precision, Source, Version};
 use crate::kube::ObjectId;
 use crate::mask::Root;
 use crate::release::{Status, View, failure};
-use crate::value::prose::{Prose, called, count, in_brackets, listing, ours, prose, short_excerpt, span};
+use crate::value::prose::{Prose, called, count, in_brackets, joined, listing, ours, prose, short_excerpt, span};
 use crate::value::time::Timestamp;
 
 /// How many changes one sentence names.
@@ -49,20 +49,28 @@ impl Story {
         let versions = if view.release.rendering.is_some() { &[] } else { teller.changes.versions.as_slice() };
         let failing = versions.iter().rev().take_while(|version| has_failed(version)).count();
         if failing > 0 {
-            return Some(teller.failure(&versions[versions.len() - failing], None));
+            return Some(teller.failure(&versions[versions.len() - failing], None, at_fault));
         }
-        teller.last_change_to(at_fault).or_else(|| teller.overcome(versions)).or_else(|| teller.undone_edit())
+        match (teller.last_change_to(at_fault), teller.overcome(versions)) {
+            (Some(last), Some(earlier)) if earlier.ends_with(&last.began) => Some(teller.outlasting(earlier, at_fault)),
+            (last, earlier) => last.or(earlier).or_else(|| teller.undone_edit()),
+        }
+    }
+
+    fn ends_with(&self, change: &Turning) -> bool {
+        self.ended.as_ref().is_some_and(|ended| ended.revision == change.revision)
     }
 
     /// Whole sentences, in the order of reading.
     pub fn sentences(&self) -> Vec<Prose> {
         let at_least = ours(if self.is_span_exact { "" } else { "at least " });
-        let lasted = self.began.time.zip(self.until).map(|(start, end)| prose!("{}{}", at_least, span(start, end)));
+        let measured = self.began.time.zip(self.until).filter(|(start, end)| start.as_second() < end.as_second());
+        let lasted = measured.map(|(start, end)| prose!("{}{}", at_least, span(start, end)));
         let end = match (&self.ended, lasted) {
             (Some(ended), Some(lasted)) => prose!("{} That ended it, after {}.", ended.sentence(), lasted),
             (Some(ended), None) => prose!("{} That ended it.", ended.sentence()),
-            (None, Some(lasted)) => prose!("It had not ended when the dump was made, {} after that change.", lasted),
-            (None, None) => "It had not ended when the dump was made.".into(),
+            (None, Some(lasted)) => prose!("The dump, made {} after that change, still shows the trouble.", lasted),
+            (None, None) => "The dump still shows the trouble.".into(),
         };
         let start = prose!("{} {}", self.began.sentence(), self.trouble);
         [Some(start), self.meanwhile.clone(), Some(end)].into_iter().flatten().collect()
@@ -95,12 +103,13 @@ impl Narrator<'_> {
         Story { meanwhile: self.meanwhile(&began, ended.as_ref(), until), began, trouble, ended, until, is_span_exact }
     }
 
-    fn failure(&self, first: &Version, end: Option<&Version>) -> Story {
+    fn failure(&self, first: &Version, end: Option<&Version>, at_fault: &[ObjectId]) -> Story {
         let revision = &first.revision;
         let causes = revision.failure().map(failure::causes).unwrap_or_default();
         let is_named =
             |id: &ObjectId| causes.iter().filter_map(failure::Cause::object).any(|named| named.is(id, self.view.dump));
-        let mut began = self.revision(first, &is_named);
+        let names_none = causes.iter().all(|cause| cause.object().is_none());
+        let mut began = self.revision(first, &|id| is_named(id) || (names_none && at_fault.contains(id)));
         let trouble = match revision.failure().filter(|error| !error.is_empty()) {
             _ if revision.status == Status::Uninstalling => {
                 (began.time, began.actor, began.what) = (revision.since(), None, "an uninstall began".into());
@@ -135,6 +144,15 @@ impl Narrator<'_> {
         Some(self.story(self.act(first, &|id| objects.contains(id))?, trouble, None))
     }
 
+    /// The revision that seemed to end an incident has not.
+    fn outlasting(&self, earlier: Story, at_fault: &[ObjectId]) -> Story {
+        let objects: BTreeSet<_> = at_fault.iter().collect();
+        let attempt = earlier.ended.as_ref().map(Turning::sentence);
+        let rest = prose!("{} There is still an error in {}.", attempt, listing(objects));
+        let meanwhile = Some(joined(earlier.meanwhile.into_iter().chain([rest]), " "));
+        Story { meanwhile, ..self.story(earlier.began, earlier.trouble, None) }
+    }
+
     /// The newest revision that worked after some that did not, or that went back.
     fn overcome(&self, versions: &[Version]) -> Option<Story> {
         let is_an_end = |at: &usize| {
@@ -146,7 +164,7 @@ impl Narrator<'_> {
         let is_undone = |version: &&Version| target.is_some_and(|target| version.revision.number > target);
         let first = earlier.iter().rev().take_while(|version| has_failed(version) || is_undone(version)).last()?;
         if has_failed(first) {
-            return Some(self.failure(first, Some(end)));
+            return Some(self.failure(first, Some(end), &[]));
         }
         let trouble = "Helm reported success, but it was rolled back.".into();
         Some(self.story(self.revision(first, &|_| false), trouble, Some(self.revision(end, &|_| false))))
@@ -187,6 +205,9 @@ impl Narrator<'_> {
             phrases = self.suspect_phrases(version, is_suspect);
             if phrases.is_empty() {
                 phrases = self.value_phrases(earlier, version);
+            }
+            if phrases.is_empty() {
+                phrases = self.suspect_phrases(version, &|_| true);
             }
             let (old, new) = (&earlier.revision.chart, &revision.chart);
             if old != new && !old.is_empty() && !new.is_empty() {
@@ -272,7 +293,7 @@ impl Narrator<'_> {
             let by = users.map(|users| prose!(" (by {})", listing(users)));
             parts.push(prose!("{} {} changed by hand{}", listing(objects), were, by));
         }
-        (!parts.is_empty()).then(|| prose!("Then {}.", crate::value::prose::joined(parts, "; ")))
+        (!parts.is_empty()).then(|| prose!("Then {}.", joined(parts, "; ")))
     }
 }
 

@@ -69,7 +69,8 @@ impl Replay<'_> {
             }
             _ => {}
         }
-        edits.iter().filter_map(|(edit, _)| Some((edit.path().clone(), self.sole_signature(edit)?))).collect()
+        let signed = edits.iter().filter(|_| !self.writes.is_empty());
+        signed.filter_map(|(edit, _)| Some((edit.path().clone(), self.sole_signature(edit)?))).collect()
     }
 
     fn unexplained<'l>(
@@ -94,10 +95,11 @@ impl Replay<'_> {
             let stored = convert::as_stored(&self.id.kind, &document.body, &live.object.api_version);
             Arc::new(stored.unwrap_or_else(|| document.body.clone()))
         });
+        let replaced = found.len();
         for (edit, earlier) in edits {
             let overlaps = |field: &Field| field.path.overlaps(edit.path());
             let is_logged = self.open_edits().any(|(act, field)| overlaps(field) && self.could_be_behind(act, edit));
-            if !is_logged && !found.iter().any(|(field, _)| overlaps(field)) {
+            if !is_logged && !found[..replaced].iter().any(|(field, _)| overlaps(field)) {
                 let before = stated.clone().or_else(|| earlier.as_deref().cloned().map(Arc::new));
                 let is_owner =
                     |owner: &&Entry| Some(&owner.manager) == edit.manager.as_ref() && owner.time == edit.time;

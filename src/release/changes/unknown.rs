@@ -4,15 +4,26 @@ use std::collections::HashSet;
 
 use super::{Act, Changes, Version};
 use crate::release::View;
-use crate::value::prose::{Prose, listing, prose};
+use crate::value::prose::{Prose, count, listing, prose};
+
+const MOST_WRITES: usize = 8;
 
 impl Changes {
     /// The logged writes of which nothing shows what they changed.
-    pub fn unread_writes(&self) -> impl Iterator<Item = &Act> {
+    pub fn unread_writes(&self, is_wanted: impl Fn(&Act) -> bool) -> Vec<Prose> {
         let signatures = self.acts.iter().filter(|act| !act.fields.is_empty()).filter_map(|act| act.signature.as_ref());
         let read: HashSet<_> = signatures.filter(|one| one.is_the_write).map(|one| &one.event).collect();
-        let is_unread = move |act: &&Act| act.signature.as_ref().is_some_and(|one| !read.contains(&one.event));
-        self.acts.iter().filter(|act| act.fields.is_empty()).filter(is_unread)
+        let unread = self.acts.iter().filter(|act| act.fields.is_empty() && is_wanted(act));
+        let unread = unread.filter_map(|act| Some((&act.object, act.signature.as_ref()?)));
+        let unread: Vec<_> = unread.filter(|(_, write)| !read.contains(&write.event)).collect();
+        let (earlier, newest) = unread.split_at(unread.len().saturating_sub(MOST_WRITES));
+        let more = (!earlier.is_empty()).then(|| {
+            prose!("What {} changed; `timeline --topic audit` lists them.", count(earlier.len(), "earlier write"))
+        });
+        let newest = newest.iter().map(|(object, write)| {
+            prose!("What {} changed in {} at {}: the audit log does not show it.", write.user, object, write.time)
+        });
+        more.into_iter().chain(newest).collect()
     }
 
     /// Names the revisions that are not in the dump, or fail `is_read`.
@@ -28,13 +39,6 @@ impl Changes {
             next = number.saturating_add(1);
         }
         (!runs.is_empty()).then(|| prose!("The dump does not show what was in revision {}.", listing(runs)))
-    }
-}
-
-impl Act {
-    pub fn as_unread(&self) -> Prose {
-        let (when, who) = (self.time, self.signature.as_ref().map(|signature| &signature.user));
-        prose!("At {}, {} wrote to {}. The audit log does not show which fields.", when, who, self.object)
     }
 }
 
