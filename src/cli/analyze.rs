@@ -42,12 +42,11 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
         return Err(Failure::Usage("--rows needs -o ndjson".into()));
     }
     let request = shared.request(&args.dumps.paths);
-    let has_background = args.output == "html";
     let renderer = RENDERERS.iter().find(|renderer| renderer.name == args.output).unwrap_or(&RENDERERS[0]);
-    let is_reply = renderer.name == reply::ENTRY.name;
-    let analysis =
-        if has_background { request.analyze_keeping_contents()? } else { request.analyze(renderer.readers)? };
-    if args.output == "ndjson" || is_reply {
+    let [is_page, is_reply, is_rows] = ["html", "reply", "ndjson"].map(|name| renderer.name == name);
+    let analysis = if is_page { request.analyze_keeping_contents()? } else { request.analyze(renderer.readers)? };
+    // These have no place for them.
+    if is_rows || is_reply {
         request.warn_of_problems_in(&analysis);
     }
     let report = analysis.report();
@@ -56,12 +55,14 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
         labels: &args.labels,
         rows: args.rows.unwrap_or_default(),
         same_input: &shared.same_input(&args.dumps.paths),
-        background: if has_background { analysis.background(shared.verbose) } else { Background::default() },
+        background: if is_page { analysis.background(shared.verbose) } else { Background::default() },
         planned: if is_reply { analysis.planned_findings() } else { Default::default() },
     };
     output::print(&(renderer.write)(&report, &context))?;
-    for command in reply::attachments(&report, &context).into_iter().filter(|_| is_reply) {
-        output::tell("attach what this writes", &Shown::command(command));
+    if is_reply {
+        for command in reply::attachments(&report, &context) {
+            output::tell("attach what this writes", &Shown::command(command));
+        }
     }
     let fails =
         args.fail_on.is_some_and(|threshold| report.findings.iter().any(|finding| finding.severity >= threshold));

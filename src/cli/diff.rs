@@ -14,7 +14,7 @@ use crate::query::diff::DiffReport;
 pub struct Args {
     #[command(flatten)]
     which: OneRelease,
-    /// The earlier revision [default: the base revision, or the one before --to]
+    /// The earlier revision [default: the one that Helm would build on, or the one before --to]
     #[arg(long, value_name = "N")]
     from: Option<u32>,
     /// The later revision

@@ -4,6 +4,7 @@ use super::output::print;
 use super::render::explain::{index, pages};
 use super::{Failure, Outcome};
 use crate::query::explain::explain;
+use crate::query::terms::decode;
 
 /// Explain a rule, or an error that Helm printed
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub fn run(args: Args) -> Outcome {
         let mut bytes = Vec::new();
         let read = std::io::stdin().take(64 << 20).read_to_end(&mut bytes);
         read.map_err(|error| Failure::Usage(format!("cannot read standard input: {error}")))?;
-        text = String::from_utf8_lossy(&bytes).into();
+        text = decode::file(&bytes).into();
     }
     print(&pages(&explain(&text)?))
 }

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::input::Shared;
-use super::output::{HelmFormat, print, print_rows, tell};
+use super::output::{HelmFormat, print, print_data, tell};
 use super::render::helm::{Extras, METADATA_ORDER};
 use super::{Failure, Outcome, words};
 use crate::query::OneRelease;
@@ -72,7 +72,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
             let document = release.document(args.revision)?;
             document.warnings.iter().for_each(|warning| tell("warning", warning));
             if args.output != HelmFormat::Table {
-                return print_rows(args.output, document.metadata(), METADATA_ORDER, &[]);
+                return print_data(args.output, &document.metadata(), METADATA_ORDER);
             }
             document.metadata_text()
         }

@@ -107,12 +107,7 @@ impl Shared {
     pub fn request(&self, paths: &[PathBuf]) -> Request<'static> {
         Request {
             origins: paths.iter().cloned().map(Origin::Path).collect(),
-            limits: Limits {
-                tree: TreeLimits { depth: self.max_depth as usize, alias_nodes: self.max_aliases },
-                object_bytes: self.max_object_mib.max(1).saturating_mul(1 << 20).min(usize::MAX / 2),
-                nesting: self.max_nesting,
-                expanded_bytes: self.max_expanded_mib.saturating_mul(1 << 20),
-            },
+            limits: self.limits(),
             ticket: Ticket {
                 helm_version: self.helm_version,
                 kube_version: self.kube_version,
@@ -131,6 +126,15 @@ impl Shared {
         }
     }
 
+    fn limits(&self) -> Limits {
+        Limits {
+            tree: TreeLimits { depth: self.max_depth as usize, alias_nodes: self.max_aliases },
+            object_bytes: self.max_object_mib.max(1).saturating_mul(1 << 20).min(usize::MAX / 2),
+            nesting: self.max_nesting,
+            expanded_bytes: self.max_expanded_mib.saturating_mul(1 << 20),
+        }
+    }
+
     /// The environment is never consulted: Helm always sets `HELM_NAMESPACE` for a plugin.
     fn selection(&self) -> Selection {
         let (format, driver) = match self.storage.as_deref() {
@@ -145,12 +149,20 @@ impl Shared {
 
     /// The arguments that make another command see the same dump.
     pub fn same_input(&self, paths: &[PathBuf]) -> String {
+        let usual = Limits::default();
+        let unless_usual = |given: u64, usual: u64| (given != usual).then(|| given.to_string());
         let flags = [
             ("--in", self.namespace.clone()),
             ("--release", self.release.clone()),
             ("--storage", self.storage.clone()),
             ("--helm-version", self.helm_version.map(|version| version.to_string())),
             ("--kube-version", self.kube_version.map(|version| version.to_string())),
+            ("--captured-at", self.captured_at.map(|time| time.to_string())),
+            ("--max-depth", unless_usual(self.max_depth, usual.tree.depth as u64)),
+            ("--max-aliases", unless_usual(self.max_aliases as u64, usual.tree.alias_nodes as u64)),
+            ("--max-object-mib", unless_usual(self.max_object_mib as u64, usual.object_bytes as u64 >> 20)),
+            ("--max-nesting", unless_usual(self.max_nesting as u64, usual.nesting as u64)),
+            ("--max-expanded-mib", unless_usual(self.max_expanded_mib, usual.expanded_bytes >> 20)),
         ];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", quote(&value?))));
         // The error itself may hold a secret.

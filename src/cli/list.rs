@@ -1,6 +1,6 @@
 use super::Outcome;
 use super::input::{Dumps, Shared};
-use super::output::{HelmFormat, print, print_rows};
+use super::output::{HelmFormat, print, print_data, print_rows};
 use crate::query::list::{ListFilter, ListRow};
 use crate::query::terms::text::visible;
 use crate::query::terms::{Status, Value, time};
@@ -109,7 +109,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
         return print(&visible(&releases.map(|release| format!("{}\n", release.name)).collect::<String>()));
     }
     if args.short {
-        return print_rows(args.output, Value::List(releases.map(|row| row.name.as_str().into()).collect()), &[], &[]);
+        return print_data(args.output, &Value::List(releases.map(|row| row.name.as_str().into()).collect()), &[]);
     }
     let mut rows: Vec<_> = releases.map(|release| cells(release, &args.time_format)).collect();
     let named = |row: &Vec<String>| {
@@ -119,7 +119,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     if !args.no_headers {
         rows.insert(0, KEYS.map(|key| key.replace('_', " ").to_uppercase()).into());
     }
-    print_rows(args.output, data, &[("", &KEYS)], &rows)
+    print_rows(args.output, &data, &[("", &KEYS)], &rows)
 }
 
 fn cells(row: ListRow, time_format: &str) -> Vec<String> {

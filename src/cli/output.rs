@@ -54,8 +54,16 @@ pub fn tell(level: &str, message: &Shown) {
     writeln!(io::stderr(), "{level}: {}", visible(message)).ok();
 }
 
+/// As Helm and kubectl print data: YAML if that is asked for, or else JSON on one line.
+pub fn print_data(format: HelmFormat, data: &Value, order: KeyOrder) -> Outcome {
+    print(&visible(&if format == HelmFormat::Yaml { yaml::write(data) } else { ordered_json(data, order) + "\n" }))
+}
+
 /// Rows in Helm's layout: as data, or as a table of padded cells joined by tabs.
-pub fn print_rows(format: HelmFormat, data: Value, order: KeyOrder, table: &[Vec<String>]) -> Outcome {
+pub fn print_rows(format: HelmFormat, data: &Value, order: KeyOrder, table: &[Vec<String>]) -> Outcome {
+    if format != HelmFormat::Table {
+        return print_data(format, data, order);
+    }
     let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<_> = (0..table.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
@@ -63,9 +71,5 @@ pub fn print_rows(format: HelmFormat, data: Value, order: KeyOrder, table: &[Vec
         let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:0$}", (*width).min(80)));
         cells.collect::<Vec<_>>().join("\t") + "\n"
     };
-    print(&visible(&match format {
-        HelmFormat::Table => table.iter().map(line).collect(),
-        HelmFormat::Json => ordered_json(&data, order) + "\n",
-        HelmFormat::Yaml => yaml::write(&data),
-    }))
+    print(&visible(&table.iter().map(line).collect::<String>()))
 }

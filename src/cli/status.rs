@@ -1,8 +1,9 @@
+use super::Outcome;
 use super::input::Shared;
-use super::output::{HelmFormat, print, print_rows, tell};
+use super::output::{HelmFormat, print, print_data, tell};
 use super::render::helm::{Extras, STATUS_ORDER};
+use super::render::objects;
 use super::words::OneRelease;
-use super::{Outcome, objects};
 use crate::query;
 use crate::query::terms::Value;
 use crate::query::terms::text::visible;
@@ -50,7 +51,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     warning.iter().for_each(|warning| tell("warning", warning));
     let mut data = document.status_data();
     *data.slot("edits") = serde_json::to_value(edits).unwrap_or_default().into();
-    print_rows(args.output, data, STATUS_ORDER, &[])
+    print_data(args.output, &data, STATUS_ORDER)
 }
 
 fn in_the_past(release: &query::OneRelease, moment: Moment, args: &Args) -> Outcome {
@@ -66,5 +67,5 @@ fn in_the_past(release: &query::OneRelease, moment: Moment, args: &Args) -> Outc
     for (key, value) in Value::from(serde_json::to_value(state).unwrap_or_default()).entries() {
         *data.slot(key) = value.clone();
     }
-    print_rows(args.output, data, STATUS_ORDER, &[])
+    print_data(args.output, &data, STATUS_ORDER)
 }

@@ -90,24 +90,45 @@ pub(super) fn parse() -> Cli {
         Ok(cli) => return cli,
         Err(error) => error,
     };
-    let is_command = |word: &OsString| word == "help" || Cli::command().find_subcommand(word).is_some();
-    let looks_like_dump = |word: &Path| is_there(word) || word.to_string_lossy().contains(['.', '/']);
-    let is_dump_alone = match (error.kind(), error.get(ContextKind::InvalidSubcommand)) {
-        (ErrorKind::InvalidSubcommand, Some(ContextValue::String(word))) => looks_like_dump(Path::new(word)),
-        (ErrorKind::UnknownArgument, _) => {
-            !words.iter().skip(1).any(is_command) && words.iter().skip(1).any(|word| is_there(Path::new(word)))
-        }
-        _ => false,
-    };
-    if is_dump_alone {
+    if is_dump_alone(&error, &words) {
         words.insert(1, "analyze".into());
         return Cli::parse_from(words);
     }
-    let is_of_part = error.get(ContextKind::InvalidArg).is_some_and(|argument| argument.to_string() == "<PART>");
-    let part = words.iter().filter_map(|word| word.to_str()).find(|word| get::Part::from_str(word, false).is_ok());
-    if let Some(part) = part.filter(|_| is_of_part) {
-        let tip = format!("what to get comes first; write `get {part} RELEASE DUMP`");
+    if let Some(tip) = right_order(&error, &words) {
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     }
     error.exit()
+}
+
+fn is_command(word: &str) -> bool {
+    word == "help" || Cli::command().find_subcommand(word).is_some()
+}
+
+fn is_dump_alone(error: &clap::Error, words: &[OsString]) -> bool {
+    let arguments = || words.iter().skip(1);
+    match (error.kind(), error.get(ContextKind::InvalidSubcommand)) {
+        (ErrorKind::InvalidSubcommand, Some(ContextValue::String(word))) => {
+            is_there(Path::new(word)) || word.contains(['.', '/'])
+        }
+        // A flag of `analyze` came first.
+        (ErrorKind::UnknownArgument, _) => {
+            !arguments().filter_map(|word| word.to_str()).any(is_command)
+                && arguments().any(|word| is_there(Path::new(word)))
+        }
+        _ => false,
+    }
+}
+
+/// A tip, if the word that clap missed comes later.
+fn right_order(error: &clap::Error, words: &[OsString]) -> Option<String> {
+    let mut arguments = words.iter().skip(1).filter_map(|word| word.to_str());
+    if error.kind() == ErrorKind::InvalidSubcommand {
+        let command = arguments.find(|word| is_command(word))?;
+        return Some(format!("the command comes first; write `helm-forensics {command} ...`"));
+    }
+    if error.get(ContextKind::InvalidArg)?.to_string() != "<PART>" {
+        return None;
+    }
+    let part = arguments.find(|word| get::Part::from_str(word, false).is_ok())?;
+    Some(format!("what to get comes first; write `get {part} RELEASE DUMP`"))
 }

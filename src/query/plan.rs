@@ -39,7 +39,7 @@ pub struct Script {
 impl PlanChoice {
     /// Each id must be that of a rule, a remedy, or a finding of this analysis.
     pub(crate) fn check(&self, analysis: &Analysis) -> Result<(), Error> {
-        let ids: Vec<_> = analysis.findings.iter().map(|linked| &linked.id).collect();
+        let ids: BTreeSet<_> = analysis.findings.iter().map(|linked| &linked.id).collect();
         let is_remedy = |id: &String| RULES.iter().flat_map(|rule| rule.remedies).any(|kind| kind.id == id);
         if let Some(rule) = self.rules.iter().find(|rule| by_id(rule).is_none()) {
             return Err(Error::new(prose!("there is no rule {}; `helm-forensics explain` lists them", rule)));

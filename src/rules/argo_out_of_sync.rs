@@ -129,7 +129,7 @@ fn never_in_sync(synced: &Synced, finding: Finding, differing: &[&ObjectId], att
         finding = finding.detail("Under ServerSideApply=true the likely field is spec.volumeClaimTemplates, to whose items the server adds apiVersion, kind and defaults.");
     }
     let finding = finding.advise("`argocd app diff` shows the field. State it in the chart as the cluster has it, or add it to the Application's ignoreDifferences.");
-    offer_pause(synced, finding, "which stops the loop but mends nothing")
+    offer_pause(synced, finding, "which stops the loop but repairs nothing")
 }
 
 /// Who else has written objects that have no last applied configuration to compare with.

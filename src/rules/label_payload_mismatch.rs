@@ -54,11 +54,11 @@ fn finding(case: &Case, revision: &Revision, record: &Record) -> Finding {
         .remedy(mend)
     } else if is_last && revision.status.is_pending() && record.format == Format::Helm3 {
         Finding::new(Severity::Warning, summary)
-            .detail("Patching the label did not unlock the release. Marking the revision failed mends both.")
+            .detail("Patching the label did not unlock the release. Marking the revision failed corrects both.")
             .remedy(super::operation_pending::unlock(view, Some(revision)))
     } else if record.format == Format::Helm2 || is_needed(case, revision) {
         Finding::new(Severity::Info, summary)
-            .detail("The label was set by hand, as a repair. Helm mends the record when it next writes it.")
+            .detail("The label was set by hand, as a repair. Helm corrects the record when it next writes it.")
     } else {
         Finding::new(Severity::Warning, summary).remedy(mend)
     };

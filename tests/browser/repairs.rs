@@ -46,6 +46,16 @@ fn a_repair_says_what_it_changes_and_can_be_copied_and_downloaded() {
 }
 
 #[test]
+fn a_repair_that_ends_in_an_upgrade_points_to_the_warnings_below_it() {
+    let (_turn, mut page) = open(UMBRELLA);
+    assert!(page.boxes(".also")[0].bottom < page.boxes(".copy")[0].top);
+    page.click(".also a");
+    assert!(
+        page.is_in_view(".finding:target h4") && page.texts(".finding:target")[0].contains("Before you upgrade again")
+    );
+}
+
+#[test]
 fn a_click_in_a_repair_moves_nothing() {
     let (_turn, mut page) = open(UMBRELLA);
     page.click(".script summary");

@@ -23,10 +23,7 @@ fn every_command_runs() {
         let scratch = tempfile::tempdir().unwrap();
         std::os::unix::fs::symlink(Path::new("fixtures").canonicalize().unwrap(), scratch.path().join("fixtures"))
             .unwrap();
-        let script = blocks(&page, "sh")
-            .collect::<String>()
-            .replace("\\\n", "")
-            .replace("cargo run --release -- ", "helm-forensics ");
+        let script = blocks(&page, "sh").collect::<String>().replace("\\\n", "");
         for line in script.lines().filter(|line| line.starts_with("helm-forensics ")) {
             let output = std::process::Command::new("sh")
                 .args(["-c", line])
@@ -67,11 +64,22 @@ fn the_postmortem_pages_show_real_output() {
 }
 
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_its_heading() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
     for (file, page) in pages() {
-        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.contains("://")) {
-            assert!(file.with_file_name(target).exists(), "{}: {target}", file.display());
+        let links = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (name, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if name.is_empty() { file.clone() } else { file.with_file_name(name) };
+            assert!(target.exists(), "{}: {link}", file.display());
+            if !wanted.is_empty() {
+                let text = fs::read_to_string(target).unwrap();
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                assert!(headings.any(|heading| anchor(heading) == wanted), "{}: {link}", file.display());
+            }
         }
     }
 }

@@ -198,10 +198,14 @@ fn words_in_the_wrong_order_get_a_hint() {
     assert!(refusal(&["get", "shop", "values", STUCK]).contains("get values RELEASE DUMP"));
     assert!(refusal(&[STUCK, "history"]).contains("the command comes first"));
     assert!(refusal(&["analyze", "shop", STUCK]).contains("--release shop"));
+    assert!(refusal(&["shop", "history", STUCK]).contains("the command comes first"));
 }
 
 #[test]
 fn explain_reads_standard_input() {
     let output = command(&["explain", "-"]).write_stdin("Error: \"shop\" has no deployed releases\n").output().unwrap();
     assert!(output.stdout.starts_with(b"no-deployed-release"));
+    // As Windows PowerShell saves it.
+    let utf16: Vec<_> = "\u{feff}has no deployed releases".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(command(&["explain", "-"]).write_stdin(utf16).output().unwrap().stdout.starts_with(b"no-deployed-release"));
 }

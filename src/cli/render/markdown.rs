@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::markup::{bullets, cell, code, escape, fenced};
-use super::sections::{Section, Step, afterwards};
+use super::sections::{Section, Step, afterwards, beforehand};
 use super::{Context, Renderer, Report};
 use crate::query::analysis::Readers;
 use crate::query::model::{DriftReport, DumpSummary, FindingReport, RemedyReport};
@@ -26,13 +26,13 @@ fn write(report: &Report, _: &Context) -> String {
         text += "\n";
     }
     text.extend(report.error.iter().map(|error| format!("**The reported error.** {}\n\n", escape(&error.summary))));
-    text.extend(report.sections().iter().map(|section| of_section(report, section)));
+    text.extend(report.sections().iter().map(of_section));
     text += &of_dump(&report.dump);
     text += &bullets(report.configuration_notes(true).iter().map(|note| escape(note)));
     text + &format!("Made by helm-forensics {}.\n", report.tool_version)
 }
 
-fn of_section(report: &Report, section: &Section) -> String {
+fn of_section(section: &Section) -> String {
     let observations = section.release.map(|release| release.observations(10)).unwrap_or_default();
     if section.findings.is_empty() && observations.is_empty() {
         return String::new();
@@ -48,7 +48,7 @@ fn of_section(report: &Report, section: &Section) -> String {
     let mut said: HashSet<&str> =
         remedies().flat_map(|one| one.beforehand.iter().chain(&one.afterwards)).map(|one| one.as_str()).collect();
     for finding in &section.findings {
-        text += &of_finding(report, finding, section, &mut said);
+        text += &of_finding(finding, section, &mut said);
     }
     let (needed, optional): (Vec<_>, Vec<_>) = steps.iter().partition(|step| step.is_needed());
     if !needed.is_empty() {
@@ -67,26 +67,18 @@ fn of_section(report: &Report, section: &Section) -> String {
     text + &folded("Evidence", &bullets(evidence))
 }
 
-fn of_finding<'a>(
-    report: &Report,
-    finding: &'a FindingReport,
-    section: &Section,
-    said: &mut HashSet<&'a str>,
-) -> String {
+fn of_finding<'a>(finding: &'a FindingReport, section: &Section, said: &mut HashSet<&'a str>) -> String {
     let mut text = format!("**{}** ({}): {}", finding.severity, code(finding.rule), escape(&finding.headline()));
-    if let Some(id) = &finding.caused_by {
-        text += &match section.findings.iter().find(|other| other.id == *id) {
-            Some(near) => format!(" It is caused by {}, above.", code(near.rule)),
-            None => report
-                .cause_of(finding)
-                .map(|far| format!(" Its cause: {}", escape(&far.headline())))
-                .unwrap_or_default(),
-        };
+    match section.cause_of(finding) {
+        Some(cause) if cause.is_in_same_section => {
+            text += &format!(" It is caused by {}, above.", code(cause.finding.rule))
+        }
+        Some(cause) => text += &format!(" Its cause: {}", escape(&cause.finding.headline())),
+        None => {}
     }
     text.extend(finding.duration().map(|since| format!(" Since {since}.")));
     text.extend(finding.details.iter().map(|detail| format!(" {}", escape(detail))));
-    let edits = section.release.map(|release| release.drift_of(finding)).unwrap_or_default();
-    let mut lines: Vec<_> = edits.into_iter().map(of_edit).collect();
+    let mut lines: Vec<_> = section.edits_of(finding).into_iter().map(of_edit).collect();
     for warning in finding.do_not.iter().filter(|warning| said.insert(warning)) {
         lines.push(format!("**Do not** {}", escape(warning.trim_start_matches("Do not "))));
     }
@@ -104,13 +96,11 @@ fn of_edit(entry: &DriftReport) -> String {
 
 fn of_steps(steps: &[&Step]) -> String {
     let remedies = || steps.iter().flat_map(|step| step.remedies());
-    let mut seen = HashSet::new();
-    let first = remedies().flat_map(|remedy| &remedy.beforehand).filter(|first| seen.insert(*first));
-    let mut text = bullets(first.map(|first| format!("**First:** {}", escape(first))));
+    let mut text = bullets(beforehand(remedies()).into_iter().map(|first| format!("**First:** {}", escape(first))));
     for step in steps {
         text += &format!("**Fix** {}\n\n", label(step.remedy));
         for (finding, remedy) in step.findings.iter().zip(step.remedies()) {
-            text += &commands(finding, remedy, remedy.is_one_line());
+            text += &commands(finding, remedy, remedy.is_fit_to_paste());
         }
         for finding in &step.findings {
             for other in finding.remedies.iter().skip(1) {

@@ -12,13 +12,12 @@ mod markdown;
 mod markup;
 
 mod ndjson;
+pub mod objects;
 pub mod page;
 mod past;
 mod phrases;
 pub mod prediction;
 mod preflight;
-
-pub use ndjson::Rows;
 pub mod reply;
 mod sections;
 mod text;
@@ -26,6 +25,7 @@ pub mod timeline;
 
 use std::collections::HashSet;
 
+pub use ndjson::Rows;
 use serde::Serialize;
 
 use crate::query::analysis::Readers;

@@ -4,12 +4,14 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
+use super::sections::Section;
 use super::{Context, Renderer, Report};
+use crate::query::analysis::Readers;
 use crate::query::model::{FindingReport, ReleaseReport};
 use crate::query::terms::text::visible;
-use crate::query::terms::{Severity, Shown, name_and_version};
+use crate::query::terms::{Severity, name_and_version};
 
-pub const ENTRY: Renderer = Renderer { name: "ndjson", readers: crate::query::analysis::Readers::Programs, write };
+pub const ENTRY: Renderer = Renderer { name: "ndjson", readers: Readers::Programs, write };
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Rows {
@@ -19,10 +21,9 @@ pub enum Rows {
 }
 
 fn write(report: &Report, context: &Context) -> String {
-    let severities = report.findings.iter().map(|finding| (&finding.id, finding.severity)).collect();
     let rows: Vec<_> = match context.rows {
         Rows::Findings => report.findings.iter().map(of_finding).collect(),
-        Rows::Releases => report.releases.iter().map(|release| of_release(release, report, &severities)).collect(),
+        Rows::Releases => of_releases(report),
     };
     let of_dump = json!({
         "schemaVersion": report.schema_version,
@@ -65,8 +66,21 @@ fn of_finding(finding: &FindingReport) -> Value {
     })
 }
 
+fn of_releases(report: &Report) -> Vec<Value> {
+    let mut ignored = HashMap::<_, usize>::new();
+    for release in report.ignored.iter().filter_map(|one| one.release.as_ref()) {
+        *ignored.entry((release.namespace.as_str(), release.name.as_str())).or_default() += 1;
+    }
+    let row = |section: &Section| {
+        let release = section.release?;
+        let ignored = ignored.get(&(release.namespace.as_str(), release.name.as_str()));
+        Some(of_release(release, &section.findings, ignored.copied().unwrap_or(0)))
+    };
+    report.sections().iter().filter_map(row).collect()
+}
+
 /// The chart is the newest revision's, as in `helm list`. After a failed upgrade, the last that worked may still run.
-fn of_release(release: &ReleaseReport, report: &Report, severities: &HashMap<&Shown, Severity>) -> Value {
+fn of_release(release: &ReleaseReport, findings: &[&FindingReport], ignored: usize) -> Value {
     let revisions = || release.revisions.iter().filter(|_| !release.rendered);
     let newest =
         revisions().rfind(|revision| revision.chart.is_empty() || release.chart.as_ref() == Some(&revision.chart));
@@ -75,8 +89,7 @@ fn of_release(release: &ReleaseReport, report: &Report, severities: &HashMap<&Sh
     let chart = release.chart.as_ref().or(labelled.and_then(|observed| observed.charts.first()));
     let (name, version) = chart.map(|chart| name_and_version(chart)).unzip();
     let app_version = newest.map(|revision| &revision.app_version).filter(|version| !version.is_empty());
-    let count = |wanted| release.findings.iter().filter(|id| severities.get(id) == Some(&wanted)).count();
-    let ignored = report.ignored.iter().filter_map(|one| one.release.as_ref());
+    let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     json!({
         "release": release.name,
         "namespace": release.namespace,
@@ -93,6 +106,6 @@ fn of_release(release: &ReleaseReport, report: &Report, severities: &HashMap<&Sh
         "drivenBy": release.driven_by,
         "errors": count(Severity::Error),
         "warnings": count(Severity::Warning),
-        "ignored": ignored.filter(|of| of.name == *release.name && of.namespace == *release.namespace).count(),
+        "ignored": ignored,
     })
 }

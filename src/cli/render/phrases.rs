@@ -1,25 +1,15 @@
 //! Wording that the renderers share.
 
-use super::Report;
 use crate::query::analysis::Verdict;
-use crate::query::model::{
-    DriftReport, DumpSummary, FindingReport, GapReport, ReleaseReport, RemedyReport, WorkloadReport,
-};
+use crate::query::model::{DumpSummary, FindingReport, GapReport, ReleaseReport, RemedyReport, WorkloadReport};
 use crate::query::terms::text::{count, listing};
-use crate::query::terms::{Cause, Format, GapCause, Place};
+use crate::query::terms::{Format, GapCause, Payload, Place};
 
 /// A sentence up to its colon, and the command that ends it.
 pub fn split_command(text: &str) -> Option<(&str, &str)> {
     let leads = [": kubectl ", ": helm ", ": helm-forensics ", ": HELM_DRIVER"];
     let at = leads.iter().filter_map(|lead| text.find(lead)).min()?;
     Some((&text[..=at], &text[at + 2..]))
-}
-
-impl Report {
-    pub fn cause_of(&self, finding: &FindingReport) -> Option<&FindingReport> {
-        let cause = finding.caused_by.as_ref()?;
-        self.findings.iter().find(|other| other.id == *cause)
-    }
 }
 
 impl DumpSummary {
@@ -102,27 +92,10 @@ impl ReleaseReport {
 
     /// Its recent history, who drives it, and which Helm the advice is for.
     pub fn context(&self) -> String {
-        let recent = &self.revisions[self.revisions.len().saturating_sub(5)..];
-        let revisions: Vec<_> = recent
-            .iter()
-            .map(|one| {
-                format!(
-                    "{} {}",
-                    one.revision,
-                    if one.payload == crate::query::terms::Payload::Damaged { "unreadable" } else { one.status.name() }
-                )
-            })
-            .collect();
-        let history = (!recent.is_empty()).then(|| {
-            format!(
-                "Revisions: {}{}. ",
-                if recent.len() < self.revisions.len() { "..., " } else { "" },
-                revisions.join(", ")
-            )
-        });
+        let history = self.recent_revisions();
         let driver = self.driven_by.as_ref().map(|driver| format!("Driven by {driver}. "));
         if self.rendered {
-            let stale = history.map(|history| format!("Helm's stale {}", history.replacen('R', "r", 1)));
+            let stale = history.map(|history| format!("Helm's stale revisions: {history}. "));
             let sync = self.syncs.last().map(|last| {
                 format!(
                     "Its last whole sync is {}{}. ",
@@ -132,28 +105,35 @@ impl ReleaseReport {
             });
             return [driver, sync, stale].into_iter().flatten().collect::<String>().trim_end().into();
         }
+        let history = history.map(|history| format!("Revisions: {history}. "));
         let hint = if self.helm.starts_with("a current") { " (see --helm-version)" } else { "" };
         format!("{}{}Advice is for {}{hint}.", history.unwrap_or_default(), driver.unwrap_or_default(), self.helm)
     }
 
-    /// The entries that belong under a finding, which are its object's edits.
-    pub fn drift_of(&self, finding: &FindingReport) -> Vec<&DriftReport> {
-        let belongs = |entry: &&DriftReport| {
-            entry.cause == Cause::Edit && !entry.ignored && finding.objects.first() == Some(&entry.object)
-        };
-        self.drift.iter().filter(|_| finding.rule == "drift").filter(belongs).collect()
+    fn recent_revisions(&self) -> Option<String> {
+        let (older, recent) = self.revisions.split_at(self.revisions.len().saturating_sub(5));
+        let mut parts = if older.is_empty() { Vec::new() } else { vec!["...".to_string()] };
+        for one in recent {
+            let state = if one.payload == Payload::Damaged { "unreadable" } else { one.status.name() };
+            parts.push(format!("{} {state}", one.revision));
+        }
+        (!parts.is_empty()).then(|| parts.join(", "))
     }
 }
 
 impl WorkloadReport {
     pub fn sentence(&self) -> String {
+        self.sentence_with("")
+    }
+
+    pub fn sentence_with(&self, before_images: &str) -> String {
         let readiness = match self.available.zip(self.wanted) {
             Some((available, wanted)) => format!("{available} of {wanted} pods available"),
             None => "its readiness is not shown".into(),
         };
         let restarts =
             self.restarts.filter(|restarts| *restarts > 0).map(|restarts| count(restarts as usize, "restart"));
-        let images = (!self.images.is_empty()).then(|| listing(&self.images));
+        let images = (!self.images.is_empty()).then(|| format!("{before_images}{}", listing(&self.images)));
         format!(
             "{}: {}.",
             self.object,

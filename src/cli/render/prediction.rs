@@ -82,14 +82,14 @@ impl BlockerReport {
         }
         let Some(remedy) = self.remedies.first() else { return };
         page.hang(GREEN.bold(), "  Fix      ", &remedy.label());
-        if verbose || remedy.commands.iter().all(|command| !command.contains('\n')) {
+        if verbose || remedy.is_fit_to_paste() {
             page.blank();
             for command in &remedy.commands {
                 page.line(PLAIN, command);
             }
             page.blank();
         } else {
-            page.line(DIM, "           It is a script, which -v prints.");
+            page.line(DIM, "           -v prints its commands.");
         }
         for next in &remedy.afterwards {
             page.hang(GREEN, "  Then     ", next);

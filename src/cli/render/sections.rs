@@ -3,14 +3,26 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Report;
-use crate::query::model::{FindingReport, ReleaseReport, RemedyReport};
-use crate::query::terms::{Place, RETRY, Risk, Severity, Shown, UNDONE_EDITS};
+use crate::query::model::{DriftReport, FindingReport, ReleaseReport, RemedyReport};
+use crate::query::terms::{Cause, ObjectId, Place, RETRY, Risk, Severity, Shown, UNDONE_EDITS};
 
 /// The findings of one release, or those outside any.
+#[derive(Default)]
 pub struct Section<'a> {
     pub release: Option<&'a ReleaseReport>,
     /// Each cause before its effects.
     pub findings: Vec<&'a FindingReport>,
+    /// The findings that caused these, by their own ids.
+    causes: HashMap<&'a Shown, CausedBy<'a>>,
+    /// The hand edits that the configuration does not accept.
+    edits: HashMap<&'a ObjectId, Vec<&'a DriftReport>>,
+}
+
+/// A finding's cause, and where the report tells of it.
+#[derive(Clone, Copy)]
+pub struct CausedBy<'a> {
+    pub finding: &'a FindingReport,
+    pub is_in_same_section: bool,
 }
 
 /// Findings whose best remedies read alike.
@@ -28,13 +40,16 @@ pub struct Places<'a> {
 impl Report {
     pub fn sections(&self) -> Vec<Section<'_>> {
         let by_id: HashMap<_, _> = self.findings.iter().map(|finding| (&finding.id, finding)).collect();
-        let of_release = |release| Section {
-            release: Some(release),
-            findings: release.findings.iter().filter_map(|id| by_id.get(id).copied()).collect(),
-        };
+        let mut sections = Vec::new();
+        for release in &self.releases {
+            let findings = release.findings.iter().filter_map(|id| by_id.get(id).copied());
+            sections.push(Section::new(Some(release), findings.collect(), &by_id));
+        }
         let outside: Vec<_> = self.findings.iter().filter(|finding| finding.release.is_none()).collect();
-        let outside = (!outside.is_empty()).then_some(Section { release: None, findings: outside });
-        self.releases.iter().map(of_release).chain(outside).collect()
+        if !outside.is_empty() {
+            sections.push(Section::new(None, outside, &by_id));
+        }
+        sections
     }
 
     /// The risk of a plan for all errors. None if no error has a remedy.
@@ -64,6 +79,34 @@ impl Places<'_> {
 }
 
 impl<'a> Section<'a> {
+    fn new(
+        release: Option<&'a ReleaseReport>,
+        findings: Vec<&'a FindingReport>,
+        by_id: &HashMap<&Shown, &'a FindingReport>,
+    ) -> Self {
+        let own: HashSet<_> = findings.iter().map(|finding| &finding.id).collect();
+        let mut causes = HashMap::new();
+        for &finding in findings.iter().filter_map(|effect| by_id.get(effect.caused_by.as_ref()?)) {
+            causes.insert(&finding.id, CausedBy { finding, is_in_same_section: own.contains(&finding.id) });
+        }
+        let mut edits = HashMap::<_, Vec<_>>::new();
+        for entry in release.iter().flat_map(|release| &release.drift) {
+            if entry.cause == Cause::Edit && !entry.ignored {
+                edits.entry(&entry.object).or_default().push(entry);
+            }
+        }
+        Self { release, findings, causes, edits }
+    }
+
+    pub fn cause_of(&self, finding: &FindingReport) -> Option<CausedBy<'a>> {
+        self.causes.get(finding.caused_by.as_ref()?).copied()
+    }
+
+    /// The edits that a drift finding is about.
+    pub fn edits_of(&self, finding: &FindingReport) -> Vec<&'a DriftReport> {
+        let object = finding.objects.first().filter(|_| finding.rule == "drift");
+        object.and_then(|id| self.edits.get(id)).cloned().unwrap_or_default()
+    }
     pub fn title(&self) -> String {
         self.release.map_or("Outside any release".into(), ReleaseReport::title)
     }
@@ -98,6 +141,12 @@ impl<'a> Step<'a> {
     }
 }
 
+/// What must come before some remedies, each thing once.
+pub fn beforehand<'a>(remedies: impl Iterator<Item = &'a RemedyReport>) -> Vec<&'a Shown> {
+    let mut seen = HashSet::new();
+    remedies.flat_map(|remedy| &remedy.beforehand).filter(|first| seen.insert(*first)).collect()
+}
+
 /// What follows some remedies, each thing once. The upgrade waits for all of them.
 pub fn afterwards<'a>(remedies: impl Iterator<Item = &'a RemedyReport>) -> Vec<&'a Shown> {
     let mut seen = HashSet::new();
@@ -111,5 +160,10 @@ pub fn afterwards<'a>(remedies: impl Iterator<Item = &'a RemedyReport>) -> Vec<&
 impl RemedyReport {
     pub fn is_one_line(&self) -> bool {
         self.commands.iter().all(|command| !command.contains('\n'))
+    }
+
+    /// Pasted in haste, a command that is shown unasked must lose no data.
+    pub fn is_fit_to_paste(&self) -> bool {
+        self.is_one_line() && self.risk < Risk::Destructive
     }
 }

@@ -93,7 +93,7 @@ foreach ($wanted in $namespaces | Where-Object { $failing }) {
 "withheld: [$($withheld -join ', ')]"
 if ($discovery -ne 'complete') { Write-Failure 'the cluster did not name all of its resources, so whole kinds may be missing.' }
 if ($status -ne 0) {
-  Write-Note 'The dump is incomplete, and says so. Mend the errors above and run this again, or send it with them.'
+  Write-Note 'The dump is incomplete, and says so. Fix the errors above and run this again, or send it with them.'
 } elseif ($withheld.Count) {
   Write-Note 'Done. Some lists were refused; the dump says which, and is still of use.'
 } else {

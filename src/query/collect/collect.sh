@@ -86,7 +86,7 @@ printf '\n---\napiVersion: helm-forensics/v1\nkind: Collection\ncapturedAt: "%s"
   fail 'the dump could not be written.'
 [ "$discovery" = complete ] || fail 'the cluster did not name all of its resources, so whole kinds may be missing.'
 if [ "$result" != 0 ]; then
-  echo 'The dump is incomplete, and says so. Mend the errors above and run this again, or send it with them.' >&2
+  echo 'The dump is incomplete, and says so. Fix the errors above and run this again, or send it with them.' >&2
 elif [ -n "$withheld" ]; then
   echo 'Done. Some lists were refused; the dump says which, and is still of use.' >&2
 else

@@ -1,6 +1,6 @@
 //! Findings, matched by their ids.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -50,15 +50,16 @@ impl Findings {
             summary: masker.show(&finding.summary),
             lacks,
         };
+        let mut ignored = HashMap::<_, Vec<&Finding>>::new();
+        for one in after.ignored() {
+            ignored.entry(one.finding.id()).or_default().push(&one.finding);
+        }
         let mut findings = Self::default();
         for linked in before.findings.iter().filter(|linked| !new.contains(&linked.id)) {
             // It is still there, and only an ignore of the later dump covers it.
-            let is_it = |later: &Finding| {
-                let paths = &linked.finding.paths;
-                later.id() == linked.finding.id()
-                    && (paths.is_empty() || paths.iter().any(|path| later.paths.contains(path)))
-            };
-            if after.ignored().any(|one| is_it(&one.finding)) {
+            let paths = &linked.finding.paths;
+            let is_it = |later: &&Finding| paths.is_empty() || paths.iter().any(|path| later.paths.contains(path));
+            if ignored.get(&linked.finding.id()).is_some_and(|namesakes| namesakes.iter().any(is_it)) {
                 continue;
             }
             match resolution(&linked.finding, before, after, pairs) {

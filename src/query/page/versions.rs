@@ -1,6 +1,8 @@
 //! Each object, hook and set of values through a release's revisions, so that any two of them can be compared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+
+use sha2::{Digest as _, Sha256};
 
 use crate::kube::ObjectId;
 use crate::mask::{Masker, Root, Shown};
@@ -56,11 +58,19 @@ struct Stated<'a> {
     has_all_hooks: bool,
 }
 
+/// The versions of one subject so far.
 #[derive(Default)]
 struct Seen {
-    bodies: Vec<Value>,
-    substances: Vec<Value>,
+    /// Places in `versions`, by a digest of the unmasked body: two that are masked alike may differ.
+    places: HashMap<Digest, usize>,
+    substances: HashMap<Digest, usize>,
     versions: Vec<Version>,
+}
+
+type Digest = [u8; 32];
+
+fn digest(value: &Value) -> Digest {
+    Sha256::digest(value.to_json()).into()
 }
 
 impl Versions {
@@ -80,10 +90,13 @@ impl Versions {
             }
             let mut place_of = |key: &Key, body: &Value| {
                 let own = seen.entry(key.clone()).or_default();
-                own.bodies.iter().position(|known| known == body).unwrap_or_else(|| {
-                    bytes += own.add(body, revision, masker.tree(body, key.root()).yaml());
-                    own.bodies.len() - 1
-                })
+                let identity = digest(body);
+                if let Some(place) = own.places.get(&identity) {
+                    return *place;
+                }
+                let text = masker.tree(body, key.root()).yaml();
+                bytes += text.len();
+                own.add(identity, body, revision, text)
             };
             all.extend(Stated::read(view, revision, &mut place_of));
         }
@@ -132,19 +145,17 @@ impl<'a> Stated<'a> {
 }
 
 impl Seen {
-    /// Gives the length of the text.
-    fn add(&mut self, body: &Value, revision: &Revision, text: Shown) -> usize {
-        let mut substance = body.clone();
-        drop_version_marks(&mut substance, revision);
-        let known = self.substances.iter().position(|known| *known == substance);
-        let at = known.unwrap_or_else(|| {
-            self.substances.push(substance);
-            self.substances.len() - 1
-        });
-        let length = text.len();
-        self.bodies.push(body.clone());
-        self.versions.push(Version { text, substance: at + 1 });
-        length
+    /// Gives its place among the versions.
+    fn add(&mut self, identity: Digest, body: &Value, revision: &Revision, text: Shown) -> usize {
+        let mut unmarked = body.clone();
+        drop_version_marks(&mut unmarked, revision);
+        // 0 is that of the empty version.
+        let next = self.substances.len() + 1;
+        let substance = *self.substances.entry(digest(&unmarked)).or_insert(next);
+        let place = self.versions.len();
+        self.places.insert(identity, place);
+        self.versions.push(Version { text, substance });
+        place
     }
 }
 

@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use super::comparison::Comparison;
 use super::edit::Edit;
 use super::timeline::Timeline;
+use crate::cli::render::sections::Section;
 use crate::cli::render::{Context, Report};
 use crate::query::analysis::Verdict;
-use crate::query::model::{FindingReport, ReleaseReport, RemedyReport, RevisionReport};
+use crate::query::model::{FindingReport, RemedyReport, RevisionReport};
 use crate::query::page::{Background, ReleaseBackground, Repair, StepInWords, Versions};
 use crate::query::terms::{Payload, Risk, Severity, Shown, Status};
 use crate::query::timeline::Topic;
@@ -21,8 +22,7 @@ const MOST_UNFOLDED: usize = 3;
 #[derive(Default)]
 pub struct Card<'a> {
     pub id: String,
-    /// None for what lies outside any release.
-    pub release: Option<&'a ReleaseReport>,
+    pub section: Section<'a>,
     pub is_open: bool,
     /// The errors, with their causes and effects. They are told together: reasons, then warnings, then repairs.
     pub urgent: Vec<&'a FindingReport>,
@@ -56,30 +56,33 @@ pub fn all<'a>(report: &'a Report, context: &'a Context) -> Vec<Card<'a>> {
     let mut sections = report.sections();
     let outside = sections.pop_if(|section| section.release.is_none());
     let troubled = report.releases.iter().filter(|release| release.verdict <= Verdict::AtRisk).count();
-    let of_release = |(at, (release, background)): (usize, (&'a ReleaseReport, &'a ReleaseBackground))| Card {
-        release: Some(release),
-        is_open: report.releases.len() == 1
-            || (release.verdict <= Verdict::AtRisk && (at == 0 || troubled <= MOST_UNFOLDED)),
-        timeline: Timeline::new(&background.entries, &release.revisions, background.is_in_full, context.verbose),
-        versions: background.versions.as_ref(),
-        between_revisions: background.versions.as_ref().map(Comparison::by_default),
-        against_live: Comparison::against_live(release, &background.against_live),
-        is_brief: !background.is_in_full,
-        ..Card::of(&sections[at].findings)
+    let of_release = |(at, (section, background)): (usize, (Section<'a>, &'a ReleaseBackground))| {
+        let release = &report.releases[at];
+        Card {
+            is_open: report.releases.len() == 1
+                || (release.verdict <= Verdict::AtRisk && (at == 0 || troubled <= MOST_UNFOLDED)),
+            timeline: Timeline::new(&background.entries, &release.revisions, background.is_in_full, context.verbose),
+            versions: background.versions.as_ref(),
+            between_revisions: background.versions.as_ref().map(Comparison::by_default),
+            against_live: Comparison::against_live(release, &background.against_live),
+            is_brief: !background.is_in_full,
+            ..Card::of(section)
+        }
     };
     let mut cards: Vec<_> =
-        report.releases.par_iter().zip(&context.background.releases).enumerate().map(of_release).collect();
+        sections.into_par_iter().zip(&context.background.releases).enumerate().map(of_release).collect();
     name_all(&mut cards);
 
-    let findings = outside.map(|section| section.findings).unwrap_or_default();
+    let section = outside.unwrap_or_default();
+    let findings = &section.findings;
     let outside = Card {
         id: "outside".into(),
         is_open: (1..=MOST_UNFOLDED).contains(&findings.len())
             || (troubled == 0 && findings.iter().any(|finding| finding.severity == Severity::Error)),
         timeline: Timeline::new(&context.background.surroundings, &[], true, context.verbose),
-        ..Card::of(&findings)
+        ..Card::of(section)
     };
-    if !findings.is_empty() {
+    if !outside.section.findings.is_empty() {
         cards.insert(report.releases.partition_point(|release| release.verdict < Verdict::Healthy), outside);
     } else if outside.timeline.rows.iter().any(|row| row.entry.topic != Topic::Gap) {
         cards.push(outside);
@@ -100,7 +103,8 @@ fn name_all(cards: &mut [Card]) {
 
 impl<'a> Card<'a> {
     /// Each cause comes before its effects, and the chains that hold an error come first.
-    fn of(findings: &[&'a FindingReport]) -> Self {
+    fn of(section: Section<'a>) -> Self {
+        let findings = &section.findings;
         let last_error = findings.iter().rposition(|finding| finding.severity == Severity::Error);
         let (mut card, mut urgent_ids) = (Self::default(), HashSet::new());
         for (at, finding) in findings.iter().copied().enumerate() {
@@ -111,11 +115,11 @@ impl<'a> Card<'a> {
                 card.others.push(finding);
             }
         }
-        card
+        Self { section, ..card }
     }
 
     pub fn title(&self) -> String {
-        self.release.map_or("Outside any release".into(), ReleaseReport::title)
+        self.section.title()
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &'a FindingReport> {
@@ -127,25 +131,33 @@ impl<'a> Card<'a> {
     }
 
     pub fn tone(&self) -> String {
-        self.release.map_or_else(|| self.severity(), |release| release.verdict.to_string())
+        self.section.release.map_or_else(|| self.severity(), |release| release.verdict.to_string())
     }
 
     /// The newest revisions, and how many came before them.
     pub fn strip(&self) -> (usize, &[RevisionReport]) {
-        let all = self.release.map_or(&[][..], |release| &release.revisions);
+        let all = self.section.release.map_or(&[][..], |release| &release.revisions);
         let earlier = all.len().saturating_sub(MOST_IN_STRIP);
         (earlier, &all[earlier..])
     }
 
     /// How a revision is named in the list to choose from.
     pub fn choice(&self, number: &u32) -> String {
-        let revision = self.release.and_then(|release| release.revisions.iter().find(|one| one.revision == *number));
-        revision.map_or(number.to_string(), |revision| format!("{number}: {}, {}", revision.state(), revision.chart))
+        let all = self.section.release.map_or(&[][..], |release| &release.revisions);
+        match all.binary_search_by_key(number, |revision| revision.revision) {
+            Ok(at) => format!("{number}: {}, {}", all[at].state(), all[at].chart),
+            Err(_) => number.to_string(),
+        }
     }
 
     /// Whether the urgent finding at this place follows from the one above it.
     pub fn follows(&self, at: &usize) -> bool {
         at.checked_sub(1).is_some_and(|before| self.urgent[*at].caused_by.as_ref() == Some(&self.urgent[before].id))
+    }
+
+    /// These come after the repair, whose last step may be an upgrade that they bear on.
+    pub fn first_lesser_warning(&self) -> Option<&'a FindingReport> {
+        self.others.iter().copied().find(|finding| finding.severity == Severity::Warning)
     }
 
     pub fn warnings(&self) -> Vec<Sayings<'a>> {
@@ -194,12 +206,12 @@ impl<'a> Card<'a> {
     }
 
     pub fn edits(&self, finding: &FindingReport) -> Vec<Edit<'a>> {
-        self.release.iter().flat_map(|release| release.drift_of(finding)).map(Edit::new).collect()
+        self.section.edits_of(finding).into_iter().map(Edit::new).collect()
     }
 
     /// What it says while it is closed. A healthy release's summary only repeats the line above.
     pub fn headline(&self) -> Option<&Shown> {
-        let troubled = self.release.filter(|release| release.verdict != Verdict::Healthy);
+        let troubled = self.section.release.filter(|release| release.verdict != Verdict::Healthy);
         troubled.map(|release| &release.summary).or(self.findings().next().map(|first| &first.summary))
     }
 }

@@ -8,8 +8,6 @@ mod edit;
 mod sides;
 mod timeline;
 
-use std::collections::HashMap;
-
 use askama::Template;
 use card::Card;
 use sha2::{Digest, Sha256};
@@ -18,7 +16,7 @@ use super::phrases::split_command;
 use super::sections::Places;
 use super::{Context, Renderer, Report};
 use crate::query::analysis::{Readers, Verdict};
-use crate::query::model::{FindingReport, ReleaseReport};
+use crate::query::model::ReleaseReport;
 use crate::query::terms::encoding::to_base64;
 use crate::query::terms::text::{count, listing, shorten, visible};
 use crate::query::terms::{Risk, Severity};
@@ -34,7 +32,7 @@ struct Page<'a> {
     report: &'a Report,
     context: &'a Context<'a>,
     places: Places<'a>,
-    findings: HashMap<&'a str, &'a FindingReport>,
+
     tally: Vec<(Verdict, usize)>,
     cards: Vec<Card<'a>>,
     style: String,
@@ -51,7 +49,7 @@ fn write(report: &Report, context: &Context) -> String {
         report,
         context,
         places: report.places(),
-        findings: report.findings.iter().map(|finding| (finding.id.as_str(), finding)).collect(),
+
         tally: verdicts.map(|alike| (alike[0].verdict, alike.len())).collect(),
         data: data::json(&cards, &context.background),
         cards,
@@ -79,7 +77,7 @@ impl Page<'_> {
 
     /// The release to read first, and its card's id.
     fn worst(&self) -> Option<(&ReleaseReport, &str)> {
-        let first = self.cards.iter().find_map(|card| Some((card.release?, card.id.as_str())));
+        let first = self.cards.iter().find_map(|card| Some((card.section.release?, card.id.as_str())));
         first.filter(|(release, _)| release.verdict < Verdict::Healthy)
     }
 
@@ -110,10 +108,6 @@ impl Page<'_> {
                 .then(|| format!("It shows only a part of {}.", count(partly_seen, "release"))),
         ];
         Some(Vec::from_iter(sentences.into_iter().flatten()).join(" ")).filter(|text| !text.is_empty())
-    }
-
-    fn cause_of(&self, finding: &FindingReport) -> Option<&FindingReport> {
-        self.findings.get(finding.caused_by.as_deref()?).copied()
     }
 
     fn unseen(&self, release: &ReleaseReport) -> Option<String> {

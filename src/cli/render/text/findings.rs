@@ -46,17 +46,17 @@ impl<'a> Writer<'a> {
         if verbose {
             self.page.blank();
         }
-        let cause = finding.caused_by.as_ref().map(|id| (id, section.findings.iter().find(|other| other.id == *id)));
+        let cause = section.cause_of(finding);
         let tags = [
             Some(finding.rule.to_string()),
-            cause.and_then(|(_, near)| Some(format!("caused by {}", near?.rule))),
+            cause.filter(|cause| cause.is_in_same_section).map(|cause| format!("caused by {}", cause.finding.rule)),
             finding.age.as_ref().filter(|_| cause.is_none() && !verbose).map(|age| format!("{age} before the dump")),
             finding.evidence.first().filter(|_| !verbose).map(|first| self.places.cite(&first.place)),
         ];
         let tags: Vec<_> = tags.into_iter().flatten().collect();
         self.field(style, &finding.severity.to_string(), &format!("{} [{}]", finding.headline(), tags.join(", ")));
-        if let Some(far) = cause.filter(|(_, near)| near.is_none()).and_then(|_| self.report.cause_of(finding)) {
-            self.field(DIM, " Cause", &far.summary);
+        if let Some(cause) = cause.filter(|cause| !cause.is_in_same_section) {
+            self.field(DIM, " Cause", &cause.finding.summary);
         }
         let is_broken = section.release.is_some_and(|release| release.verdict == Verdict::Broken);
         let is_aside = finding.severity == Severity::Info && is_broken && !verbose;
@@ -83,7 +83,7 @@ impl<'a> Writer<'a> {
         if !details.is_empty() {
             self.field(DIM, "", &details);
         }
-        let entries = section.release.map(|release| release.drift_of(finding)).unwrap_or_default();
+        let entries = section.edits_of(finding);
         let has_one_author = entries.windows(2).all(|pair| pair[0].author() == pair[1].author());
         for entry in entries.iter().take(self.most) {
             let is_named = has_one_author && finding.summary.ends_with(&entry.author());
@@ -93,7 +93,9 @@ impl<'a> Writer<'a> {
             self.field(DIM, "", &format!("and {} more; -v lists them", entries.len() - self.most));
         }
         if self.context.verbose {
-            finding.duration().iter().for_each(|since| self.field(DIM, " Since", since));
+            if let Some(since) = finding.duration() {
+                self.field(DIM, " Since", &since);
+            }
             for (at, evidence) in finding.evidence.iter().enumerate() {
                 self.field(
                     DIM,

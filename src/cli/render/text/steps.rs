@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::cli::render::page::{BOLD, DIM, GREEN, PLAIN};
-use crate::cli::render::sections::{Section, Step, afterwards};
+use crate::cli::render::sections::{Section, Step, afterwards, beforehand};
 use crate::query::model::RemedyReport;
 use crate::query::terms::text::listing;
 use crate::query::terms::{Risk, Severity};
@@ -31,8 +31,7 @@ impl<'a> Writer<'a> {
     /// Steps that are made together, between what comes before and after them all.
     fn group(&mut self, steps: &[Step<'a>]) {
         let remedies = || steps.iter().flat_map(Step::remedies);
-        let mut seen = std::collections::HashSet::new();
-        for first in remedies().flat_map(|remedy| &remedy.beforehand).filter(|first| seen.insert(*first)) {
+        for first in beforehand(remedies()) {
             self.field(GREEN, " First", first);
         }
         for step in steps {
@@ -50,12 +49,8 @@ impl<'a> Writer<'a> {
         let subject =
             if is_of_objects && !unnamed.is_empty() { format!(" For {}.", listing(unnamed)) } else { String::new() };
         self.field(GREEN.bold(), " Fix", &format!("{}{subject}", step.remedy.label()));
-        // Pasted in haste, a printed command must lose no data, and must be worth running.
-        let is_fit_to_paste = step.remedy.is_one_line()
-            && step.remedy.risk < Risk::Destructive
-            && step.findings[0].severity > Severity::Info
-            && step.findings.len() <= self.most;
-        if is_fit_to_paste || self.context.verbose {
+        let is_worth_printing = step.findings[0].severity > Severity::Info && step.findings.len() <= self.most;
+        if (step.remedy.is_fit_to_paste() && is_worth_printing) || self.context.verbose {
             step.remedies().for_each(|remedy| self.commands(remedy));
         } else {
             self.page.line(PLAIN, &format!("{:9}{}", "", self.plan_command(step, step.remedy, "")));
