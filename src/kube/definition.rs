@@ -1,5 +1,6 @@
 //! What a CustomResourceDefinition freezes, and what one lacks that another has.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -13,6 +14,13 @@ static UNCHANGED: LazyLock<Option<Regex>> =
 /// The entry of `spec.versions` with this name, and its position.
 pub fn version<'a>(definition: &'a Value, name: &str) -> Option<(usize, &'a Value)> {
     definition.dig("spec.versions").items().iter().enumerate().find(|(_, entry)| entry["name"].str() == name)
+}
+
+/// The API version to use for the kind that a definition serves: the one that it stores, if it serves that.
+pub fn served_api(definition: &Value) -> Option<String> {
+    let served = definition.dig("spec.versions").items().iter().filter(|entry| entry["served"].is_true());
+    let best = served.min_by_key(|entry| !entry["storage"].is_true())?;
+    Some(format!("{}/{}", definition.dig("spec.group").filled()?, best["name"].filled()?))
 }
 
 /// The fields whose change the definition's rules refuse.
@@ -42,8 +50,13 @@ fn find_frozen(schema: &Value, path: &Path, before: &Value, after: &Value, found
         find_frozen(inner, &path.field(name), old, &after[name], found);
     }
     let keys = schema["x-kubernetes-list-map-keys"].items();
-    for (at, old) in before.items().iter().enumerate().filter(|_| !keys.is_empty()) {
-        if let Some(new) = after.items().iter().find(|new| keys.iter().all(|key| new[key.str()] == old[key.str()])) {
+    if keys.is_empty() {
+        return;
+    }
+    let key_of = |item: &Value| keys.iter().map(|key| item[key.str()].to_json()).collect::<Vec<_>>();
+    let new_items: HashMap<_, _> = after.items().iter().rev().map(|item| (key_of(item), item)).collect();
+    for (at, old) in before.items().iter().enumerate() {
+        if let Some(new) = new_items.get(&key_of(old)) {
             find_frozen(&schema["items"], &path.join(Step::Index(at)), old, new, found);
         }
     }

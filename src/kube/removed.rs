@@ -8,7 +8,7 @@ pub struct Removal {
     kinds: &'static [&'static str],
     /// The minor version of Kubernetes 1 that dropped it.
     minor: u32,
-    pub replacement: Option<&'static str>,
+    replacement: Option<&'static str>,
 }
 
 const fn gone(minor: u32, api_version: &'static str, kinds: &'static [&'static str], to: &'static str) -> Removal {
@@ -54,7 +54,8 @@ const REMOVALS: &[Removal] = &[
     gone(25, "node.k8s.io/v1beta1", &[], "node.k8s.io/v1"),
     gone(25, "autoscaling/v2beta1", &[], "autoscaling/v2"),
     gone(26, "autoscaling/v2beta2", &[], "autoscaling/v2"),
-    gone(26, "flowcontrol.apiserver.k8s.io/v1beta1", &[], FLOW_CONTROL),
+    // Its v1 came only with 1.29.
+    gone(26, "flowcontrol.apiserver.k8s.io/v1beta1", &[], "flowcontrol.apiserver.k8s.io/v1beta2"),
     gone(27, "storage.k8s.io/v1beta1", &["CSIStorageCapacity"], "storage.k8s.io/v1"),
     gone(29, "flowcontrol.apiserver.k8s.io/v1beta2", &[], FLOW_CONTROL),
     gone(32, "flowcontrol.apiserver.k8s.io/v1beta3", &[], FLOW_CONTROL),

@@ -1,7 +1,7 @@
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::{Gap, Scope};
-use crate::kube::Version;
 use crate::kube::removed::removal;
+use crate::kube::{Version, definition};
 use crate::release::failure::Cause;
 use crate::release::{Document, Format, Manifest, Payload, Revision};
 use crate::repair::records::LineEdit;
@@ -101,6 +101,17 @@ fn from_error(case: &Case) -> Vec<Finding> {
     found.into_iter().collect()
 }
 
+/// The API version under which `server` has the document's kind. None if it has the kind no longer.
+fn successor(case: &Case, document: &Document, server: Option<Version>) -> Option<String> {
+    let (old, kind) = (document.api_version(), &document.id.kind);
+    if let Some(removal) = removal(old, &kind.name) {
+        return removal.successor(&kind.name, server).map(String::from);
+    }
+    let live = case.dump.get(&document.id).map(|object| object.api_version.to_string());
+    let defined = || definition::served_api(&*case.view.definition(kind)?);
+    live.filter(|live| live != old && !live.is_empty()).or_else(defined)
+}
+
 /// To the APIs that `server` has.
 pub(super) fn rewrite(
     case: &Case,
@@ -112,23 +123,18 @@ pub(super) fn rewrite(
     if base.payload != Payload::Intact || case.release.storage.format != Format::Helm3 {
         return None;
     }
+    let lines: Vec<_> = manifest.text.lines().collect();
     let edit = |document: &&Document| {
-        let (old, kind) = (document.api_version(), &document.id.kind.name);
-        let live_version = case
-            .dump
-            .get(&document.id)
-            .map(|object| object.api_version.as_str())
-            .filter(|live| *live != old && !live.is_empty());
-        let new = removal(old, kind).map_or(live_version, |removal| removal.successor(kind, server));
+        let (old, new) = (document.api_version(), successor(case, document, server));
         // The value may stand on the line after its key.
         let key_line = manifest.line_of(document, "apiVersion");
-        let line = key_line + manifest.text.lines().skip(key_line - 1).take(2).position(|line| line.contains(old))?;
+        let line = key_line + lines.iter().skip(key_line - 1).take(2).position(|line| line.contains(old))?;
         let is_plain = |version: &str| version.chars().all(|c| c.is_ascii_alphanumeric() || "./-".contains(c));
-        if !is_plain(old) || !new.is_none_or(is_plain) {
+        if !is_plain(old) || !new.as_deref().is_none_or(is_plain) {
             return None;
         }
         match new {
-            Some(new) => Some(LineEdit::Replace { line, old: old.into(), new: new.into() }),
+            Some(new) => Some(LineEdit::Replace { line, old: old.into(), new }),
             // The manifest's last line also holds the rest of the payload.
             None => (document.within.is_root() && manifest.text.ends_with('\n')).then(|| LineEdit::Blank {
                 first: *document.lines.start(),
@@ -171,6 +177,25 @@ mod tests {
     fn the_api_is_rewritten_whatever_its_place_or_quoting() {
         let finding = scene().kubernetes("1.25").the_finding(&ENTRY);
         assert!(finding.best_commands().contains(r#"swap(4, "policy/v1beta1", "policy/v1")"#));
+    }
+
+    #[test]
+    fn the_new_api_is_one_that_this_server_has() {
+        let schema = "{apiVersion: flowcontrol.apiserver.k8s.io/v1beta1, kind: FlowSchema, metadata: {name: a}}\n";
+        for (server, version) in [("1.27", "v1beta2"), ("1.29", "v1")] {
+            let finding = Scene::default().revision("deployed", schema).kubernetes(server).the_finding(&ENTRY);
+            assert!(finding.best_commands().contains(&format!(r#", "flowcontrol.apiserver.k8s.io/{version}")"#)));
+        }
+    }
+
+    #[test]
+    fn a_kind_that_has_another_version_is_kept_although_its_objects_were_not_collected() {
+        let definition = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com, namespace: ''}, \
+            spec: {group: example.com, names: {kind: Widget, plural: widgets}, versions: [{name: v2, served: true, storage: true}]}}";
+        let scene = Scene::default()
+            .revision("deployed", "{apiVersion: example.com/v1, kind: Widget, metadata: {name: gear}}\n");
+        let finding = scene.object(definition).the_finding(&ENTRY);
+        assert!(finding.best_commands().contains(r#"swap(1, "example.com/v1", "example.com/v2")"#));
     }
 
     #[test]
