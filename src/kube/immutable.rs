@@ -36,8 +36,14 @@ const FIXED: &[(&str, &[&str])] = &[
 ];
 
 /// These may be set once, or come and go with the Service's type.
-const SETTABLE: &[&str] =
-    &["spec.volumeName", "spec.storageClassName", "spec.nodeAffinity", "spec.clusterIP", "spec.loadBalancerClass"];
+const SETTABLE: &[&str] = &[
+    "spec.volumeName",
+    "spec.storageClassName",
+    "spec.nodeAffinity",
+    "spec.clusterIP",
+    "spec.loadBalancerClass",
+    "spec.healthCheckNodePort",
+];
 
 pub const CLAIM_SIZE: &str = "spec.resources.requests.storage";
 
@@ -68,4 +74,18 @@ fn without_images(containers: &Value) -> Value {
     let mut copy = containers.clone();
     copy.children_mut().into_iter().for_each(|(_, container)| drop(container.remove("image")));
     copy
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::doc;
+
+    #[test]
+    fn a_service_may_gain_a_health_check_port_but_not_change_it() {
+        let service = Kind::new("", "Service");
+        let with_port = |port: u16| doc(&format!("{{spec: {{type: LoadBalancer, healthCheckNodePort: {port}}}}}"));
+        assert_eq!(refused(&service, &doc("{spec: {type: ClusterIP}}"), &with_port(30100)), []);
+        assert_eq!(refused(&service, &with_port(30200), &with_port(30100)), [Path::dotted("spec.healthCheckNodePort")]);
+    }
 }
