@@ -40,19 +40,20 @@ fn of_release(case: &Case) -> Option<Finding> {
         stated.len(),
         previous.number
     );
-    let get = helm::get_values(case.view, previous.number).unwrap_or_default();
-    let finding = Finding::new(Severity::Warning, summary)
+    // Pasted in a chart's folder, a plain values.yaml would overwrite the chart's own.
+    let keep_both = helm::get_values(case.view, previous.number).map(|get| {
+        let command = prose!("{} > values-of-revision-{}.yaml", called(get), previous.number);
+        prose!("To keep both, save the earlier values and upgrade with them and the new ones: {}", command)
+    });
+    let mut finding = Finding::new(Severity::Warning, summary)
         .since(last.updated)
         .detail(prose!(
             "Now at the chart's defaults: {}. The usual cause is a --set without --reuse-values.",
             listing(lost)
         ))
         .cite(previous.place.clone(), prose!("the values of revision {}", previous.number))
-        .cite(last.place.clone(), prose!("the values of revision {}", last.number))
-        .advise(prose!(
-            "To keep both, save the earlier values and upgrade with them and the new ones: {} > values.yaml",
-            called(get)
-        ));
+        .cite(last.place.clone(), prose!("the values of revision {}", last.number));
+    finding.advice.extend(keep_both);
     Some(with_rollback(case.view, finding, previous.number))
 }
 
@@ -79,6 +80,11 @@ mod tests {
     #[test]
     fn the_lost_values_are_named() {
         assert!(scene("{debug: true}").the_finding(&ENTRY).details[0].contains("region, size and tls"));
+    }
+
+    #[test]
+    fn the_earlier_values_are_not_saved_over_a_charts_own() {
+        assert!(scene("{}").the_finding(&ENTRY).advice[0].unmasked().ends_with("> values-of-revision-1.yaml"));
     }
 
     #[test]
