@@ -181,8 +181,8 @@ pub fn set_labels(view: &View, record: &Record, labels: &[(&str, &str)]) -> Acti
         draft = draft.set(&Path::dotted("metadata.labels").field(key), (*value).into());
     }
     let is_its = |revision: &&Revision| revision.record.as_ref().is_some_and(|own| own.object.id == record.object.id);
-    let revision = view.release.revisions.iter().find(is_its);
-    let unlocks = revision.is_some_and(|revision| may_be_running(revision.status))
+    let revision = view.release.revisions.iter().filter(|revision| may_be_running(revision.status)).find(is_its);
+    let unlocks = revision.is_some()
         && labels.iter().any(|(key, value)| *key == record.format.labels()[3] && !may_be_running(Status::parse(value)));
     Action::Relabel(draft.finish(), unlocks.then(|| Idle::of(view, revision)))
 }

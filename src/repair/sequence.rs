@@ -1,8 +1,9 @@
 //! Joins the actions of several remedies into numbered steps. Equal actions merge; contradictory ones are refused.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::action::Phase;
+use super::patch::{Patch, at_stake};
 use super::records::History;
 use super::{Action, Remedy};
 use crate::kube::ObjectId;
@@ -15,13 +16,37 @@ pub(super) struct Step<'a> {
     pub history: Option<&'a History>,
 }
 
+/// The actions of a script on each object, with their steps' numbers, by which one step refers to another.
+pub(super) struct Numbers<'s>(HashMap<&'s ObjectId, Vec<(usize, &'s Action)>>);
+
+impl<'s> Numbers<'s> {
+    pub fn of(steps: &'s [Step]) -> Self {
+        let mut by_object = HashMap::<_, Vec<_>>::new();
+        for (step, number) in steps.iter().zip(1..) {
+            by_object.entry(step.action.object()).or_default().push((number, &step.action));
+        }
+        Self(by_object)
+    }
+
+    /// The first action on an object that passes the test.
+    pub fn find(&self, id: &ObjectId, test: impl Fn(&Action) -> bool) -> Option<(usize, &'s Action)> {
+        self.0.get(id)?.iter().copied().find(|(_, action)| test(action))
+    }
+
+    /// The step that pauses an object, and its patch.
+    pub fn pause_of(&self, id: &ObjectId) -> Option<(usize, &'s Patch)> {
+        let (number, pause) = self.find(id, |action| action.phase() == Phase::Pause)?;
+        Some((number, pause.patch()?))
+    }
+}
+
 /// The steps of the remedies that were added so far.
 #[derive(Default)]
 pub(super) struct Sequence<'a> {
     steps: Vec<Step<'a>>,
     by_object: BTreeMap<Subject<'a>, Vec<usize>>,
     /// What some remedy wants left paused, which no other may then resume.
-    held: Vec<ObjectId>,
+    held: HashSet<ObjectId>,
 }
 
 /// An object and, for a newest record that has no name until the script runs, its release's selector.
@@ -59,7 +84,7 @@ impl<'a> Sequence<'a> {
     pub fn add(&mut self, remedy: &'a Remedy) {
         for action in &remedy.actions {
             if action.phase() == Phase::Pause && !remedy.actions.contains(&action.ending()) {
-                self.held.push(action.object().clone());
+                self.held.insert(action.object().clone());
             }
             self.add_step(Step { action: action.clone(), history: remedy.history.as_ref() });
         }
@@ -134,6 +159,6 @@ fn relation(earlier: &Action, later: &Action) -> Relation {
 
 fn overlap(a: &Action, b: &Action) -> bool {
     let (Some(a), Some(b)) = (a.patch(), b.patch()) else { return false };
-    let stake = |edit: &super::patch::Edit| super::patch::at_stake(&edit.path);
-    a.writes().any(|one| b.writes().any(|other| stake(one).overlaps(&stake(other))))
+    let stakes: Vec<_> = b.writes().map(|edit| at_stake(&edit.path)).collect();
+    a.writes().map(|edit| at_stake(&edit.path)).any(|one| stakes.iter().any(|other| one.overlaps(other)))
 }

@@ -14,7 +14,7 @@ use crate::repair::objects::Deletion;
 use crate::repair::patch::{Change, Operand, Patch};
 use crate::repair::records::{History, Idle, LineEdit, RecordEdit};
 use crate::repair::restore::Creation;
-use crate::repair::sequence::Step;
+use crate::repair::sequence::{Numbers, Step};
 use crate::repair::target::Target;
 use crate::value::{Path, Value, time};
 
@@ -26,7 +26,7 @@ pub struct Lines<'h> {
 
 /// Each step as its lines, of which the first names it.
 pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
-    let mut guarded = HashSet::new();
+    let (numbers, mut guarded) = (Numbers::of(steps), HashSet::new());
     let mut written = Vec::new();
     for (step, number) in steps.iter().zip(1..) {
         let mut lines = Lines::new(helpers);
@@ -42,18 +42,10 @@ pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
                 lines.push(format!("expect_newest {}", words.join(" ")));
             }
         }
-        lines.action(&step.action, steps);
+        lines.action(&step.action, &numbers);
         written.push(lines.lines);
     }
     written
-}
-
-/// The number of the step that pauses this object, and its patch.
-pub fn pause_of<'s>(steps: &'s [Step], target: &Target) -> Option<(usize, &'s Patch)> {
-    steps.iter().zip(1..).find_map(|(step, number)| match &step.action {
-        Action::Pause { patch, .. } if patch.target.id == target.id => Some((number, patch)),
-        _ => None,
-    })
 }
 
 impl<'h> Lines<'h> {
@@ -77,7 +69,7 @@ impl<'h> Lines<'h> {
         self.call(Helper::History, format!("release {namespace} {resource} {selector}{rest}"));
     }
 
-    fn action(&mut self, action: &Action, steps: &[Step]) {
+    fn action(&mut self, action: &Action, numbers: &Numbers) {
         match action {
             Action::Patch(patch) | Action::Disown(patch) | Action::Wake(patch) | Action::Request(patch) => {
                 self.object(&patch.target);
@@ -95,8 +87,8 @@ impl<'h> Lines<'h> {
                 self.object(target);
                 let heir = heir.as_ref().map_or(String::new(), |heir| format!(" {}", quote(heir)));
                 let restores =
-                    |step: &Step| step.action.patch().is_some_and(|patch| patch.restores && patch.target == *target);
-                let number = steps.iter().position(restores).map_or(0, |at| at + 1);
+                    |action: &Action| action.patch().is_some_and(|patch| patch.restores && patch.target == *target);
+                let number = numbers.find(&target.id, restores).map_or(0, |(number, _)| number);
                 self.call(Helper::HandOver, format!("hand_over {number} {REPAIR_MANAGER}{heir}"));
             }
             Action::Pause { patch, resume } => {
@@ -106,7 +98,7 @@ impl<'h> Lines<'h> {
             }
             Action::EndPause(target) => {
                 self.object(target);
-                if let Some((number, pause)) = pause_of(steps, target) {
+                if let Some((number, pause)) = numbers.pause_of(&target.id) {
                     self.call(Helper::Pause, format!("resume {number} {}", quote(&pause.manager)));
                 }
             }

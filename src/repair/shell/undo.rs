@@ -1,18 +1,23 @@
 //! The `steps` function of `undo.sh`: the plan's steps, last first, each taken back only if the journal has it as done.
 
+use std::collections::{HashMap, HashSet};
+
 use super::helpers::{Helper, Helpers};
-use super::steps::{Lines, pause_of};
+use super::steps::Lines;
 use super::words::{quote, sentence};
 use crate::repair::Action;
 use crate::repair::action::{Phase, Undo};
 use crate::repair::helm::Verb;
-use crate::repair::sequence::Step;
+use crate::repair::sequence::{Numbers, Step};
 
 pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
     let numbered = || steps.iter().enumerate().map(|(at, step)| (at + 1, step));
-    let helm_steps: Vec<_> = numbered().filter(|(_, step)| step.action.phase() == Phase::Helm).collect();
+    let (numbers, mut helm_steps) = (Numbers::of(steps), HashMap::<_, Vec<_>>::new());
+    for (number, step) in numbered().filter(|(_, step)| step.action.phase() == Phase::Helm) {
+        helm_steps.entry(step.history).or_default().push((number, step));
+    }
     let deletes_record = |step: &&Step| matches!(&step.action, Action::Delete(deletion) if deletion.is_record);
-    let emptied: Vec<_> = steps.iter().filter(deletes_record).map(|step| step.history).collect();
+    let emptied: HashSet<_> = steps.iter().filter(deletes_record).map(|step| step.history).collect();
     let mut written = Vec::new();
     for (number, step) in numbered().rev() {
         let title = sentence(&step.action.title());
@@ -20,7 +25,7 @@ pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
         if let Some(history) = step.history {
             lines.release(history, if emptied.contains(&step.history) { " may-be-gone" } else { "" });
         }
-        match undo_of(&step.action, steps) {
+        match undo_of(&step.action, &numbers) {
             Undo::Needless => continue,
             Undo::Impossible => {
                 written.push(vec![format!("lasting {number} {title}")]);
@@ -44,15 +49,14 @@ pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
             }
         }
         let mut condition = String::new();
-        for (later, helm) in helm_steps.iter().filter(|(later, helm)| *later > number && helm.history == step.history) {
+        for (later, helm) in helm_steps.get(&step.history).into_iter().flatten().filter(|(later, _)| *later > number) {
             let rest = if matches!(helm.action.undo(), Undo::RollForward(_)) { " reversible" } else { "" };
             condition += &format!("clear_of {later}{rest} && ");
         }
         condition += &format!("taking_back {number} {title}");
         if step.action.phase() == Phase::Pause {
-            let ending = step.action.ending();
-            condition
-                .extend(numbered().find(|(_, other)| other.action == ending).map(|(later, _)| format!(" {later}")));
+            let ending = numbers.find(step.action.object(), |other| *other == step.action.ending());
+            condition.extend(ending.map(|(later, _)| format!(" {later}")));
         }
         let body = lines.lines.iter().map(|line| format!("  {line}"));
         written.push([format!("if {condition}; then")].into_iter().chain(body).chain(["fi".into()]).collect());
@@ -61,10 +65,10 @@ pub fn write(steps: &[Step], helpers: &mut Helpers) -> Vec<Vec<String>> {
 }
 
 /// Pausing again is done in the name in which the pause was made.
-fn undo_of<'s>(action: &'s Action, steps: &'s [Step]) -> Undo<'s> {
+fn undo_of<'s>(action: &'s Action, numbers: &Numbers<'s>) -> Undo<'s> {
     match action {
         Action::EndPause(target) => {
-            pause_of(steps, target).map_or(Undo::Needless, |(_, pause)| Undo::Unpatch(&pause.manager))
+            numbers.pause_of(&target.id).map_or(Undo::Needless, |(_, pause)| Undo::Unpatch(&pause.manager))
         }
         _ => action.undo(),
     }
