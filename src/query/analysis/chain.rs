@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use crate::kube::ObjectId;
 use crate::rules::{Finding, Severity, by_id};
 
 /// A finding with its id, and that of its cause.
@@ -12,62 +13,66 @@ pub struct Linked {
     pub finding: Finding,
 }
 
-fn cause_of(findings: &[Finding], effect: &Finding) -> Option<usize> {
-    if let Some((rule, object)) = &effect.cause {
-        return findings.iter().position(|other| other.rule == *rule && other.objects.first() == Some(object));
+/// For each finding, the position of the first that causes it.
+fn causes(findings: &[Finding]) -> Vec<Option<usize>> {
+    let (mut by_subject, mut faults) = (HashMap::new(), HashMap::new());
+    for (at, finding) in findings.iter().enumerate() {
+        by_subject.entry((finding.rule, finding.objects.first())).or_insert(at);
+        if finding.severity > Severity::Info {
+            for object in finding.objects.iter().map(Some).chain([None]) {
+                faults.entry((finding.rule, &finding.release, &finding.storage, object)).or_insert(at);
+            }
+        }
     }
-    let is_fault = |other: &Finding| {
-        other.release == effect.release && other.storage == effect.storage && other.severity > Severity::Info
+    let cause_of = |at: usize| {
+        let effect = &findings[at];
+        if let Some((rule, object)) = &effect.cause {
+            return by_subject.get(&(*rule, Some(object))).copied();
+        }
+        // Another object's fault does not explain these.
+        let is_of_one_object =
+            matches!(effect.rule, "apply-conflict" | "workload-unhealthy" | "service-selects-nothing" | "not-applied");
+        let object: Option<&ObjectId> = if is_of_one_object { Some(effect.objects.first()?) } else { None };
+        let rules = by_id(effect.rule).filter(|_| effect.release.is_some())?.caused_by;
+        rules.iter().find_map(|rule| faults.get(&(*rule, &effect.release, &effect.storage, object)).copied())
     };
-    // Another object's fault does not explain these.
-    let is_of_one_object =
-        matches!(effect.rule, "apply-conflict" | "workload-unhealthy" | "service-selects-nothing" | "not-applied");
-    let fits =
-        |other: &Finding| !is_of_one_object || effect.objects.first().is_some_and(|id| other.objects.contains(id));
-    let rules = by_id(effect.rule).filter(|_| effect.release.is_some())?.caused_by;
-    rules
-        .iter()
-        .find_map(|rule| findings.iter().position(|other| other.rule == *rule && is_fault(other) && fits(other)))
+    (0..findings.len()).map(cause_of).collect()
 }
 
 /// Each root, then what follows from it. The chain with the worst finding comes first.
 pub fn causes_first(findings: Vec<Finding>) -> Vec<Finding> {
-    let parents: Vec<_> = findings.iter().map(|finding| cause_of(&findings, finding)).collect();
-    let lineage = |at: usize| {
-        let mut line: Vec<_> = std::iter::successors(Some(at), |at| parents[*at]).take(findings.len()).collect();
-        line.reverse();
-        line
-    };
-    let lineages: Vec<_> = (0..findings.len()).map(lineage).collect();
-    let mut worst = vec![Severity::Info; findings.len()];
-    for (line, finding) in lineages.iter().zip(&findings) {
-        worst[line[0]] = worst[line[0]].max(finding.severity);
-    }
-    let mut ordered: Vec<_> = lineages.into_iter().zip(findings).collect();
-    ordered.sort_by(|(a, _), (b, _)| (Reverse(worst[a[0]]), a).cmp(&(Reverse(worst[b[0]]), b)));
-    ordered.into_iter().map(|(_, finding)| finding).collect()
-}
-
-/// The findings of one release must stand together.
-pub fn link(findings: Vec<Finding>) -> Vec<Linked> {
-    let ids = ids_of(&findings);
-    let mut causes = Vec::new();
-    for group in findings.chunk_by(|a, b| (&a.release, &a.storage) == (&b.release, &b.storage)) {
-        let start = causes.len();
-        for finding in group {
-            let cause = match finding.cause {
-                Some(_) => cause_of(&findings, finding),
-                None => cause_of(group, finding).map(|at| start + at),
-            };
-            causes.push(cause.map(|at| ids[at].clone()));
+    let (causes, mut effects) = (causes(&findings), vec![Vec::new(); findings.len()]);
+    for (at, cause) in causes.iter().enumerate() {
+        if let Some(cause) = cause {
+            effects[*cause].push(at);
         }
     }
-    findings
-        .into_iter()
-        .zip(ids)
-        .zip(causes)
-        .map(|((finding, id), caused_by)| Linked { id, caused_by, finding })
-        .collect()
+    // Findings that cause each other have no root, so the first of them stands in for one.
+    let roots = (0..findings.len()).filter(|at| causes[*at].is_none()).chain(0..findings.len());
+    let mut unplaced: Vec<_> = findings.into_iter().map(Some).collect();
+    let mut chains = Vec::new();
+    for root in roots {
+        let (mut chain, mut pending) = (Vec::new(), vec![root]);
+        while let Some(at) = pending.pop() {
+            if let Some(finding) = unplaced[at].take() {
+                chain.push(finding);
+                pending.extend(effects[at].iter().rev());
+            }
+        }
+        chains.push(chain);
+    }
+    chains.sort_by_cached_key(|chain| Reverse(chain.iter().map(|finding| finding.severity).max()));
+    chains.into_iter().flatten().collect()
+}
+
+pub fn link(findings: Vec<Finding>) -> Vec<Linked> {
+    let (ids, causes) = (ids_of(&findings), causes(&findings));
+    let linked = |(at, finding): (usize, Finding)| Linked {
+        id: ids[at].clone(),
+        caused_by: causes[at].map(|cause| ids[cause].clone()),
+        finding,
+    };
+    findings.into_iter().enumerate().map(linked).collect()
 }
 
 /// Where namesakes in different storage would share an id, the one in Helm's usual storage keeps it.
