@@ -14,8 +14,7 @@ use crate::kube::health::condition;
 use crate::release::{ApplyPolicy, Claim};
 use crate::repair::{Objection, Remedy, Risk, Wrapping};
 use crate::value::Path;
-use crate::value::prose::{Prose, prose};
-use crate::value::prose::{called, ours};
+use crate::value::prose::{Prose, called, ours, prose};
 
 pub(super) struct Crossplane;
 

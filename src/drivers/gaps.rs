@@ -1,7 +1,9 @@
 //! A driver's trouble is its release's, so a driver that could not be read is a gap in that release.
 
+use std::sync::Arc;
+
 use super::{Driven, Driver, Drivers, flux};
-use crate::dump::{Extent, Gap, GapCause, Scope};
+use crate::dump::{Extent, Gap, GapCause, Object, Scope};
 use crate::kube::Kind;
 use crate::release::View;
 use crate::value::Value;
@@ -12,6 +14,13 @@ const LINKS: [&str; 5] =
     ["spec", "spec.releaseName", "spec.targetNamespace", "spec.storageNamespace", "status.storageNamespace"];
 /// What says whether it is in trouble.
 const STATE: [&str; 3] = ["status", "status.conditions", "spec.suspend"];
+
+/// The first in which a mask hides which release it drives.
+pub(super) fn unlinked(all: &[flux::HelmRelease]) -> Option<Arc<Object>> {
+    let mut resources = all.iter().map(|flux| &flux.resource);
+    let masked = resources.find(|resource| LINKS.iter().any(|field| resource.body.dig(field).is_masked()))?;
+    Some(masked.object.clone())
+}
 
 impl Drivers {
     pub fn note_gaps(&self, view: &View, driven: Option<&Driven>) {
@@ -27,11 +36,8 @@ impl Drivers {
             }
         }
         let Some(flux) = driven.and_then(Driven::helm_release) else {
-            let mut unlinked = self.helm_releases.iter().map(|flux| &flux.resource);
-            if let Some(resource) =
-                unlinked.find(|resource| LINKS.iter().any(|field| resource.body.dig(field).is_masked()))
-            {
-                view.note(Gap::masked(unnamed("HelmRelease"), resource.object.place()));
+            if let Some(object) = &self.unlinked {
+                view.note(Gap::masked(unnamed("HelmRelease"), object.place()));
             }
             let kind = Kind::new("helm.toolkit.fluxcd.io", "HelmRelease");
             if driven.is_some_and(|driven| driven.driver.name() == flux::Flux.name())

@@ -12,13 +12,10 @@ use super::{Driven, Driver, StatedValues, Switch, provokes};
 use crate::dump::{Dump, Lookup, Object};
 use crate::kube::health::condition_is;
 use crate::kube::{Kind, ObjectId};
-use crate::release::coalesce;
-use crate::release::{ApplyPolicy, Claim, Status};
+use crate::release::{ApplyPolicy, Claim, Status, coalesce};
 use crate::repair::{Objection, Remedy, Risk, Wrapping};
-use crate::value::Path;
-use crate::value::prose::called;
-use crate::value::prose::{Prose, ours, prose};
-use crate::value::{self, Select, Value};
+use crate::value::prose::{Prose, called, ours, prose};
+use crate::value::{self, Path, Select, Value};
 
 pub(super) struct K3s;
 
@@ -92,7 +89,7 @@ impl Driver for K3s {
     }
 
     fn values(&self, object: &Object, dump: &Dump) -> Option<StatedValues> {
-        let config = dump.get(&Kind::new(GROUP, "HelmChartConfig").named(&object.id.namespace, &object.id.name));
+        let config = dump.get(&config_of(object));
         let mut stated = StatedValues { inline: Value::Null, has_others: false };
         for spec in
             [object].into_iter().chain(config.map(|config| &**config)).filter_map(|one| one.body().remove("spec"))

@@ -29,7 +29,7 @@ use crate::value::Value;
 use crate::value::prose::{Prose, ToProse, called, ours, prose};
 
 /// Where two have left their marks on a release, the earlier counts.
-const DRIVERS: [&dyn Driver; 10] = [
+const DRIVERS: &[&dyn Driver] = &[
     &flux::Flux,
     &k3s::K3s,
     &fleet::Fleet,
@@ -120,6 +120,9 @@ pub struct Drivers {
     pub helm_releases: Vec<flux::HelmRelease>,
     pub kustomizations: Vec<flux::Resource>,
     pub applications: Vec<argo_cd::Application>,
+    appliers: flux::Appliers,
+    /// A HelmRelease in which a mask hides which release it drives.
+    unlinked: Option<Arc<Object>>,
     covered: OnceLock<Covered>,
 }
 
@@ -135,9 +138,12 @@ pub fn left_paused(dump: &Dump) -> Vec<Switch> {
 
 impl Drivers {
     pub fn read(dump: &Dump) -> Self {
+        let (helm_releases, kustomizations) = (flux::helm_releases(dump), flux::kustomizations(dump));
         Self {
-            helm_releases: flux::helm_releases(dump),
-            kustomizations: flux::kustomizations(dump),
+            appliers: flux::Appliers::among(&kustomizations),
+            unlinked: gaps::unlinked(&helm_releases),
+            helm_releases,
+            kustomizations,
             applications: argo_cd::applications(dump),
             covered: OnceLock::new(),
         }
@@ -149,8 +155,14 @@ impl Drivers {
     }
 
     pub fn resource(&self, id: &ObjectId) -> Option<&flux::Resource> {
-        let kustomization = || self.kustomizations.iter().find(|resource| resource.object.id == *id);
+        let all = &self.kustomizations;
+        let kustomization = || all.get(all.binary_search_by(|resource| resource.object.id.cmp(id)).ok()?);
         self.helm_release(id).map(|release| &release.resource).or_else(kustomization)
+    }
+
+    /// The Kustomizations that apply an object.
+    pub fn appliers_of(&self, object: &Object) -> impl Iterator<Item = &flux::Resource> {
+        self.appliers.of(object).into_iter().filter_map(|at| self.kustomizations.get(at))
     }
 
     pub fn helm_release(&self, id: &ObjectId) -> Option<&flux::HelmRelease> {
@@ -190,7 +202,7 @@ impl Drivers {
             Some(claim) => claim.driver == driver.name(),
             None => driver.signs(view.release),
         };
-        let driver = DRIVERS.into_iter().find(is_it)?;
+        let driver = DRIVERS.iter().copied().find(is_it)?;
         Some(Driven { driver, object: claim.and_then(|claim| claim.object.as_ref()), view, drivers: self })
     }
 

@@ -107,6 +107,14 @@ impl Dump {
         self.objects.binary_search_by(|object| object.id.cmp(id)).ok().map(|at| &self.objects[at])
     }
 
+    /// Each kind of which it has an object.
+    pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        let first_after =
+            |kind: &&Kind| self.objects.get(self.objects.partition_point(|object| object.id.kind <= **kind));
+        let first = self.objects.first().map(|object| &object.id.kind);
+        std::iter::successors(first, move |kind| first_after(kind).map(|object| &object.id.kind))
+    }
+
     pub fn of_kind(&self, group: &str, name: &str) -> &[Arc<Object>] {
         let kind = Kind::new(group, name);
         let start = self.objects.partition_point(|object| object.id.kind < kind);

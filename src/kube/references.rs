@@ -25,7 +25,7 @@ pub enum Purpose {
     Storage,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum TargetPart {
     /// Of a ConfigMap or a Secret.
     Key(Text),

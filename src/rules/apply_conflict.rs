@@ -1,6 +1,7 @@
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::support::advice::RETRY;
+use super::support::reported::Reported;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::{Gap, Lookup, Scope};
 use crate::kube::ObjectId;
@@ -30,48 +31,50 @@ fn check(case: &Case) -> Vec<Finding> {
     if Method::of(case.view, case.release.newest_visible()) != Method::ServerSide {
         return Vec::new();
     }
-    let named: Vec<_> = case
-        .causes()
-        .filter_map(|(cause, error)| {
-            if let Cause::Conflict { object, .. } = cause { Some((case.resolve(object)?, error)) } else { None }
-        })
-        .collect();
+    let mut candidates = BTreeMap::new();
+    for (cause, error) in case.causes() {
+        if let Cause::Conflict { object, .. } = cause
+            && let Some(id) = case.resolve(object)
+        {
+            candidates.entry(id).or_insert(Some(error));
+        }
+    }
     let differing = case.drift_by_object().map(|entries| entries[0].object.clone());
     let attempted = case.next_objects().into_iter().filter(|_| case.attempt().is_some());
-    let candidates: BTreeSet<_> = differing.chain(attempted).chain(named.iter().map(|(id, _)| id.clone())).collect();
-    let finding = |id: ObjectId| {
-        let error = named.iter().find(|(own, _)| *own == id).map(|(_, error)| *error);
-        let retry = case.retry_of(&id);
-        if retry.as_ref().is_some_and(|retry| !retry.is_certain) {
-            case.view.note(Gap::not_collected(Scope::ManagedFields));
+    for id in differing.chain(attempted) {
+        candidates.entry(id).or_insert(None);
+    }
+    candidates.iter().filter_map(|(id, error)| of_object(case, id, *error)).collect()
+}
+
+/// `error` is the one that names the object, if any does.
+fn of_object(case: &Case, id: &ObjectId, error: Option<&Reported>) -> Option<Finding> {
+    let retry = case.retry_of(id);
+    if retry.as_ref().is_some_and(|retry| !retry.is_certain) {
+        case.view.note(Gap::not_collected(Scope::ManagedFields));
+    }
+    let mut finding = match (retry.filter(|retry| retry.is_certain), case.view.live(id), error) {
+        (Some(retry), Lookup::Found(live), _) if !retry.conflicts.is_empty() => {
+            of_conflicts(case, &live, &retry.conflicts, error.is_some())
         }
-        let mut finding = match (retry.filter(|retry| retry.is_certain), case.view.live(&id)) {
-            (Some(retry), Lookup::Found(live)) if !retry.conflicts.is_empty() => {
-                of_conflicts(case, &live, &retry.conflicts, error.is_some())
-            }
-            (Some(_), _) if error.is_none_or(|error| !error.from_ticket) => return None,
-            _ => error.map(|_| {
-                Finding::new(
-                    Severity::Error,
-                    prose!("Server-side apply of {} failed on a field that another manager owns", id),
-                )
-                .inferred_if(true)
-            })?,
-        };
-        finding = finding.about(&id);
-        if let Some(error) = error {
-            finding = case.cite_error(finding, error);
+        // The conflict has ended. Only the ticket's error may be of a chart that the dump lacks.
+        (Some(_), _, Some(error)) if !error.from_ticket => return None,
+        (.., None) => return None,
+        (.., Some(_)) => {
+            let summary = prose!("Server-side apply of {} failed on a field that another manager owns", id);
+            Finding::new(Severity::Error, summary).inferred_if(true)
         }
-        if finding.paths.iter().any(is_injected_authority) || error.is_some_and(|error| error.text.contains("caBundle"))
-        {
-            return Some(finding.do_not("Do not use --force-conflicts: it would overwrite the injected CA, and calls that rely on it would fail."));
-        }
-        Some(
-            finding
-                .advise("helm upgrade --force-conflicts also gets past this, by overwriting every such field at once."),
-        )
     };
-    candidates.into_iter().filter_map(finding).collect()
+    finding = finding.about(id);
+    if let Some(error) = error {
+        finding = case.cite_error(finding, error);
+    }
+    if finding.paths.iter().any(is_injected_authority) || error.is_some_and(|error| error.text.contains("caBundle")) {
+        let warning =
+            "Do not use --force-conflicts: it would overwrite the injected CA, and calls that rely on it would fail.";
+        return Some(finding.do_not(warning));
+    }
+    Some(finding.advise("helm upgrade --force-conflicts also gets past this, by overwriting every such field at once."))
 }
 
 pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has_failed: bool) -> Finding {

@@ -135,7 +135,8 @@ fn never_in_sync(synced: &Synced, finding: Finding, differing: &[&ObjectId], att
 /// Who else has written objects that have no last applied configuration to compare with.
 fn editors(synced: &Synced, differing: &[&ObjectId]) -> Option<Prose> {
     let (case, mut written) = (synced.case, Vec::new());
-    let has_drift = |id: &ObjectId| case.survey.iter().flat_map(|survey| survey.edits()).any(|edit| edit.object == *id);
+    let drifted: BTreeSet<_> = case.survey.iter().flat_map(|survey| survey.edits()).map(|edit| &edit.object).collect();
+    let has_drift = |id: &ObjectId| drifted.contains(id);
     for object in
         differing.iter().filter(|id| synced.application.is_local && !has_drift(id)).filter_map(|id| case.dump.get(id))
     {

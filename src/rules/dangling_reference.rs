@@ -1,14 +1,17 @@
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::support::advice::with_origin;
+use super::support::per_manifest::PerManifest;
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::ObjectId;
 use crate::kube::references::{self, Purpose, Reference, TargetPart};
 use crate::release::{Live, Manifest};
-use crate::value::Value;
+use crate::repair::catalogue;
 use crate::value::prose::{Prose, ToProse, called, ours, prose};
+use crate::value::{Text, Value};
 
 pub const ENTRY: Rule = Rule {
     id: "dangling-reference",
@@ -19,7 +22,7 @@ pub const ENTRY: Rule = Rule {
     what_to_do: "Create the object, or correct its name through the value that is named.",
     errors: &["CreateContainerConfigError"],
     caused_by: &[],
-    remedies: &[&crate::repair::catalogue::ROLLBACK],
+    remedies: &[&catalogue::ROLLBACK],
     check: Check::Objects(check),
 };
 
@@ -35,13 +38,16 @@ const SECRET_MAKERS: &[(&str, &str, &str)] = &[
 const ISSUER_ANNOTATIONS: &[&str] =
     &["cert-manager.io/cluster-issuer", "cert-manager.io/issuer", "kubernetes.io/tls-acme"];
 
+/// The objects, and parts of them, that a manifest has one object name.
+type Needs = HashSet<(ObjectId, Option<TargetPart>)>;
+
 fn check(case: &Case) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let (mut findings, mut due) = (Vec::new(), Due::default());
     for holder in case.live_objects(references::has_any) {
-        let mut told = BTreeSet::new();
+        let (mut told, needs) = (BTreeSet::new(), PerManifest::new());
         for reference in references::of(&holder.object.id, &holder.body) {
             if !told.contains(&reference.target)
-                && let Some(finding) = of_reference(case, &holder, &reference)
+                && let Some(finding) = of_reference(case, &holder, &reference, &needs, &mut due)
             {
                 findings.push(finding);
                 told.insert(reference.target);
@@ -51,7 +57,13 @@ fn check(case: &Case) -> Vec<Finding> {
     findings
 }
 
-fn of_reference(case: &Case, holder: &Live, reference: &Reference) -> Option<Finding> {
+fn of_reference(
+    case: &Case,
+    holder: &Live,
+    reference: &Reference,
+    needs: &PerManifest<Needs>,
+    due: &mut Due,
+) -> Option<Finding> {
     let (id, target) = (&holder.object.id, &reference.target);
     let is_stated = |manifest: &Manifest| {
         manifest.get(target).is_some_and(|document| {
@@ -65,15 +77,17 @@ fn of_reference(case: &Case, holder: &Live, reference: &Reference) -> Option<Fin
         return None;
     }
     let (lack, is_inferred) = lack(case, reference)?;
-    let is_linked = |manifest: &Manifest| {
-        let names_it = |own: &Reference| own.target == *target && own.part == reference.part;
-        is_stated(manifest) || !manifest.get(id).is_some_and(|own| references::of(id, &own.body).iter().any(names_it))
+    let needs_in = |manifest: &Manifest| -> Needs {
+        let stated = manifest.get(id).map(|own| references::of(id, &own.body)).unwrap_or_default();
+        stated.into_iter().map(|own| (own.target, own.part)).collect()
     };
+    let need = (target.clone(), reference.part.clone());
+    let is_linked = |manifest: &Manifest| is_stated(manifest) || !needs.get_or(manifest, needs_in).contains(&need);
     let turn = case.view.turn(&is_linked);
     let was_stated =
         turn.is_some_and(|turn| case.view.manifest(turn.before).is_ok_and(|manifest| is_stated(&manifest)));
     let (severity, effect) = match reference.purpose {
-        _ if !was_stated && is_due(case, holder, target) => {
+        _ if !was_stated && due.includes(case, holder, target) => {
             (Severity::Info, "A controller or a hook is due to make it.")
         }
         Purpose::Pod => effect_on_pods(case, holder, was_stated),
@@ -133,19 +147,43 @@ fn effect_on_pods(case: &Case, workload: &Live, was_stated: bool) -> (Severity, 
     }
 }
 
-fn is_due(case: &Case, holder: &Live, target: &ObjectId) -> bool {
-    let asks_issuer = ISSUER_ANNOTATIONS.iter().any(|key| !holder.body.dig("metadata.annotations")[key].is_null());
-    let makes_it =
-        |at: &str, body: &Value| body.dig(at).filled().unwrap_or(body.dig("metadata.name").str()) == target.name;
-    let has_maker = |(group, kind, at): &(&str, &str, &str)| {
-        let next = case.next();
-        let mut stated = next.iter().flat_map(|next| &next.documents).filter(|document| document.id.kind.name == *kind);
-        stated.any(|document| makes_it(at, &document.body))
-            || case.dump.in_namespace(group, kind, &target.namespace).iter().any(|maker| makes_it(at, &maker.body()))
-    };
-    let hooks = case.release.newest_visible().and_then(|newest| case.view.hooks(newest).ok()).unwrap_or_default();
-    hooks.iter().any(|hook| hook.kind == target.kind.name && hook.name == target.name)
-        || (target.kind.is("Secret") && (asks_issuer || SECRET_MAKERS.iter().any(has_maker)))
+/// What hooks and controllers are to make, worked out when first asked for.
+#[derive(Default)]
+struct Due {
+    /// By kind and name.
+    hooks: OnceCell<HashSet<(Text, Text)>>,
+    /// The names of Secrets, by their namespace.
+    secrets: HashMap<Text, HashSet<Text>>,
+}
+
+impl Due {
+    fn includes(&mut self, case: &Case, holder: &Live, target: &ObjectId) -> bool {
+        let hooks = self.hooks.get_or_init(|| {
+            let hooks =
+                case.release.newest_visible().and_then(|newest| case.view.hooks(newest).ok()).unwrap_or_default();
+            hooks.iter().map(|hook| (hook.kind.as_str().into(), hook.name.as_str().into())).collect()
+        });
+        if hooks.contains(&(target.kind.name.clone(), target.name.clone())) {
+            return true;
+        }
+        if !target.kind.is("Secret") {
+            return false;
+        }
+        let asks_issuer = ISSUER_ANNOTATIONS.iter().any(|key| !holder.body.dig("metadata.annotations")[key].is_null());
+        let made = self.secrets.entry(target.namespace.clone());
+        asks_issuer || made.or_insert_with(|| secrets_due(case, &target.namespace)).contains(&target.name)
+    }
+}
+
+fn secrets_due(case: &Case, namespace: &str) -> HashSet<Text> {
+    let (next, mut names) = (case.next(), HashSet::new());
+    for (group, kind, at) in SECRET_MAKERS {
+        let made_by = |body: &Value| Text::from(body.dig(at).filled().unwrap_or(body.dig("metadata.name").str()));
+        let stated = next.iter().flat_map(|next| &next.documents).filter(|document| document.id.kind.name == *kind);
+        names.extend(stated.map(|document| made_by(&document.body)));
+        names.extend(case.dump.in_namespace(group, kind, namespace).iter().map(|maker| made_by(&maker.body())));
+    }
+    names
 }
 
 #[cfg(test)]

@@ -1,14 +1,15 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::support::advice::UNNUMBERED;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::drivers::argo_cd;
 use crate::dump::Lookup;
-use crate::kube::Kind;
+use crate::kube::{Kind, ObjectId};
 use crate::release::Live;
 use crate::release::changes::Keeping;
 use crate::release::drift::{self, Cause, Drift, Inferred, Survey};
 use crate::repair::{Remedy, Risk, catalogue, restore};
+use crate::value::Path;
 use crate::value::prose::{Prose, ToProse, called, count, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
@@ -26,9 +27,13 @@ pub const ENTRY: Rule = Rule {
     check: Check::Release(check),
 };
 
+/// What the values can hold of each edit, by its object and path.
+type Keepings<'a> = HashMap<(&'a ObjectId, &'a Path), &'a Keeping<'a>>;
+
 fn check(case: &Case) -> Vec<Finding> {
     let mut findings = Vec::new();
     let keeping = case.view.keeping(&case.survey.iter().flat_map(Survey::edits).collect::<Vec<_>>());
+    let keeping: Keepings = keeping.iter().map(|one| ((&one.edit.object, one.edit.path()), one)).collect();
     for entries in case.drift_by_object() {
         let groups = by_ignore(case, entries.iter());
         let accepted: Vec<_> = groups.range(Some(0)..).flat_map(|(_, edits)| edits.iter().copied()).collect();
@@ -57,19 +62,17 @@ fn with_fields(mut finding: Finding, edits: &[&Drift]) -> Finding {
     finding
 }
 
-fn without_manifest(live: &Live, edits: &[&Drift]) -> Option<Finding> {
-    let id = &edits.first()?.object;
+/// Says who edited an object, and when. `deployer` is the program that should have.
+pub(super) fn of_edits(id: &ObjectId, edits: &[&Drift], deployer: &'static str) -> Finding {
     let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
-    let summary = prose!(
-        "{} was edited outside Helm in {}, by {}",
-        id,
-        count(edits.len(), "field"),
-        listing(managers.iter().map(called))
-    );
-    let mut finding = Finding::new(Severity::Warning, summary)
-        .about(id)
+    let by = (!managers.is_empty()).then(|| prose!(", by {}", listing(managers.iter().map(called))));
+    let summary = prose!("{} was edited outside {} in {}{}", id, ours(deployer), count(edits.len(), "field"), by);
+    Finding::new(Severity::Warning, summary).about(id).since(edits.iter().filter_map(|edit| edit.time).min())
+}
+
+fn without_manifest(live: &Live, edits: &[&Drift]) -> Option<Finding> {
+    let mut finding = of_edits(&edits.first()?.object, edits, "Helm")
         .inferred_if(true)
-        .since(edits.iter().filter_map(|edit| edit.time).min())
         .detail("Its managedFields show this. Without the manifest, what the chart states is not known, and a removed field goes unseen.")
         .advise("To keep an edit, put it into the release's values before the next upgrade.");
     for edit in edits.iter().take(10) {
@@ -78,22 +81,16 @@ fn without_manifest(live: &Live, edits: &[&Drift]) -> Option<Finding> {
     Some(with_fields(finding, edits))
 }
 
-fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift], keeping: &[Keeping]) -> Option<Finding> {
+fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift], keeping: &Keepings) -> Option<Finding> {
     let (id, base) = (&edits.first()?.object, case.view.base()?);
     let Lookup::Found(live) = case.view.live(id) else { return None };
     let manifest = case.view.manifest(base).ok()?;
     let document = manifest.get(id)?;
-    let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
-    let by =
-        if managers.is_empty() { Prose::default() } else { prose!(", by {}", listing(managers.iter().map(called))) };
     let untracked = live.object.managers.is_empty();
     let may_be_scaled = untracked
         && case.dump.covers(&Kind::new("autoscaling", "HorizontalPodAutoscaler"), &id.namespace).is_err()
         && edits.iter().any(|edit| edit.path().is_under("spec.replicas"));
-    let summary = prose!("{} was edited outside Helm in {}{}", id, count(edits.len(), "field"), by);
-    let mut finding =
-        Finding::new(Severity::Warning, summary).about(id).since(edits.iter().filter_map(|edit| edit.time).min());
-    finding = with_fields(finding, edits);
+    let mut finding = with_fields(of_edits(id, edits, "Helm"), edits);
     if may_be_scaled {
         finding = finding
             .detail("The replicas may be an autoscaler's doing: neither autoscalers nor managedFields were collected.");
@@ -132,10 +129,8 @@ fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift], keeping: &[Keep
         finding =
             finding.do_not("Do not restore a credential that was rotated on purpose: the old one may no longer work.");
     }
-    Some(finding.advise(how_to_keep(
-        case,
-        keeping.iter().filter(|one| edits.iter().any(|edit| std::ptr::eq(*edit, one.edit))).collect(),
-    )))
+    let keeping = edits.iter().filter_map(|edit| keeping.get(&(id, edit.path())).copied());
+    Some(finding.advise(how_to_keep(case, keeping.collect())))
 }
 
 fn how_to_keep(case: &Case, keeping: Vec<&Keeping>) -> Prose {

@@ -1,4 +1,7 @@
+use std::collections::{HashMap, HashSet};
+
 use super::{Check, Finding, Overview, Rule, Severity};
+use crate::drivers::Drivers;
 use crate::drivers::flux::Resource;
 use crate::kube::{Kind, ObjectId};
 use crate::release::failure;
@@ -37,24 +40,51 @@ const BEFORE_HELM: &[&str] = &[
 ];
 
 fn check(overview: &Overview) -> Vec<Finding> {
-    let controllers = overview.drivers;
-    let releases =
-        controllers.helm_releases.iter().filter(|flux| flux.exhausted().is_none()).map(|flux| &flux.resource);
-    releases
-        .chain(&controllers.kustomizations)
-        .filter(|resource| !resource.is_suspended())
-        .filter_map(|resource| of_resource(overview, resource))
-        .collect()
+    let drivers = overview.drivers;
+    let releases = drivers.helm_releases.iter().filter(|flux| flux.exhausted().is_none()).map(|flux| &flux.resource);
+    let active = releases.chain(&drivers.kustomizations).filter(|resource| !resource.is_suspended());
+    let mut chains = Chains { drivers, roots: HashMap::new() };
+    active.filter_map(|resource| of_resource(overview, &mut chains, resource)).collect()
 }
 
-fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
+/// Follows `dependsOn` through what is not ready.
+struct Chains<'a> {
+    drivers: &'a Drivers,
+    /// Where each chain that was followed so far ends. None in a cycle.
+    roots: HashMap<ObjectId, Option<ObjectId>>,
+}
+
+impl Chains<'_> {
+    fn awaited_by(&self, id: &ObjectId) -> Option<ObjectId> {
+        let resource = self.drivers.resource(id).filter(|resource| !resource.is_suspended())?;
+        resource.depends_on().find(|other| self.drivers.resource(other).is_none_or(|other| !other.is_ready()))
+    }
+
+    /// From `start` on, each once.
+    fn chain(&self, start: &ObjectId) -> impl Iterator<Item = ObjectId> {
+        let mut seen = HashSet::new();
+        std::iter::successors(Some(start.clone()), |id| self.awaited_by(id))
+            .take_while(move |id| seen.insert(id.clone()))
+    }
+
+    fn root_of(&mut self, start: &ObjectId) -> Option<ObjectId> {
+        let new: Vec<_> = self.chain(start).take_while(|id| !self.roots.contains_key(id)).collect();
+        let Some(last) = new.last() else { return self.roots.get(start)?.clone() };
+        let root = match self.awaited_by(last) {
+            Some(next) => self.roots.get(&next).cloned().flatten(),
+            None => Some(last.clone()),
+        };
+        self.roots.extend(new.into_iter().map(|id| (id, root.clone())));
+        root
+    }
+}
+
+fn of_resource(overview: &Overview, chains: &mut Chains, resource: &Resource) -> Option<Finding> {
     let (ready, id) = (resource.failure()?, &resource.object.id);
     let (reason, message) = (ready["reason"].str(), ready["message"].str());
     let view = overview.driven_by(id);
-    let waits_for =
-        resource.depends_on().find(|other| overview.drivers.resource(other).is_none_or(|other| !other.is_ready()));
-    let mut finding = match waits_for.filter(|_| reason == "DependencyNotReady") {
-        Some(other) => waiting(overview, id, other),
+    let mut finding = match chains.awaited_by(id).filter(|_| reason == "DependencyNotReady") {
+        Some(other) => waiting(chains, id, other),
         None => Finding::new(Severity::Error, prose!("{} is not ready{}", id.in_full(), in_brackets(called(reason))))
             .detail(failure::in_full(message)),
     };
@@ -75,39 +105,20 @@ fn of_resource(overview: &Overview, resource: &Resource) -> Option<Finding> {
     Some(finding.of_viewed(view.as_ref()))
 }
 
-fn waiting(overview: &Overview, id: &ObjectId, other: ObjectId) -> Finding {
-    let controllers = overview.drivers;
-    let mut chain = vec![id.clone(), other.clone()];
-    let unready = |id: &ObjectId| controllers.resource(id).is_none_or(|resource| !resource.is_ready());
-    while let Some(next) = chain
-        .last()
-        .and_then(|last| controllers.resource(last))
-        .filter(|last| !last.is_suspended())
-        .and_then(|last| last.depends_on().find(unready))
-    {
-        if chain.contains(&next) {
-            return Finding::new(
-                Severity::Error,
-                prose!("{} waits in a dependsOn cycle: {}", id.in_full(), listing(&chain)),
-            )
-            .advise("Remove one of the dependencies.");
-        }
-        chain.push(next);
-    }
-    let root = chain.last().filter(|root| **root != other).map(|root| prose!(", and through it for {}", root));
-    let rule = match controllers.resource(&other) {
+fn waiting(chains: &mut Chains, id: &ObjectId, other: ObjectId) -> Finding {
+    let Some(root) = chains.root_of(id) else {
+        let summary = prose!("{} waits in a dependsOn cycle: {}", id.in_full(), listing(chains.chain(id)));
+        return Finding::new(Severity::Error, summary).advise("Remove one of the dependencies.");
+    };
+    let root = (root != other).then(|| prose!(", and through it for {}", root));
+    let drivers = chains.drivers;
+    let rule = match drivers.resource(&other) {
         Some(resource) if resource.is_suspended() => "flux-suspended",
-        _ if controllers
-            .helm_releases
-            .iter()
-            .any(|flux| flux.resource.object.id == other && flux.exhausted().is_some()) =>
-        {
-            "flux-retries-exhausted"
-        }
+        _ if drivers.helm_release(&other).is_some_and(|flux| flux.exhausted().is_some()) => "flux-retries-exhausted",
         _ => ENTRY.id,
     };
     let mut finding = Finding::new(Severity::Warning, prose!("{} waits for {}{}", id.in_full(), other, root));
-    if controllers.resource(&other).is_none() {
+    if drivers.resource(&other).is_none() {
         finding = finding.detail(prose!("{} is not in the dump.", other.in_full()));
     }
     finding.cause = Some((rule, other));
@@ -137,6 +148,17 @@ mod tests {
                 .summary
                 .contains("cycle")
         );
+    }
+
+    #[test]
+    fn each_link_of_a_chain_names_its_root() {
+        let mut scene = with_release(Scene::default(), "root", "{}", "SourceNotReady");
+        for (name, awaited) in [("a", "b"), ("b", "root"), ("c", "a")] {
+            scene = with_release(scene, name, &format!("{{dependsOn: [{{name: {awaited}}}]}}"), "DependencyNotReady");
+        }
+        let findings = scene.findings(&ENTRY);
+        assert!(findings[..3].iter().all(|finding| finding.summary.ends_with("for HelmRelease/root")));
+        assert!(findings[2].summary.contains("waits for HelmRelease/a, and through it"));
     }
 
     #[test]

@@ -30,11 +30,8 @@ fn check(overview: &Overview) -> Vec<Finding> {
 
 fn of_release(overview: &Overview, stuck: &StuckRelease) -> Finding {
     let (bundle, name) = (&stuck.bundle.id, &stuck.name);
-    let mut namesakes = overview
-        .inventory
-        .releases
-        .iter()
-        .filter(|release| release.name == *name && release.has_records() && release.open_history.is_none());
+    let mut namesakes =
+        overview.namesakes(name).filter(|release| release.has_records() && release.open_history.is_none());
     let view = namesakes
         .find(|release| stuck.namespace.is_empty() || release.namespace == stuck.namespace)
         .map(|release| View::new(overview.cluster, release));

@@ -1,4 +1,5 @@
 use super::support::advice::RETRY;
+use super::support::deletion::cost_of_deleting;
 
 use super::support::{unrecorded_hooks, why};
 use super::{Case, Check, Finding, Rule, Severity};
@@ -9,7 +10,7 @@ use crate::release::failure::Cause;
 use crate::release::predict::{Method, leftover_blocks};
 use crate::release::{Format, Hook, Revision, Status};
 use crate::repair::objects::Dependents;
-use crate::repair::{Remedy, Risk, catalogue, objects, quote};
+use crate::repair::{Remedy, Risk, catalogue, objects};
 use crate::value::prose::{called, in_brackets, listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
@@ -82,11 +83,6 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
         finding = finding.advise("Add before-hook-creation to its helm.sh/hook-delete-policy, or this will recur.");
     }
     let Some(live) = live else { return Some(finding) };
-    let logs = prose!(
-        "Read its log: kubectl -n {} logs {}",
-        called(quote(&id.namespace)),
-        called(quote(&format!("{}/{}", id.kind.resource(), id.name)))
-    );
     if hangs {
         finding = finding.advise(prose!(
             "{} goes on without Helm. Before you upgrade again, let it finish, or find out why it hangs and then delete it.",
@@ -97,7 +93,7 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
     let has_log = why.has_log();
     finding = why.add_to(finding).cite(live.object.place(), prose!("{} is still there", id));
     if id.kind.is_one_of(&["Job", "Pod"]) && (failed || hangs) && !has_log {
-        finding = finding.ask(logs);
+        finding = finding.ask(why::ask_for_log(&id, "", false));
     }
     Some(finding.remedy(blocks.then(|| clearing(case, &live))))
 }
@@ -105,15 +101,22 @@ fn of_hook(case: &Case, last: &Revision, hook: &Hook) -> Option<Finding> {
 pub(super) fn clearing(case: &Case, live: &Live) -> Remedy {
     let (object, id) = (&live.object, &live.object.id);
     let has_ended = ["Failed", "Complete"].iter().any(|name| condition_is(&live.body, name, "True").is_some());
-    let (risk, dependents, effect) = match &*id.kind.name {
-        _ if id.kind.holds_data() => (Risk::Destructive, Dependents::Delete, ", with its data"),
-        "Job" if has_ended => (Risk::Safe, Dependents::Keep, "; its pods stay, so that their logs can be read"),
-        "Job" | "Pod" => (Risk::Disruptive, Dependents::Delete, ", which stops it and loses its log"),
-        _ => (Risk::Disruptive, Dependents::Delete, "; the next upgrade creates it again"),
+    let (risk, dependents, effect) = match cost_of_deleting(object) {
+        _ if id.kind.holds_data() => (Risk::Destructive, Dependents::Delete, ours(", with its data")),
+        _ if id.kind.is("Job") && has_ended => {
+            (Risk::Safe, Dependents::Keep, ours("; its pods stay, so that their logs can be read"))
+        }
+        _ if id.kind.is_one_of(&["Job", "Pod"]) => {
+            (Risk::Disruptive, Dependents::Delete, ours(", which stops it and loses its log"))
+        }
+        // A hook's ConfigMap carries a script, but its Secret may be the only copy of a password drawn at random.
+        (Risk::Destructive, loss) if !id.kind.is("ConfigMap") => {
+            (Risk::Destructive, Dependents::Delete, prose!("; {}", ours(loss)))
+        }
+        _ => (Risk::Disruptive, Dependents::Delete, ours("; the next upgrade creates it again")),
     };
     let step = objects::delete(case.view.cluster, object, dependents);
-    Remedy::new(&catalogue::CLEAR_HOOK, risk, prose!("Delete the leftover {}{}", id, ours(effect)), vec![step])
-        .then(RETRY)
+    Remedy::new(&catalogue::CLEAR_HOOK, risk, prose!("Delete the leftover {}{}", id, effect), vec![step]).then(RETRY)
 }
 
 /// Where the hooks are not in the dump, or the failing one belongs to a chart that left no revision.
@@ -161,6 +164,19 @@ mod tests {
     fn only_a_leftover_that_blocks_is_deleted() {
         assert_eq!(scene("failed", "hook-succeeded").the_finding(&ENTRY).remedy_ids(), ["clear-hook"]);
         assert!(scene("failed", "").the_finding(&ENTRY).remedies.is_empty());
+    }
+
+    #[test]
+    fn deleting_a_leftover_that_may_hold_data_is_destructive() {
+        let risk = |api: &str, kind: &str| {
+            let object = format!("{{apiVersion: {api}, kind: {kind}, metadata: {{name: db}}}}");
+            let hooks =
+                format!("[{{name: db, manifest: '{object}', events: [pre-upgrade], delete_policies: [hook-failed]}}]");
+            Scene::history(&["deployed"]).payload("hooks", &hooks).object(&object).the_finding(&ENTRY).remedies[0].risk
+        };
+        assert_eq!(risk("postgresql.cnpg.io/v1", "Cluster"), Risk::Destructive);
+        assert_eq!(risk("v1", "Secret"), Risk::Destructive);
+        assert_eq!(risk("v1", "ServiceAccount"), Risk::Disruptive);
     }
 
     #[test]

@@ -1,6 +1,7 @@
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use super::support::advice::{RETRY, cost_of_deleting};
+use super::support::advice::RETRY;
+use super::support::deletion::Way;
 use super::support::reported::Reported;
 use super::{Case, Check, Finding, Rule};
 use crate::dump::{Lookup, Object};
@@ -8,9 +9,9 @@ use crate::kube::ObjectId;
 use crate::release::Status;
 use crate::release::failure::Cause;
 use crate::repair::objects::Dependents;
-use crate::repair::{Remedy, Risk, catalogue, objects};
+use crate::repair::{Remedy, catalogue, objects};
 use crate::value::Path;
-use crate::value::prose::{Prose, listing, ours, prose};
+use crate::value::prose::{listing, ours, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "immutable-field",
@@ -36,52 +37,48 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    let named: Vec<_> = case
-        .refusals()
-        .filter_map(|(cause, error)| {
-            if let Cause::Immutable(named) | Cause::Replaced(named) = cause {
-                Some((case.resolve(named)?, error))
-            } else {
-                None
-            }
-        })
-        .collect();
+    let mut candidates = BTreeMap::new();
+    for (cause, error) in case.refusals() {
+        if let Cause::Immutable(named) | Cause::Replaced(named) = cause
+            && let Some(id) = case.resolve(named)
+        {
+            candidates.entry(id).or_insert(Some(error));
+        }
+    }
     let has_failed = case.attempt().is_some_and(|attempt| attempt.status == Status::Failed);
-    let candidates: BTreeSet<_> =
-        case.next_objects().into_iter().filter(|_| has_failed).chain(named.iter().map(|(id, _)| id.clone())).collect();
-    let finding = |id: ObjectId| {
-        let error = named.iter().find(|(own, _)| *own == id).map(|(_, error)| *error);
-        let retry = case.replay_of(&id).filter(|_| has_failed || error.is_some());
-        let fields = retry.as_ref().map(|retry| retry.immutable.clone()).unwrap_or_default();
-        // Once the object is gone or matches, the error is history.
-        let (lookup, gaps) = case.view.tracking(|| {
-            case.replay_of(&id);
-            case.view.live(&id)
-        });
-        let is_unchecked = (retry.is_none() || gaps.iter().any(|gap| gap.scope.object() == Some(&id)))
-            && !matches!(lookup, Lookup::Absent(_));
-        if let Some(error) = error.filter(|error| fields.is_empty() && was_replaced(error, &id)) {
-            return Some(of_replacement(case, &id, error));
+    for id in case.next_objects().into_iter().filter(|_| has_failed) {
+        candidates.entry(id).or_insert(None);
+    }
+    candidates.iter().filter_map(|(id, error)| of_object(case, id, *error)).collect()
+}
+
+/// `error` is the one that names the object, if any does.
+fn of_object(case: &Case, id: &ObjectId, error: Option<&Reported>) -> Option<Finding> {
+    let ((retry, lookup), gaps) = case.view.tracking(|| (case.replay_of(id), case.view.live(id)));
+    let is_unchecked = (retry.is_none() || gaps.iter().any(|gap| gap.scope.object() == Some(id)))
+        && !matches!(lookup, Lookup::Absent(_));
+    let fields = retry.map(|retry| retry.immutable).unwrap_or_default();
+    if let Some(error) = error.filter(|error| fields.is_empty() && was_replaced(error, id)) {
+        return Some(of_replacement(case, id, error));
+    }
+    // Once the object is gone or matches, the error is history.
+    if fields.is_empty() && !(error.is_some() && is_unchecked) {
+        return None;
+    }
+    let what = if fields.is_empty() { "a field".into() } else { listing(&fields) };
+    let summary = prose!("The chart changes {} of {}, which the API server does not allow", what, id);
+    let mut finding = case.refusal(summary, error).about(id).inferred_if(error.is_none() || fields.is_empty());
+    if let Lookup::Found(live) = lookup {
+        for field in &fields {
+            finding = finding.cite(live.object.place_of(field), prose!("the live {}", field));
         }
-        if fields.is_empty() && !(error.is_some() && is_unchecked) {
-            return None;
-        }
-        let what = if fields.is_empty() { "a field".into() } else { listing(&fields) };
-        let summary = prose!("The chart changes {} of {}, which the API server does not allow", what, id);
-        let mut finding = case.refusal(summary, error).about(&id).inferred_if(error.is_none() || fields.is_empty());
-        if let Lookup::Found(live) = lookup {
-            for field in &fields {
-                finding = finding.cite(live.object.place_of(field), prose!("the live {}", field));
-            }
-            finding = finding.remedy(deletion(case, &live.object, &fields));
-        }
-        finding = advice(finding, &id);
-        if case.view.client.major() > 2 {
-            finding = finding.do_not("Do not use --force or --force-replace: a replace is refused in the same way.");
-        }
-        Some(finding)
-    };
-    candidates.into_iter().filter_map(finding).collect()
+        finding = finding.remedy(deletion(case, &live.object, &fields));
+    }
+    finding = advice(finding, id);
+    if case.view.client.major() > 2 {
+        finding = finding.do_not("Do not use --force or --force-replace: a replace is refused in the same way.");
+    }
+    Some(finding)
 }
 
 fn was_replaced(error: &Reported, id: &ObjectId) -> bool {
@@ -106,48 +103,39 @@ pub(super) fn advice(finding: Finding, id: &ObjectId) -> Finding {
     }
 }
 
+/// `fields` are those that the chart changes; none where only the server's error shows that it changes one.
 pub(super) fn deletion(case: &Case, object: &Object, fields: &[Path]) -> Option<Remedy> {
     let id = Some(&object.id).filter(|id| !id.kind.holds_data())?;
-    let changes_selector = fields.iter().any(|field| field.is_under("spec.selector"));
-    let owned = case.dump.owned_by(object);
-    let remedy = |kind, risk, title: Prose, dependents| {
-        Remedy::new(kind, risk, title, vec![objects::delete(case.view.cluster, object, dependents)]).then(RETRY)
-    };
-    let keeping_pods = || {
-        remedy(
-            &catalogue::DELETE_KEEPING_PODS,
-            Risk::Disruptive,
-            prose!("Delete {} but not its pods, which keep serving until the next upgrade creates it again", id),
-            Dependents::Keep,
-        )
-    };
-    let remedy = match &*id.kind.name {
-        "StatefulSet" if !changes_selector => {
-            keeping_pods().then("Existing claims keep their size and class; the new template applies only to new ones.")
+    let changes_selector = (!fields.is_empty()).then(|| fields.iter().any(|field| field.is_under("spec.selector")));
+    let way = Way::of(case.dump, object, changes_selector);
+    let title = match way.dependents {
+        Dependents::Keep => {
+            prose!("Delete {} but not its pods, which keep serving until the next upgrade creates it again", id)
         }
-        // The new Deployment adopts a ReplicaSet that its selector still matches, and that one may be the serving one.
-        "Deployment" => {
-            let sets =
-                if owned.is_empty() { "the old ReplicaSets".into() } else { listing(owned.iter().map(|set| &set.id)) };
-            keeping_pods().then(prose!("Once the new pods are ready, delete whichever of {} still has no ownerReferences; one that the new Deployment adopted must stay.", sets))
-        }
-        _ => {
-            let (risk, effect) = cost_of_deleting(object);
-            remedy(
-                &catalogue::DELETE_FOR_RECREATION,
-                risk,
-                prose!("Delete {}, so that the next upgrade creates it again; {}", id, ours(effect)),
-                Dependents::Delete,
-            )
-        }
+        Dependents::Delete => prose!("Delete {}, so that the next upgrade creates it again; {}", id, ours(way.effect)),
     };
+    let step = objects::delete(case.view.cluster, object, way.dependents);
+    let mut remedy = Remedy::new(way.remedy_kind(), way.risk, title, vec![step]).then(RETRY);
+    remedy.afterwards.extend(way.afterwards);
     Some(remedy)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::repair::Risk;
     use crate::rules::support::scene::Scene;
+
+    #[test]
+    fn a_custom_resource_is_not_taken_for_the_workload_whose_name_it_has() {
+        let set = "{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, metadata: {name: db}}";
+        let error = "StatefulSet.apps.kruise.io \"db\" is invalid: spec.serviceName: field is immutable";
+        let finding = Scene::default().revision("deployed", "").object(set).error(error).the_finding(&ENTRY);
+        assert_eq!(
+            (finding.remedy_ids(), finding.remedies[0].risk),
+            (vec!["delete-for-recreation"], Risk::Destructive)
+        );
+    }
 
     fn scene(kind: &str, api: &str, spec: fn(&str) -> String, next: &str) -> Scene {
         let object =

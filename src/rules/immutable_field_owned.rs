@@ -32,7 +32,7 @@ fn check(overview: &Overview) -> Vec<Finding> {
 fn of_claim(overview: &Overview, claim: &Live) -> Option<Finding> {
     let (id, field) = (&claim.object.id, Path::dotted("spec.volumeName"));
     claim.body.dig("spec.volumeName").filled()?;
-    let parent = overview.drivers.kustomizations.iter().find(|parent| parent.applies(&claim.object));
+    let parent = overview.drivers.appliers_of(&claim.object).next();
     let from_flux = parent.is_some() || !claim.object.mark("kustomize.toolkit.fluxcd.io/name").is_empty();
     let setting = |part: &str| {
         claim.body["metadata"][part]["kustomize.toolkit.fluxcd.io/ssa"].str().eq_ignore_ascii_case("merge")

@@ -70,6 +70,10 @@ fn finding(case: &Case, revision: &Revision, record: &Record) -> Finding {
 
 /// Whether Helm can upgrade only thanks to the patched label.
 fn is_needed(case: &Case, revision: &Revision) -> bool {
+    // Helm looks for the newest label that says deployed, so only that one can be holding it up.
+    if case.release.labelled_deployed().is_none_or(|deployed| deployed.number != revision.number) {
+        return false;
+    }
     let mut mended = case.release.clone();
     let own = mended.revisions.iter_mut().filter(|own| own.number == revision.number);
     own.filter_map(|own| own.record.as_mut()).for_each(|record| record.label = revision.status);

@@ -1,5 +1,7 @@
 use super::{Check, Finding, Overview, Rule, Severity};
-use crate::drivers::{self, Switch};
+use crate::drivers;
+use crate::drivers::argo_cd::repairs;
+use crate::kube::ObjectId;
 use crate::repair::{Remedy, catalogue};
 use crate::value::prose::{ours, prose};
 
@@ -16,20 +18,25 @@ pub const ENTRY: Rule = Rule {
 };
 
 fn check(overview: &Overview) -> Vec<Finding> {
-    let finding = |switch: &Switch| {
+    let mut findings = Vec::new();
+    for switch in drivers::left_paused(overview.dump) {
         let (object, (consequence, risk)) = (&switch.object, switch.on_resuming);
-        let summary = prose!("A repair plan paused {}, and it is still paused", object.id.in_full());
         let title = prose!("End the pause; {}", ours(consequence));
-        Finding::new(Severity::Warning, summary)
-            .about(&object.id)
-            .cite(object.place_of(&switch.path), prose!("{}", switch.path))
-            .remedy(Remedy::new(&catalogue::END_PAUSE, risk, title, vec![switch.wake(overview.cluster)]))
-    };
-    drivers::left_paused(overview.dump)
-        .iter()
-        .map(finding)
-        .chain(super::support::rendered::left_paused(overview))
-        .collect()
+        let remedy = Remedy::new(&catalogue::END_PAUSE, risk, title, vec![switch.wake(overview.cluster)]);
+        findings.push(paused(&object.id).cite(object.place_of(&switch.path), prose!("{}", switch.path)).remedy(remedy));
+    }
+    // Whether or not they deploy a chart.
+    let applications = &overview.drivers.applications;
+    for application in applications {
+        let Some(remedy) = repairs::resuming(overview.cluster, application, applications) else { continue };
+        let place = application.place_of("spec.syncPolicy");
+        findings.push(paused(&application.object.id).cite(place, "it has no automated sync").remedy(remedy));
+    }
+    findings
+}
+
+fn paused(id: &ObjectId) -> Finding {
+    Finding::new(Severity::Warning, prose!("A repair plan paused {}, and it is still paused", id.in_full())).about(id)
 }
 
 #[cfg(test)]

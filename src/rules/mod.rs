@@ -57,18 +57,21 @@ mod values_dropped;
 mod webhook_unavailable;
 mod workload_unhealthy;
 
+use std::collections::HashSet;
+
 pub use support::advice::RETRY;
 pub use support::blockers::for_blocker;
 pub use support::case::Case;
-pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
-pub use support::overview::Overview;
-
-use crate::repair::RemedyKind;
 pub use support::classify::for_error;
+pub use support::finding::{Evidence, Finding, ReleaseName, Severity};
 pub use support::log_lines::suspect_logs;
 pub use support::other_server::{for_hooks_on_later_server, for_later_server, for_unsupported_server};
+pub use support::overview::Overview;
 pub use support::undone_edits::UNDONE_EDITS;
 pub use support::why::pods_below;
+
+use crate::kube::ObjectId;
+use crate::repair::RemedyKind;
 
 pub const RULES: &[&Rule] = &[
     &operation_pending::ENTRY,
@@ -175,6 +178,15 @@ pub fn check_release(case: &Case) -> Vec<Finding> {
     found.map(|finding| case.bind(finding)).collect()
 }
 
+/// The first wanted finding of one rule that judges a release by its history.
+fn first_finding(rule: &Rule, case: &Case, is_wanted: impl Fn(&Finding) -> bool) -> Option<Finding> {
+    let Check::Release(check) = rule.check else { return None };
+    if case.release.is_taken_over || case.release.rendering.is_some() {
+        return None;
+    }
+    signed(rule, check(case)).into_iter().find(is_wanted).map(|finding| case.bind(finding))
+}
+
 pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
     let found = RULES.iter().flat_map(|rule| match rule.check {
         Check::Cluster(check) | Check::Anywhere(_, check) => signed(rule, check(overview)),
@@ -189,7 +201,7 @@ pub fn check_cluster(overview: &Overview) -> Vec<Finding> {
 }
 
 /// What the errors among the findings are about.
-pub fn objects_at_fault(findings: &[Finding]) -> Vec<crate::kube::ObjectId> {
+pub fn objects_at_fault(findings: &[Finding]) -> Vec<ObjectId> {
     let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
     errors.filter_map(|finding| finding.objects.first().cloned()).collect()
 }
@@ -204,7 +216,7 @@ fn signed(rule: &Rule, mut findings: Vec<Finding>) -> Vec<Finding> {
         );
         finding.rule = rule.id;
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert((finding.id_with_storage(), finding.paths.clone())));
     findings
 }

@@ -1,7 +1,7 @@
 use super::support::why;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
-use crate::kube::{Kind, ObjectId, health};
+use crate::kube::{ObjectId, health};
 use crate::release::Live;
 use crate::repair::objects::{self, Dependents};
 use crate::repair::{Draft, Remedy, Risk, catalogue};
@@ -129,15 +129,6 @@ fn on_volume(case: &Case, deployment: &Live) -> Option<Finding> {
 
 /// A claim that both pods mount, and that the holder has to itself.
 fn contested(case: &Case, waiting: &Live, holder: &Live) -> Option<ObjectId> {
-    let claims = |pod: &Live| -> Vec<ObjectId> {
-        let names = pod
-            .body
-            .dig("spec.volumes")
-            .items()
-            .iter()
-            .filter_map(|volume| volume.dig("persistentVolumeClaim.claimName").filled());
-        names.map(|name| Kind::new("", "PersistentVolumeClaim").named(&pod.object.id.namespace, name)).collect()
-    };
     let nodes = [waiting, holder].map(|pod| pod.body.dig("spec.nodeName").filled());
     let is_elsewhere = matches!(nodes, [Some(one), Some(other)] if one != other);
     let statuses =
@@ -154,8 +145,8 @@ fn contested(case: &Case, waiting: &Live, holder: &Live) -> Option<ObjectId> {
             .iter()
             .any(|event| event.body().any(&|part| part.str().contains("Multi-Attach error")))
     };
-    let held = claims(holder);
-    claims(waiting).into_iter().filter(|id| held.contains(id) && has_not_mounted).find(|id| {
+    let held: Vec<_> = why::claims_of(holder).collect();
+    why::claims_of(waiting).filter(|id| held.contains(id) && has_not_mounted).find(|id| {
         let Lookup::Found(claim) = case.view.live(id) else { return is_told() };
         let allows = |mode: &str| claim.body.dig("spec.accessModes").items().iter().any(|own| own.str() == mode);
         allows("ReadWriteOncePod")

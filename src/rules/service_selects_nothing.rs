@@ -1,14 +1,18 @@
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::support::advice::with_origin;
+use super::support::per_manifest::PerManifest;
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::references::pod_template;
 use crate::kube::{Kind, ObjectId};
-use crate::release::pods::{Pods, selects};
+use crate::release::pods::{Pods, port_names, selects};
 use crate::release::{Document, Live, Manifest};
+use crate::repair::catalogue;
 use crate::value::prose::{Prose, called, joined, prose};
-use crate::value::{Path, Value};
+use crate::value::{Path, Text, Value};
 
 pub const ENTRY: Rule = Rule {
     id: "service-selects-nothing",
@@ -20,15 +24,18 @@ pub const ENTRY: Rule = Rule {
     what_to_do: "Make the selector and the pods' labels agree, through the value that is named, or roll back.",
     errors: &["no endpoints available for service"],
     caused_by: &["drift"],
-    remedies: &[&crate::repair::catalogue::ROLLBACK],
+    remedies: &[&catalogue::ROLLBACK],
     check: Check::Objects(check),
 };
 
 fn check(case: &Case) -> Vec<Finding> {
-    case.live_objects(|kind| kind.is("Service")).iter().filter_map(|service| of_service(case, service)).collect()
+    let workloads =
+        Workloads { by_label: PerManifest::new(), lacks_one: OnceCell::new(), has_operator: OnceCell::new() };
+    let services = case.live_objects(|kind| kind.is("Service"));
+    services.iter().filter_map(|service| of_service(case, &workloads, service)).collect()
 }
 
-fn of_service(case: &Case, service: &Live) -> Option<Finding> {
+fn of_service(case: &Case, workloads: &Workloads, service: &Live) -> Option<Finding> {
     let (id, spec) = (&service.object.id, &service.body["spec"]);
     let selector =
         Some(&spec["selector"]).filter(|selector| !selector.is_zero() && !selector.any(&Value::is_masked))?;
@@ -36,51 +43,87 @@ fn of_service(case: &Case, service: &Live) -> Option<Finding> {
         return None;
     }
     match case.view.matching(&id.namespace, selector, &|_| true) {
-        Lookup::Found(pods) => without_port(case, service, &pods),
-        Lookup::Absent(_) => without_pods(case, service, selector),
+        Lookup::Found(pods) => without_port(case, workloads, service, &pods),
+        Lookup::Absent(_) => without_pods(case, workloads, service, selector),
         Lookup::Unread(_) => None,
     }
 }
 
-/// The manifest's workloads that a selector matches.
-fn selected<'m>(
-    manifest: &'m Manifest,
-    service: &'m ObjectId,
-    selector: &'m Value,
-) -> impl Iterator<Item = (&'m Document, &'m Value)> {
-    let beside = manifest.documents.iter().filter(|document| document.id.namespace == service.namespace);
-    let templates =
-        beside.filter_map(|document| Some((document, pod_template(&document.id.kind)?.find(&document.body)?)));
-    templates.filter(|(_, template)| selector.is_map() && selects(selector, template.dig("metadata.labels")))
+/// What all the Services of a release ask about its workloads, worked out when the first one does.
+struct Workloads {
+    /// The positions of a manifest's documents, by their namespace and a label of their pods.
+    by_label: PerManifest<HashMap<[Text; 3], Vec<usize>>>,
+    lacks_one: OnceCell<bool>,
+    has_operator: OnceCell<bool>,
 }
 
-fn without_pods(case: &Case, service: &Live, selector: &Value) -> Option<Finding> {
+impl Workloads {
+    /// The manifest's workloads that a selector matches, each with its pod template.
+    fn selected<'m>(
+        &self,
+        manifest: &'m Manifest,
+        service: &ObjectId,
+        selector: &Value,
+    ) -> Vec<(&'m Document, &'m Value)> {
+        let index = self.by_label.get_or(manifest, |manifest| {
+            let mut index = HashMap::<_, Vec<_>>::new();
+            for (at, document) in manifest.documents.iter().enumerate() {
+                for (key, value) in template_of(document).dig("metadata.labels").entries() {
+                    index.entry([document.id.namespace.clone(), key.into(), value.text().into()]).or_default().push(at);
+                }
+            }
+            index
+        });
+        let with = |(key, value): (&str, &Value)| {
+            index.get(&[service.namespace.clone(), key.into(), value.text().into()]).map_or(&[][..], Vec::as_slice)
+        };
+        let fewest = selector.entries().map(with).min_by_key(|candidates| candidates.len()).unwrap_or_default();
+        let candidates =
+            fewest.iter().map(|at| &manifest.documents[*at]).map(|document| (document, template_of(document)));
+        candidates.filter(|(_, template)| selects(selector, template.dig("metadata.labels"))).collect()
+    }
+
+    /// The first that a Service selects as the manifest states them both.
+    fn stated_for<'m>(&self, manifest: &'m Manifest, service: &ObjectId) -> Option<&'m ObjectId> {
+        let selector = manifest.get(service)?.body.dig("spec.selector");
+        self.selected(manifest, service, selector).first().map(|(workload, _)| &workload.id)
+    }
+}
+
+/// Null for a kind that makes no pods.
+fn template_of(document: &Document) -> &Value {
+    pod_template(&document.id.kind).and_then(|path| path.find(&document.body)).unwrap_or(&Value::Null)
+}
+
+fn without_pods(case: &Case, workloads: &Workloads, service: &Live, selector: &Value) -> Option<Finding> {
     let (id, view) = (&service.object.id, case.view);
     let manifest = case.next();
-    let stated_match =
-        |manifest: &Manifest| selected(manifest, id, selector).next().map(|(document, _)| document.id.clone());
+    let stated_match = |manifest: &Manifest| {
+        workloads.selected(manifest, id, selector).first().map(|(document, _)| document.id.clone())
+    };
     // A workload that is missing, or was not collected, is told of as that.
     if manifest.as_deref().and_then(stated_match).is_some_and(|workload| case.dump.get(&workload).is_none()) {
         return None;
     }
     let covers = |group, kind| case.dump.covers(&Kind::new(group, kind), &id.namespace).is_ok();
     let lacks_a_workload = match &case.survey {
-        Some(survey) => survey.not_collected.iter().any(|unseen| pod_template(&unseen.kind).is_some()),
+        Some(survey) => *workloads
+            .lacks_one
+            .get_or_init(|| survey.not_collected.iter().any(|unseen| pod_template(&unseen.kind).is_some())),
         None => !covers("apps", "Deployment") || !covers("apps", "StatefulSet"),
     };
     if lacks_a_workload && !covers("", "Pod") {
         return None;
     }
-    let is_linked = |manifest: &Manifest| {
-        manifest.get(id).is_some_and(|own| selected(manifest, id, own.body.dig("spec.selector")).next().is_some())
-    };
+    let is_linked = |manifest: &Manifest| workloads.stated_for(manifest, id).is_some();
     let (turn, has_near_miss) = (view.turn(&is_linked), view.own_pods().has_keys_of(&id.namespace, selector));
     let has_operator =
         || manifest.iter().flat_map(|manifest| &manifest.documents).any(|document| !document.id.kind.is_builtin());
-    let may_be_unseen = !covers("", "Pod") && has_operator();
+    let may_be_unseen = !covers("", "Pod") && *workloads.has_operator.get_or_init(has_operator);
     let is_broken = turn.is_some() || manifest.as_deref().is_some_and(is_linked) || (has_near_miss && !may_be_unseen);
     let earlier = turn.and_then(|turn| view.manifest(turn.before).ok());
-    let meant = meant_workload(case, id, earlier.or(manifest).as_deref());
+    let stated = earlier.or(manifest).and_then(|manifest| workloads.stated_for(&manifest, id).cloned());
+    let meant = meant_workload(case, id, stated);
     let labels_at = meant.as_ref().and_then(|live| pod_template(&live.object.id.kind)).unwrap_or_default();
     let labels_at = labels_at.field("metadata").field("labels");
     let own = meant.as_ref().and_then(|live| labels_at.find(&live.body)).unwrap_or(&Value::Null);
@@ -110,13 +153,9 @@ fn without_pods(case: &Case, service: &Live, selector: &Value) -> Option<Finding
     Some(with_origin(case, finding, turn, &texts).advise(advice))
 }
 
-/// The workload that the Service selects in this manifest, or else its namesake. To name any other would invite
+/// The workload that a manifest has the Service select, or else its namesake. To name any other would invite
 /// sending its traffic there.
-fn meant_workload(case: &Case, service: &ObjectId, manifest: Option<&Manifest>) -> Option<Rc<Live>> {
-    let stated = manifest.and_then(|manifest| {
-        let (workload, _) = selected(manifest, service, manifest.get(service)?.body.dig("spec.selector")).next()?;
-        Some(workload.id.clone())
-    });
+fn meant_workload(case: &Case, service: &ObjectId, stated: Option<ObjectId>) -> Option<Rc<Live>> {
     let namesakes = ["Deployment", "StatefulSet", "DaemonSet"]
         .map(|kind| Kind::new("apps", kind).named(&service.namespace, &service.name));
     let id = stated.into_iter().chain(namesakes).find(|id| case.dump.get(id).is_some())?;
@@ -124,7 +163,7 @@ fn meant_workload(case: &Case, service: &ObjectId, manifest: Option<&Manifest>) 
 }
 
 /// Charts often name a port that only an optional container has, so this needs a revision in which it was there.
-fn without_port(case: &Case, service: &Live, example: &Pods) -> Option<Finding> {
+fn without_port(case: &Case, workloads: &Workloads, service: &Live, example: &Pods) -> Option<Finding> {
     let (id, spec) = (&service.object.id, &service.body["spec"]);
     let is_lacking = |name: &str| {
         let has_it = |pods: &Pods| pods.port_names.iter().any(|own| own == name);
@@ -143,10 +182,9 @@ fn without_port(case: &Case, service: &Live, example: &Pods) -> Option<Finding> 
         else {
             return false;
         };
-        let has_it = |template: &Value| {
-            target.as_str().is_none_or(|name| crate::release::pods::port_names(template).iter().any(|own| own == name))
-        };
-        selected(manifest, id, &own["selector"]).any(|(_, template)| has_it(template))
+        let has_it =
+            |template: &Value| target.as_str().is_none_or(|name| port_names(template).iter().any(|own| own == name));
+        workloads.selected(manifest, id, &own["selector"]).iter().any(|(_, template)| has_it(template))
     };
     let turn = case.view.turn(&is_linked);
     let is_broken = turn.is_some() || case.next().as_deref().is_some_and(is_linked);
@@ -198,6 +236,19 @@ mod tests {
         );
         assert_eq!(finding.details[0], "Revision 2 brought this, through the value front.name.");
         assert_eq!(upgraded_to(&service("app: web", "web")).the_finding(&ENTRY).severity, Severity::Error);
+    }
+
+    #[test]
+    fn of_many_services_that_one_revision_broke_the_first_carry_its_rollback() {
+        let services =
+            |selector| (10..40).map(move |n| service(selector, "80").replace("name: web", &format!("name: s{n}")));
+        let manifest = |selector| services(selector).fold(WEB.to_string(), |text, one| format!("{text}\n---\n{one}"));
+        let scene =
+            Scene::default().revision("superseded", &manifest("app: web")).revision("deployed", &manifest("app: wbe"));
+        let findings = services("app: wbe").fold(scene.object(WEB), |scene, one| scene.object(&one)).findings(&ENTRY);
+        assert!(findings.len() == 30 && findings.iter().all(|finding| finding.severity == Severity::Error));
+        assert_eq!(findings[0].remedy_ids(), ["rollback"]);
+        assert!(findings[29].remedies.is_empty() && findings[29].advice[0].contains("rollback to revision 1"));
     }
 
     #[test]

@@ -17,17 +17,21 @@ pub const ENTRY: Rule = Rule {
     check: Check::Cluster(check),
 };
 
+/// Beside the finding's own release. The summary counts the rest.
+const MOST_CITED: usize = 10;
+
 fn check(overview: &Overview) -> Vec<Finding> {
     let mut shared: Vec<_> = overview.listed.iter().filter(|(_, releases)| releases.len() > 1).collect();
     shared.sort_by_key(|(id, _)| *id);
     shared
         .into_iter()
-        .flat_map(|(id, releases)| releases.iter().map(move |release| of_release(overview, id, release, releases)))
+        .flat_map(|(id, releases)| (0..releases.len()).map(move |at| of_release(overview, id, releases, at)))
         .collect()
 }
 
-fn of_release(overview: &Overview, id: &ObjectId, release: &Release, all: &[&Release]) -> Finding {
-    let others = listing(all.iter().filter(|other| !std::ptr::eq(**other, release)));
+/// The finding of the release at `at` among `all` that list the object.
+fn of_release(overview: &Overview, id: &ObjectId, all: &[&Release], at: usize) -> Finding {
+    let (release, others) = (all[at], listing(all[..at].iter().chain(&all[at + 1..])));
     let owner = overview.dump.get(id).and_then(|object| claim_of(object));
     let mut finding = Finding::new(Severity::Warning, prose!("{} is also listed by {}; each upgrade overwrites the other's version", id, others))
         .of(release)
@@ -35,7 +39,7 @@ fn of_release(overview: &Overview, id: &ObjectId, release: &Release, all: &[&Rel
         .details(owner.map(|(namespace, name)| prose!("Its marks name {}/{}, which wrote it last.", called(namespace), called(name))))
         .advise(ENTRY.what_to_do)
         .do_not(prose!("Do not uninstall either release until then: Helm deletes {} whoever owns it, and an annotation on the live object does not stop an uninstall.", id));
-    for release in all {
+    for release in all.iter().take(MOST_CITED).chain((at >= MOST_CITED).then_some(&release)) {
         if let Some(newest) =
             release.rendering.as_ref().map(|rendering| &rendering.revision).or(release.newest_visible())
         {
@@ -60,6 +64,16 @@ mod tests {
                 .len(),
             2
         );
+    }
+
+    #[test]
+    fn of_many_releases_each_cites_a_few_and_itself() {
+        let scene =
+            (10..40).fold(Scene::default(), |scene, n| scene.revision_of(&format!("r{n}"), "deployed", SETTINGS));
+        let last = scene.findings(&ENTRY).pop().unwrap();
+        assert!(last.summary.contains("store/r15 and 23 more;"));
+        assert_eq!(last.evidence.len(), MOST_CITED + 1);
+        assert_eq!(last.evidence[MOST_CITED].note, "store/r39 lists it");
     }
 
     #[test]

@@ -1,3 +1,7 @@
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::Kind;
@@ -30,25 +34,36 @@ fn check(case: &Case) -> Vec<Finding> {
     // A chart's definitions are large, so they are parsed only if there is something to compare them with.
     let Some(base) = case.view.base().filter(|_| !case.dump.of_kind(GROUP, KIND).is_empty()) else { return Vec::new() };
     let newest = case.attempt().unwrap_or(base);
-    case.view.chart_definitions(newest).iter().filter_map(|stated| of_definition(case, base, stated)).collect()
+    let pruned = LazyCell::new(|| case.view.pruned());
+    case.view
+        .chart_definitions(newest)
+        .iter()
+        .filter_map(|stated| of_definition(case, base, stated, || &pruned))
+        .collect()
 }
 
-fn of_definition(case: &Case, base: &Revision, stated: &Value) -> Option<Finding> {
+/// A custom resource, with the stated fields that the server dropped from it.
+type Pruned = (Rc<Live>, Vec<Path>);
+
+fn of_definition<'p>(
+    case: &Case,
+    base: &Revision,
+    stated: &Value,
+    all_pruned: impl FnOnce() -> &'p Vec<Pruned>,
+) -> Option<Finding> {
     let id = Kind::new(GROUP, KIND).named("", stated.dig("metadata.name").filled()?);
     let Lookup::Found(live) = case.view.live(&id) else { return None };
     let missing = missing_fields(stated, &live.body);
     let first = missing.first()?;
     let kind = Kind::new(stated.dig("spec.group").str(), stated.dig("spec.names.kind").str());
-    let is_missing = |path: &Path| missing.iter().any(|one| one.field.fields().eq(path.fields()));
-    let mut pruned = case.view.pruned();
+    let names: BTreeSet<Vec<_>> = missing.iter().map(|one| one.field.fields().collect()).collect();
+    let mut pruned: Vec<_> = all_pruned().iter().filter(|(live, _)| live.object.id.kind == kind).cloned().collect();
     for (_, paths) in &mut pruned {
-        paths.retain(is_missing);
+        paths.retain(|path| names.contains(&Vec::from_iter(path.fields())));
     }
-    pruned.retain(|(live, paths)| live.object.id.kind == kind && !paths.is_empty());
+    pruned.retain(|(_, paths)| !paths.is_empty());
     let may_be_newer = pruned.is_empty() && !missing_fields(&live.body, stated).is_empty();
-    let mut fields: Vec<_> = missing.iter().map(|one| &one.field).collect();
-    fields.sort();
-    fields.dedup();
+    let fields: BTreeSet<_> = missing.iter().map(|one| &one.field).collect();
     let summary = prose!("{} lacks {}, which the chart's copy of it declares", id, listing(fields));
     let finding = Finding::new(if may_be_newer { Severity::Info } else { Severity::Warning }, summary)
         .about(&id)
@@ -84,12 +99,12 @@ fn extension(case: &Case, definition: &Live, missing: &[MissingField]) -> Option
         let mut schema = field.schema.clone();
         drop_descriptions(&mut schema);
         bytes += schema.to_json().len();
-        if !is_literal(case.view, &schema) {
+        if bytes > MOST_SCHEMA_BYTES || !is_literal(case.view, &schema) {
             return None;
         }
         draft = draft.set(&field.at, schema);
     }
-    (bytes <= MOST_SCHEMA_BYTES).then(|| draft.patch())
+    Some(draft.patch())
 }
 
 /// They are most of a schema's size. A field that is itself named so has a map there.

@@ -79,6 +79,21 @@ fn check(case: &Case) -> Vec<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn claims_that_go_with_their_stateful_set_are_told_of_although_they_were_not_collected() {
+        let title = |policy: &str| {
+            let set = format!(
+                "{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{name: db}}, spec: {{volumeClaimTemplates: [{{metadata: {{name: data}}}}], \
+                 persistentVolumeClaimRetentionPolicy: {{whenDeleted: {policy}}}}}}}"
+            );
+            Scene::default().revision("uninstalling", &set).object(&set).the_finding(&ENTRY).remedies[1]
+                .title
+                .unmasked()
+        };
+        assert!(title("Delete").ends_with("StatefulSet/db and the data there included"));
+        assert!(!title("Retain").contains("data"));
+    }
     use crate::rules::support::scene::Scene;
 
     #[test]

@@ -109,6 +109,17 @@ mod tests {
     }
 
     #[test]
+    fn only_a_quota_that_is_used_up_is_to_be_raised() {
+        let advice = |message: &str| {
+            let status = format!("{{conditions: [{{type: ReplicaFailure, status: 'True', message: '{message}'}}]}}");
+            let scene = Scene::default().revision("deployed", WEB).object(WEB).with("status", &status);
+            scene.the_finding(&ENTRY).advice[0].unmasked()
+        };
+        assert!(advice("exceeded quota: team, requested: pods=1").starts_with("Raise ResourceQuota/team"));
+        assert!(advice("failed quota: team: must specify limits.cpu for: app").starts_with("Give every container"));
+    }
+
+    #[test]
     fn outside_any_release_a_workload_or_a_node_is_only_info() {
         let node = "{apiVersion: v1, kind: Node, metadata: {name: one}, status: {conditions: [{type: Ready, status: Unknown}]}}";
         let found = Scene::default().object(node).object(WEB).with("status", "{replicas: 1}").findings(&ENTRY);

@@ -194,10 +194,11 @@ pub fn joined(parts: impl IntoIterator<Item = impl ToProse>, separator: &'static
 /// `a, b and c`, or `a, b, c, d, e, f and 2 more`.
 pub fn listing(items: impl IntoIterator<Item = impl ToProse>) -> Prose {
     const MOST: usize = 6;
-    let mut items: Vec<_> = items.into_iter().map(|item| item.to_prose()).collect();
-    if items.len() > MOST + 1 {
-        let more = items.split_off(MOST).len();
-        items.push(prose!("{} more", more));
+    let mut rest = items.into_iter().fuse();
+    let mut items: Vec<_> = rest.by_ref().take(MOST + 1).map(|item| item.to_prose()).collect();
+    let unnamed = rest.count();
+    if unnamed > 0 {
+        items[MOST] = prose!("{} more", unnamed + 1);
     }
     match items.split_last() {
         Some((last, others @ [_, ..])) => prose!("{} and {}", joined(others, ", "), last),

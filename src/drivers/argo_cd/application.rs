@@ -1,5 +1,6 @@
 //! An Application, and what its status says.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -17,6 +18,9 @@ pub struct Application {
     pub is_local: bool,
     /// What it last compared, without hooks.
     pub resources: Vec<Resource>,
+    positions: HashMap<ObjectId, usize>,
+    /// The position, among all, of another that applies this one.
+    pub(super) parent: Option<usize>,
 }
 
 pub struct Resource {
@@ -55,9 +59,25 @@ pub fn all(dump: &Dump) -> Vec<Application> {
             is_out_of_sync: item["status"].str() == "OutOfSync",
             awaits_pruning: item["requiresPruning"].is_true() && item["status"].str() == "OutOfSync",
         });
-        Application { object: object.clone(), is_local, resources: resources.collect(), body }
+        let resources: Vec<_> = resources.collect();
+        let positions = resources.iter().enumerate().rev().map(|(at, resource)| (resource.id.clone(), at)).collect();
+        Application { object: object.clone(), is_local, resources, positions, parent: None, body }
     };
-    objects.par_iter().map(read).collect()
+    let mut all: Vec<_> = objects.par_iter().map(read).collect();
+    let mut parents = Vec::new();
+    for (parent, application) in all.iter().enumerate().filter(|(_, application)| application.is_local) {
+        let children = application.resources.iter().filter_map(|resource| position_of(&all, &resource.id));
+        parents.extend(children.filter(|child| *child != parent).map(|child| (child, parent)));
+    }
+    for (child, parent) in parents {
+        all[child].parent.get_or_insert(parent);
+    }
+    all
+}
+
+/// They are in the order of their ids.
+pub(super) fn position_of(all: &[Application], id: &ObjectId) -> Option<usize> {
+    all.binary_search_by(|application| application.object.id.cmp(id)).ok()
 }
 
 fn is_own_address(server: &str) -> bool {
@@ -145,7 +165,7 @@ impl Application {
     }
 
     pub fn lists(&self, id: &ObjectId) -> Option<&Resource> {
-        self.resources.iter().find(|resource| resource.id == *id)
+        self.resources.get(*self.positions.get(id)?)
     }
 
     pub fn blocking_condition(&self) -> Option<&Value> {
@@ -170,10 +190,12 @@ impl Application {
         self.attempt().dig("syncResult.resources").items()
     }
 
-    /// Whether the last attempt created or updated this object.
-    pub(super) fn has_applied(&self, id: &ObjectId) -> bool {
-        self.results().iter().any(|result| result["status"].str() == "Synced" && id_of(result) == *id)
-            && !self.attempt().dig("operation.sync.dryRun").is_true()
+    /// The objects that the last attempt created or updated.
+    pub(super) fn last_applied(&self) -> HashSet<ObjectId> {
+        if self.attempt().dig("operation.sync.dryRun").is_true() {
+            return HashSet::new();
+        }
+        self.results().iter().filter(|result| result["status"].str() == "Synced").map(id_of).collect()
     }
 
     /// Those of the last attempt, less the objects that have since come to match.

@@ -171,7 +171,7 @@ fn rendering(application: &Application, source: &Value, dump: &Dump) -> Renderin
 fn listed(application: &Application, dump: &Dump) -> Vec<Listed> {
     let (compared, was_applied) =
         (application.body.dig("status.reconciledAt").time(), application.was_applied_in_full());
-    let server_side = application.has_option("ServerSideApply=true");
+    let (server_side, last_applied) = (application.has_option("ServerSideApply=true"), application.last_applied());
     let local = application.resources.iter().filter(|_| application.is_local);
     local
         .map(|resource| Listed {
@@ -180,7 +180,7 @@ fn listed(application: &Application, dump: &Dump) -> Vec<Listed> {
                 _ if application.is_frozen() => Agreement::Unknown,
                 (true, _) => Agreement::Matches(compared),
                 (_, true) if resource.awaits_pruning => Agreement::Awaited,
-                (_, true) if was_applied || application.has_applied(&resource.id) => Agreement::Departed,
+                (_, true) if was_applied || last_applied.contains(&resource.id) => Agreement::Departed,
                 (_, true) => Agreement::Awaited,
                 _ => Agreement::Unknown,
             },

@@ -81,7 +81,7 @@ impl<'a> Driven<'a> {
     /// The Application, if Argo CD is the driver.
     pub fn application(&self) -> Option<&'a Application> {
         let (all, id) = (&self.drivers.applications, &self.object?.id);
-        all.get(all.binary_search_by(|application| application.object.id.cmp(id)).ok()?)
+        all.get(application::position_of(all, id)?)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Argo CD's own commands in plain kubectl: sync, pause and resume.
 
-use super::application::revisions_in;
+use super::application::{position_of, revisions_in};
 use super::{Application, applied, has_sync_option, short};
 use crate::dump::Dump;
 use crate::release::Cluster;
@@ -95,9 +95,7 @@ pub fn revision_to_sync(application: &Application) -> Prose {
 }
 
 fn parent_of<'a>(child: &Application, all: &'a [Application]) -> Option<&'a Application> {
-    all.iter().find(|parent| {
-        parent.is_local && parent.object.id != child.object.id && parent.lists(&child.object.id).is_some()
-    })
+    all.get(child.parent?)
 }
 
 /// The Application, then each above it for as long as `goes_on`.
@@ -173,12 +171,8 @@ fn paused_policy(application: &Application) -> Option<Value> {
 /// Ends a plan's pause, the parent's last. None if no plan has paused it, or if resuming a child of it will.
 pub fn resuming(cluster: &Cluster, application: &Application, all: &[Application]) -> Option<Remedy> {
     paused_policy(application)?;
-    let is_paused_child = |child: &Application| {
-        child.object.id != application.object.id
-            && paused_policy(child).is_some()
-            && application.lists(&child.object.id).is_some()
-    };
-    if all.iter().any(is_paused_child) {
+    let mut children = application.resources.iter().filter_map(|resource| all.get(position_of(all, &resource.id)?));
+    if children.any(|child| child.object.id != application.object.id && paused_policy(child).is_some()) {
         return None;
     }
     let (mut actions, mut pruned) = (Vec::new(), Vec::new());

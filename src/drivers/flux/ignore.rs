@@ -2,6 +2,7 @@
 
 use regex::Regex;
 
+use crate::kube::selector;
 use crate::release::Ignored;
 use crate::value::Value;
 
@@ -10,8 +11,8 @@ const OPT_OUT: &str = "helm.toolkit.fluxcd.io/driftDetection=disabled";
 pub fn rules(release: &Value) -> Vec<Ignored> {
     let mut rules: Vec<_> = release.dig("spec.driftDetection.ignore").items().iter().filter_map(rule).collect();
     let whole = || Ignored { pointers: vec![String::new()], ..Ignored::default() };
-    rules.push(Ignored { labels: selector(OPT_OUT), ..whole() });
-    rules.push(Ignored { annotations: selector(OPT_OUT), ..whole() });
+    rules.extend(selector::parse(OPT_OUT).map(|labels| Ignored { labels, ..whole() }));
+    rules.extend(selector::parse(OPT_OUT).map(|annotations| Ignored { annotations, ..whole() }));
     rules
 }
 
@@ -29,32 +30,10 @@ fn rule(stated: &Value) -> Option<Ignored> {
         kind: pattern("kind")?,
         namespace: pattern("namespace")?,
         name: pattern("name")?,
-        labels: selector(target["labelSelector"].str()),
-        annotations: selector(target["annotationSelector"].str()),
+        labels: selector::parse(target["labelSelector"].str())?,
+        annotations: selector::parse(target["annotationSelector"].str())?,
         pointers: stated["paths"].items().iter().filter_map(Value::as_str).map(String::from).collect(),
     })
-}
-
-/// A selector as kubectl's `-l` takes it, as a LabelSelector.
-fn selector(text: &str) -> Value {
-    let mut in_set = false;
-    let terms = text.split(|c| {
-        in_set = c == '(' || (in_set && c != ')');
-        c == ',' && !in_set
-    });
-    let expressions = terms.map(str::trim).filter(|term| !term.is_empty()).map(expression);
-    Value::map([("matchExpressions", Value::List(expressions.collect()))])
-}
-
-fn expression(term: &str) -> Value {
-    let forms = [("!=", "NotIn"), ("==", "In"), ("=", "In"), (" notin", "NotIn"), (" in", "In")];
-    let compared = forms.iter().find_map(|(sign, operator)| Some((term.split_once(sign)?, *operator)));
-    let ((key, values), operator) = compared.unwrap_or_else(|| match term.strip_prefix('!') {
-        Some(key) => ((key, ""), "DoesNotExist"),
-        None => ((term, ""), "Exists"),
-    });
-    let values = values.trim_matches([' ', '(', ')']).split(',').map(|value| value.trim().into());
-    Value::map([("key", key.trim().into()), ("operator", operator.into()), ("values", Value::List(values.collect()))])
 }
 
 #[cfg(test)]
@@ -66,6 +45,7 @@ mod tests {
     #[test]
     fn selectors_are_read_as_kubectl_reads_them() {
         let labels = doc("{tier: web, env: prod}");
+        let selector = |text: &str| rule(&doc(&format!("{{target: {{labelSelector: '{text}'}}}}"))).unwrap().labels;
         for text in ["", "tier=web", "tier==web, env in (dev, prod)", "tier,!canary", "env notin (dev),a!=b"] {
             assert!(selects(&selector(text), &labels), "{text}");
         }

@@ -5,10 +5,12 @@
 //! - Ignores what `spec.driftDetection.ignore` names, and objects that opt out of drift detection.
 //! - Is suspended around a repair. It would upgrade over a rollback or an uninstall, so it then stays suspended.
 
+mod appliers;
 mod ignore;
 mod objects;
 pub mod repairs;
 
+pub(super) use appliers::Appliers;
 pub use objects::{HelmRelease, Resource, helm_releases, kustomizations};
 
 use super::{Driven, Driver, StatedValues, provokes};
@@ -16,8 +18,7 @@ use crate::dump::{Dump, Object};
 use crate::kube::health::condition;
 use crate::release::{ApplyPolicy, Claim, Sighting};
 use crate::repair::{Objection, Remedy, Wrapping};
-use crate::value::prose::Prose;
-use crate::value::prose::{called, in_brackets, ours, prose};
+use crate::value::prose::{Prose, called, in_brackets, ours, prose};
 
 pub(super) struct Flux;
 

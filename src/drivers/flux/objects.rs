@@ -23,6 +23,7 @@ pub struct HelmRelease {
     pub storage_namespace: String,
 }
 
+/// In the order of their ids.
 pub fn kustomizations(dump: &Dump) -> Vec<Resource> {
     dump.of_kind("kustomize.toolkit.fluxcd.io", "Kustomization").iter().map(Resource::new).collect()
 }
@@ -65,15 +66,6 @@ impl Resource {
         let named =
             |entry: &Value| id.kind.named(entry["namespace"].filled().unwrap_or(&id.namespace), entry["name"].str());
         self.body.dig("spec.dependsOn").items().iter().map(named)
-    }
-
-    /// Whether a Kustomization applies this object.
-    pub fn applies(&self, object: &Object) -> bool {
-        let (own, id) = (&self.object.id, &object.id);
-        let labelled = ["name", "namespace"].map(|part| object.mark(&format!("kustomize.toolkit.fluxcd.io/{part}")));
-        let entry = format!("{}_{}_{}_{}", id.namespace, id.name.replace(':', "__"), id.kind.group, id.kind.name);
-        labelled == [&*own.name, &*own.namespace]
-            || self.body.dig("status.inventory.entries").items().iter().any(|listed| listed["id"].str() == entry)
     }
 }
 

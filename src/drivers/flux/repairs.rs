@@ -110,8 +110,7 @@ pub(super) fn around(remedy: &Remedy, driven: &Driven) -> Wrapping {
     let is_stated = entries
         .iter()
         .any(|entry| entry.manager == "kustomize-controller" && entry.owns(&Path::dotted("spec.suspend")));
-    let parents = driven.drivers.kustomizations.iter();
-    let parents = parents.filter(|parent| is_stated && parent.applies(&resource.object) && !parent.is_suspended());
+    let parents = driven.drivers.appliers_of(&resource.object).filter(|parent| is_stated && !parent.is_suspended());
     for own in parents.chain([resource]) {
         if driven.may_write(&own.object) {
             wrapping.before.push(if remedy.runs_helm() {

@@ -1,5 +1,7 @@
 //! Helm's check of a chart's `kubeVersion`. A rendered manifest does not state it, but a stored copy of the chart does.
 
+use std::collections::BTreeSet;
+
 use super::operation::Simulation;
 use super::{Blocker, Caution};
 use crate::kube::range::Range;
@@ -14,7 +16,7 @@ impl Simulation<'_> {
         };
         // A label cannot hold the `+` of a version.
         let labels = new.documents.iter().filter_map(|one| one.body.dig("metadata.labels")["helm.sh/chart"].filled());
-        let charts: Vec<_> = labels.map(|label| label.replace('_', "+")).collect();
+        let charts: BTreeSet<_> = labels.map(|label| label.replace('_', "+")).collect();
         if let Some(same) = release.visible().rfind(|revision| charts.contains(&revision.chart)).filter(refuses) {
             return self.block(Blocker::KubeVersion { revision: same.number, server });
         }

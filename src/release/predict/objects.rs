@@ -7,11 +7,10 @@ use super::update::{faults_on_create, update};
 use super::{Blame, Blocker, Effect, Method, blame, losses, stored, take_over};
 use crate::dump::{Gap, GapCause, Lookup, Scope};
 use crate::kube::validation::Fault;
-use crate::kube::{Kind, ObjectId, Shape, definition, immutable, version_in};
-use crate::release::Live;
+use crate::kube::{Kind, ObjectId, Shape, convert, definition, immutable, version_in};
 use crate::release::cluster::node_ports;
 use crate::release::webhooks::Backend;
-use crate::release::{Document, Hook, Manifest, POLICY_ANNOTATION, add_ownership_marks, webhooks};
+use crate::release::{Document, Hook, Live, Manifest, POLICY_ANNOTATION, add_ownership_marks, webhooks};
 use crate::value::{Path, Value};
 
 impl Simulation<'_> {
@@ -36,7 +35,7 @@ impl Simulation<'_> {
         let honours_policy = client.between([2, 13, 0], [3, 0, 0]) || client.at_least(3, 2, 0);
         for document in old.documents.iter().filter(|document| new.get(&document.id).is_none()) {
             // Here the policy is read from the live object.
-            self.delete(&document.id, |live| {
+            self.delete(document, |live| {
                 honours_policy && live.dig("metadata.annotations")[POLICY_ANNOTATION].str() == "keep"
             });
         }
@@ -50,7 +49,7 @@ impl Simulation<'_> {
         }
         self.check_namespace(&object);
         self.check_node_ports(&object, &document.body);
-        let stated = crate::kube::convert::as_stored(&object.kind, &document.body, document.api_version());
+        let stated = convert::as_stored(&object.kind, &document.body, document.api_version());
         let mut after =
             stored::create(Shape::of(&object.kind), stated.as_ref().unwrap_or(&document.body)).unwrap_or_default();
         for name in ["apiVersion", "kind"] {
@@ -105,11 +104,9 @@ impl Simulation<'_> {
 
     fn check_namespace(&mut self, object: &ObjectId) {
         let namespace = Kind::new("", "Namespace").named("", &object.namespace);
-        let is_told =
-            self.prediction.blockers.iter().any(
-                |told| matches!(told, Blocker::NamespaceTerminating { namespace: other, .. } if *other == namespace),
-            );
-        if !is_told && self.view.dump.get(&namespace).is_some_and(|namespace| namespace.terminating) {
+        let is_terminating = self.view.dump.get(&namespace).is_some_and(|namespace| namespace.terminating);
+        let tells_it = |told: &Blocker| matches!(told, Blocker::NamespaceTerminating { namespace: other, .. } if *other == namespace);
+        if is_terminating && !self.prediction.blockers.iter().any(tells_it) {
             self.block(Blocker::NamespaceTerminating { object: object.clone(), namespace });
         }
     }
@@ -120,19 +117,14 @@ impl Simulation<'_> {
             return;
         }
         for port in node_ports(wanted).collect::<BTreeSet<_>>() {
-            let effects = &self.prediction.effects;
-            let is_untouched =
-                |holder: &&ObjectId| *holder != object && effects.iter().all(|effect| effect.object != **holder);
+            let is_untouched = |holder: &&ObjectId| *holder != object && !self.written_services.contains(*holder);
             let in_cluster = self.view.cluster.holder_of(port).map(|holder| &holder.id).filter(is_untouched);
-            let in_this_run = || {
-                effects.iter().find(|effect| {
-                    effect.object.kind.is("Service") && node_ports(&effect.after).any(|taken| taken == port)
-                })
-            };
-            if let Some(holder) = in_cluster.or_else(|| Some(&in_this_run()?.object)).cloned() {
+            if let Some(holder) = in_cluster.or(self.claimed_ports.get(&port)).cloned() {
                 self.block(Blocker::NodePortTaken { object: object.clone(), port, holder });
             }
+            self.claimed_ports.entry(port).or_insert_with(|| object.clone());
         }
+        self.written_services.insert(object.clone());
     }
 
     /// The server calls a conversion webhook for any version but the one that it stores.
@@ -183,7 +175,8 @@ impl Simulation<'_> {
         (!expands || !is_bound).then(|| Fault { reason, parties: vec![Path::dotted(immutable::CLAIM_SIZE)] })
     }
 
-    pub(super) fn delete(&mut self, id: &ObjectId, is_kept: impl Fn(&Value) -> bool) {
+    pub(super) fn delete(&mut self, document: &Document, is_kept: impl Fn(&Value) -> bool) {
+        let id = &document.id;
         let before = match self.view.live(id) {
             Lookup::Found(live) => live.body.clone(),
             // It is taken to be there, so that no loss goes untold.
@@ -196,7 +189,16 @@ impl Simulation<'_> {
         // A StatefulSet whose policy is to delete its claims owns them.
         let owned = self.view.dump.get(id).map_or(&[][..], |object| self.view.dump.owned_by(object));
         let with_data = [id].into_iter().chain(owned.iter().map(|object| &object.id)).filter(|id| id.kind.holds_data());
-        self.prediction.data_lost.extend(with_data.cloned());
+        let mut lost: Vec<_> = with_data.cloned().collect();
+        // Where those were not collected, it stands for them.
+        let spec = before.get("spec").unwrap_or(&document.body["spec"]);
+        if lost.is_empty()
+            && spec.dig("persistentVolumeClaimRetentionPolicy.whenDeleted").str() == "Delete"
+            && !spec["volumeClaimTemplates"].items().is_empty()
+        {
+            lost.push(id.clone());
+        }
+        self.prediction.data_lost.extend(lost);
         self.prediction.effects.push(Effect { object: id.clone(), before, after: Value::Null });
     }
 

@@ -1,14 +1,15 @@
 //! Follows Helm's own order of checks for each operation: history, unserved APIs, then ownership.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{Blocker, Caution, Method, Operation, Prediction};
 use crate::dump::{Gap, Gaps, Lookup, Scope};
+use crate::kube::ObjectId;
+use crate::kube::removed::removal;
 use crate::release::record::SIZE_LIMIT;
+use crate::release::{Hook, Manifest, POLICY_ANNOTATION, Refusal, Revision, Status, View, ownership_marks};
+use crate::value::prose::short_excerpt;
 use crate::value::{Value, encoding};
-
-use crate::release::View;
-use crate::release::{Hook, Manifest, POLICY_ANNOTATION, Refusal, Revision, Status, ownership_marks};
 
 /// A prediction in the making.
 pub(super) struct Simulation<'a> {
@@ -17,6 +18,9 @@ pub(super) struct Simulation<'a> {
     /// An install first creates what the chart has in `crds/`, which `helm template` leaves out.
     installs_definitions: bool,
     server_side: Option<bool>,
+    /// The Services that it has created or updated so far, and the first of them to ask for each node port.
+    pub written_services: HashSet<ObjectId>,
+    pub claimed_ports: HashMap<i64, ObjectId>,
 }
 
 pub fn predict(view: &View, operation: Operation) -> Prediction {
@@ -37,7 +41,14 @@ pub fn predict_with(view: &View, operation: Operation, server_side: Option<bool>
         data_lost: Vec::new(),
         hooks: Vec::new(),
     };
-    let mut simulation = Simulation { view, prediction, installs_definitions: false, server_side };
+    let mut simulation = Simulation {
+        view,
+        prediction,
+        installs_definitions: false,
+        server_side,
+        written_services: HashSet::new(),
+        claimed_ports: HashMap::new(),
+    };
     simulation.follow(view.release.newest_visible());
     let ((), gaps) = view.tracking(|| match operation {
         Operation::Upgrade(manifest) => simulation.upgrade(manifest),
@@ -181,10 +192,9 @@ impl<'a> Simulation<'a> {
 
     fn caution_against(&mut self, target: &Revision) {
         if !target.worked() {
-            self.prediction.cautions.push(Caution::TargetFailed(
-                target.number,
-                crate::value::prose::short_excerpt(target.failure().unwrap_or_default(), 120),
-            ));
+            self.prediction
+                .cautions
+                .push(Caution::TargetFailed(target.number, short_excerpt(target.failure().unwrap_or_default(), 120)));
         }
         let later = self
             .view
@@ -241,21 +251,27 @@ impl<'a> Simulation<'a> {
             this.run_hooks(hooks, "pre-delete");
             for document in manifest.documents.iter().rev() {
                 let kept = document.within.is_root() && !document.annotation(POLICY_ANNOTATION).is_empty();
-                this.delete(&document.id, |_| kept);
+                this.delete(document, |_| kept);
             }
             this.run_hooks(hooks, "post-delete");
         });
     }
 
     fn check_apis(&mut self, manifest: &Manifest, revision: Option<u32>) {
+        // A manifest may list an object twice, and a rollback may go to the revision that it starts from.
+        let own = self.prediction.blockers.iter().filter_map(|blocker| match blocker {
+            Blocker::UnservedApi { object, revision: other, .. } if *other == revision => Some(object.clone()),
+            _ => None,
+        });
+        let mut told: HashSet<_> = own.collect();
         for document in &manifest.documents {
-            let (api_version, kind) = (document.api_version(), &document.id.kind.name);
-            let blocker =
-                Blocker::UnservedApi { object: document.id.clone(), api_version: api_version.into(), revision };
+            let (api_version, id) = (document.api_version(), &document.id);
             match self.view.serves(document) {
-                Some(false) if self.installs_definitions && self.view.lost_definition(&document.id.kind).is_some() => {}
-                Some(false) if !self.prediction.blockers.contains(&blocker) => self.block(blocker),
-                None if crate::kube::removed::removal(api_version, kind).is_some() => {
+                Some(false) if self.installs_definitions && self.view.lost_definition(&id.kind).is_some() => {}
+                Some(false) if told.insert(id.clone()) => {
+                    self.block(Blocker::UnservedApi { object: id.clone(), api_version: api_version.into(), revision });
+                }
+                None if removal(api_version, &id.kind.name).is_some() => {
                     self.view.note(Gap::not_collected(Scope::ServerVersion));
                 }
                 _ => {}

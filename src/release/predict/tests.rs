@@ -2,7 +2,7 @@ use super::server_side::Apply;
 use super::*;
 use crate::kube::managed::Entry;
 use crate::kube::{Kind, Shape};
-use crate::value::doc;
+use crate::value::{Path, doc};
 
 fn container() -> Shape<'static> {
     Shape::of(&Kind::new("", "Pod")).field("spec").field("containers").item()

@@ -2,11 +2,9 @@
 
 use super::case::Case;
 use super::finding::{Finding, Severity};
-use crate::dump::Object;
 use crate::release::predict::{Operation, Outcome, Prediction, predict};
 use crate::release::{Turn, View};
 use crate::repair::{Remedy, Risk, catalogue, helm};
-use crate::value::Value;
 use crate::value::prose::{Prose, ToProse, joined, listing, ours, prose};
 
 pub const RETRY: &str = "Run your upgrade again.";
@@ -20,24 +18,6 @@ pub fn what_goes(prediction: &Prediction) -> Prose {
         [] if prediction.effects.is_empty() => "every object of the release, claims included, and its history".into(),
         [] => "every object of the release, and its history".into(),
         lost => prose!("every object of the release, {} and the data there included", listing(lost)),
-    }
-}
-
-/// What it costs to delete an object, with all that it owns, until it is created again.
-pub fn cost_of_deleting(object: &Object) -> (Risk, &'static str) {
-    let policy = object.body().dig("spec.persistentVolumeClaimRetentionPolicy").clone();
-    match &*object.id.kind.name {
-        _ if !object.id.kind.is_builtin() => (Risk::Destructive, "whatever its controller keeps for it may go with it"),
-        _ if policy["whenDeleted"].str() == "Delete" || policy.any(&Value::is_masked) => {
-            (Risk::Destructive, "its claims and their data go with it, by its retention policy")
-        }
-        "StatefulSet" | "DaemonSet" | "ReplicaSet" | "Pod" => (Risk::Disruptive, "its pods are down until then"),
-        "Job" => (Risk::Disruptive, "it then runs again"),
-        "Service" => (Risk::Disruptive, "it is unreachable until then, and gets new addresses"),
-        "Secret" | "ConfigMap" => {
-            (Risk::Destructive, "whatever it holds that the chart does not state is then only in the backup")
-        }
-        _ => (Risk::Disruptive, "what relies on it fails until then"),
     }
 }
 
@@ -101,24 +81,36 @@ pub fn with_predicted_rollback(view: &View, finding: Finding, to: u32, predictio
     finding.remedy(remedy)
 }
 
+/// Each rollback is predicted, and its script names every object of the release, so only so many findings carry one.
+const MOST_ROLLBACKS: usize = 20;
+
 /// Names the revision that broke a link, and the value if one fits. If that revision is the newest, offers to go back.
 pub fn with_origin(case: &Case, finding: Finding, turn: Option<Turn>, texts: &[&str]) -> Finding {
-    let Some(turn) = turn.filter(|_| finding.severity > Severity::Info) else { return finding };
-    let behind = case.view.value_behind(turn, texts);
+    let Some(turn @ Turn { before, after }) = turn.filter(|_| finding.severity > Severity::Info) else {
+        return finding;
+    };
+    let is_newest =
+        case.release.newest_visible().is_some_and(|newest| newest.number == after.number && newest.worked());
+    let can_go_back =
+        is_newest && before.worked() && finding.severity == Severity::Error && case.release.open_history.is_none();
+    let is_one_of_many = can_go_back && case.count_rollback() > MOST_ROLLBACKS;
+    let behind = if is_one_of_many { None } else { case.view.value_behind(turn, texts) };
     let value = behind.as_ref().map(|path| prose!(", through the value {}", path));
     let finding = finding
-        .since(turn.after.updated)
-        .detail(prose!("Revision {} brought this{}.", turn.after.number, value))
-        .cite(turn.after.place.clone(), prose!("revision {}", turn.after.number));
-    let is_newest =
-        case.release.newest_visible().is_some_and(|newest| newest.number == turn.after.number && newest.worked());
-    if is_newest && turn.before.worked() && finding.severity == Severity::Error && case.release.open_history.is_none() {
-        let mut finding = with_rollback(case.view, finding, turn.before.number);
-        let source = behind.map_or(ours("the chart or its values"), |path| prose!("the value {}", path));
-        for rollback in &mut finding.remedies {
-            rollback.afterwards.push(prose!("Correct {} before the next upgrade, or the fault comes back.", source));
-        }
+        .since(after.updated)
+        .detail(prose!("Revision {} brought this{}.", after.number, value))
+        .cite(after.place.clone(), prose!("revision {}", after.number));
+    if is_one_of_many {
+        return finding
+            .advise(prose!("For a rollback to revision {}, see the first findings of the release.", before.number));
+    }
+    if !can_go_back {
         return finding;
+    }
+    let mut finding = with_rollback(case.view, finding, before.number);
+    let source = behind.map_or(ours("the chart or its values"), |path| prose!("the value {}", path));
+    for rollback in &mut finding.remedies {
+        rollback.afterwards.push(prose!("Correct {} before the next upgrade, or the fault comes back.", source));
     }
     finding
 }

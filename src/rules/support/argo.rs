@@ -1,11 +1,11 @@
 //! What the rules on Argo CD share.
 
-use super::advice::cost_of_deleting;
 use super::case::Case;
+use super::deletion::Way;
 use super::finding::Finding;
 use crate::drivers::Driven;
 use crate::drivers::argo_cd::{Application, Culprit, deletion, repairs};
-use crate::dump::{Lookup, Object};
+use crate::dump::Lookup;
 use crate::release::failure::{self, Cause};
 use crate::repair::objects::{self, Dependents};
 use crate::repair::{Action, Remedy, Risk, catalogue};
@@ -96,9 +96,10 @@ pub fn replacements(synced: &Synced) -> Result<Remedy, Prose> {
                 id
             ));
         };
-        let way = Way::of(object, culprit.message);
+        // The dump does not have the new chart, and for a StatefulSet the server seldom says which field.
+        let way = Way::of(case.dump, object, culprit.message.contains("spec.selector").then_some(true));
         if way.dependents == Dependents::Delete {
-            kind = &catalogue::DELETE_FOR_RECREATION;
+            kind = way.remedy_kind();
         }
         risk = risk.max(way.risk);
         parts.push(prose!("{} ({})", id, ours(way.effect)));
@@ -110,39 +111,7 @@ pub fn replacements(synced: &Synced) -> Result<Remedy, Prose> {
     let title = prose!("{}sync {} again", deleting, repairs::revision_to_sync(application)).capitalised();
     let mut remedy = repairs::with_effects_of_sync(Remedy::new(kind, risk, title, actions), application, case.dump);
     if !notes.is_empty() {
-        remedy = remedy.then(joined(notes.into_iter().map(ours), " "));
+        remedy = remedy.then(joined(notes, " "));
     }
     Ok(remedy)
-}
-
-/// How one object is deleted for a sync to create it again.
-struct Way {
-    dependents: Dependents,
-    risk: Risk,
-    effect: &'static str,
-    afterwards: Option<&'static str>,
-}
-
-impl Way {
-    fn of(object: &Object, error: &str) -> Self {
-        let keeping_pods = |afterwards| Self {
-            dependents: Dependents::Keep,
-            risk: Risk::Disruptive,
-            effect: "its pods stay and keep serving",
-            afterwards: Some(afterwards),
-        };
-        match &*object.id.kind.name {
-            // The server does not say which field, and the dump does not have the new chart.
-            "StatefulSet" if object.id.kind.is_builtin() && !error.contains("spec.selector") => keeping_pods(
-                "Existing claims keep their size and class. If the chart changed the StatefulSet's selector, the new one does not adopt the old pods: delete those, one at a time.",
-            ),
-            "Deployment" if object.id.kind.is_builtin() => keeping_pods(
-                "Once the new pods are ready, delete those of the old ReplicaSets that still have no ownerReferences.",
-            ),
-            _ => {
-                let (risk, effect) = cost_of_deleting(object);
-                Self { dependents: Dependents::Delete, risk, effect, afterwards: None }
-            }
-        }
-    }
 }

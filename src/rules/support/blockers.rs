@@ -11,8 +11,7 @@ use crate::value::prose::ToProse;
 
 pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
     let advice = |text: &'static str| Some(Finding::default().advise(text));
-    let of_history =
-        |rule: &'static Rule| (rule.id, check_release(case).into_iter().find(|finding| finding.rule == rule.id));
+    let of_history = |rule: &'static Rule| (rule.id, first_finding(rule, case, |_| true));
     let live = match blocker.objects().last().map(|id| case.view.live(id)) {
         Some(Lookup::Found(live)) => Some(live),
         _ => None,
@@ -71,10 +70,9 @@ pub fn for_blocker(case: &Case, blocker: &Blocker) -> Finding {
                 live.object.id == *object
                     && fault.parties.iter().all(|party| paths.iter().any(|path| path.overlaps(party)))
             });
-            let stale = is_pruned.then(|| check_release(case)).into_iter().flatten();
-            let mut stale = stale.filter(|one| one.rule == stale_crd::ENTRY.id && one.objects.contains(object));
+            let stale = is_pruned.then(|| first_finding(&stale_crd::ENTRY, case, |one| one.objects.contains(object)));
             let explained = || invalid_object::explained(case, Finding::default(), object, fault, blame);
-            (invalid_object::ENTRY.id, Some(stale.next().unwrap_or_else(explained)))
+            (invalid_object::ENTRY.id, Some(stale.flatten().unwrap_or_else(explained)))
         }
         Blocker::NodePortTaken { holder, .. } => {
             (node_port_taken::ENTRY.id, Some(node_port_taken::advice(case, Finding::default(), holder)))

@@ -1,22 +1,22 @@
 //! What a rule on one release is given.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::advice::RETRY;
-use super::finding::{Finding, Severity};
+use super::finding::Finding;
 use super::reported::Reported;
 use crate::drivers::{Driven, Drivers};
-use crate::dump::{Dump, Lookup};
+use crate::dump::{Dump, Lookup, Part};
 use crate::kube::{Kind, ObjectId};
 use crate::release::drift::{Drift, Survey};
-use crate::release::failure::{Cause, Named};
 use crate::release::predict::{Blocker, Method, Operation, Prediction, Update, predict, update};
 use crate::release::{Live, Manifest, Payload, Release, Revision, Status, View};
 use crate::rules::Rule;
 use crate::rules::config::{self, Config, Undecided};
-use crate::value::prose::{Prose, excerpt, ours, prose};
+use crate::value::Text;
+use crate::value::prose::{Prose, ours, prose};
 
 /// One release, with what most rules need of it worked out once.
 pub struct Case<'a> {
@@ -31,12 +31,14 @@ pub struct Case<'a> {
     /// None where the dump does not show the base revision or its manifest.
     pub survey: Option<Survey>,
     /// The errors of the present fault. Those that a later revision overcame are history.
-    errors: Vec<Reported>,
+    pub(super) errors: Vec<Reported>,
     /// The error of a revision that the newest merely rolled back. The same chart will meet a refusal again.
-    undone: Option<Reported>,
-    replay: OnceCell<Vec<Blocker>>,
+    pub(super) undone: Option<Reported>,
+    pub(super) replay: OnceCell<Vec<Blocker>>,
     uninstall: OnceCell<Prediction>,
     undone_edits: OnceCell<Option<Prose>>,
+    pub(super) stated_by_name: OnceCell<HashMap<Text, Vec<ObjectId>>>,
+    rollbacks: Cell<usize>,
 }
 
 impl<'a> Case<'a> {
@@ -72,6 +74,8 @@ impl<'a> Case<'a> {
             replay: OnceCell::new(),
             uninstall: OnceCell::new(),
             undone_edits: OnceCell::new(),
+            stated_by_name: OnceCell::new(),
+            rollbacks: Cell::new(0),
         }
     }
 
@@ -114,54 +118,6 @@ impl<'a> Case<'a> {
         }
     }
 
-    pub fn causes(&self) -> impl Iterator<Item = (&Cause, &Reported)> {
-        self.errors.iter().flat_map(|error| error.causes.iter().map(move |cause| (cause, error)))
-    }
-
-    /// As `causes`, and those of a refusal that was only rolled back.
-    pub fn refusals(&self) -> impl Iterator<Item = (&Cause, &Reported)> {
-        let undone = self.undone.iter().filter(|_| self.errors.is_empty());
-        self.causes().chain(undone.flat_map(|error| error.causes.iter().map(move |cause| (cause, error))))
-    }
-
-    /// The revision that failed last, if it is the newest or the newest only rolled it back.
-    pub fn refused(&self) -> Option<&'a Revision> {
-        let last = self.release.newest_visible()?;
-        if last.status == Status::Failed { Some(last) } else { self.undone.as_ref().and(self.release.undone_by(last)) }
-    }
-
-    /// A finding on a refusal: an error, or a warning once the revision has been rolled back.
-    pub fn refusal(&self, summary: Prose, error: Option<&Reported>) -> Finding {
-        let mut finding = Finding::new(Severity::Error, summary).since(self.refused().and_then(Revision::since));
-        if let Some(undone) = self.refused().filter(|_| self.undone.is_some() && self.errors.is_empty()) {
-            finding.severity = Severity::Warning;
-            finding = finding.detail(prose!(
-                "Revision {} was rolled back for this, and the same chart will be refused again.",
-                undone.number
-            ));
-        }
-        match error {
-            Some(error) => self.cite_error(finding, error),
-            None => finding,
-        }
-    }
-
-    /// What blocks the refused revision's own manifest now.
-    pub fn replay(&self) -> &[Blocker] {
-        self.replay.get_or_init(|| match self.refused().map(|refused| self.view.manifest(refused)) {
-            Some(Ok(manifest)) => predict(self.view, Operation::Upgrade(&manifest)).blockers,
-            _ => Vec::new(),
-        })
-    }
-
-    pub fn reported(&self, wanted: &Cause) -> Option<&Reported> {
-        self.causes().find(|(cause, _)| *cause == wanted).map(|(_, error)| error)
-    }
-
-    pub fn cite_error(&self, finding: Finding, error: &Reported) -> Finding {
-        finding.cite(error.place.clone(), excerpt(&error.text))
-    }
-
     pub fn cite_status(&self, finding: Finding, revision: &Revision) -> Finding {
         let by = match (&revision.record, revision.payload) {
             (Some(_), Payload::Intact) | (None, _) => "",
@@ -193,7 +149,7 @@ impl<'a> Case<'a> {
             return None;
         }
         if previous.payload != Payload::Intact {
-            self.view.note(previous.gap(crate::dump::Part::Record));
+            self.view.note(previous.gap(Part::Record));
             return None;
         }
         Some((previous, last))
@@ -236,28 +192,10 @@ impl<'a> Case<'a> {
         ids.iter().filter_map(found).collect()
     }
 
-    /// The object that an error names.
-    pub fn resolve(&self, named: &Named) -> Option<ObjectId> {
-        let namespace = if named.namespace.is_empty() { &self.release.namespace } else { &named.namespace };
-        let refused = self.refused().and_then(|refused| self.view.manifest(refused).ok());
-        let mut stated = self.next_objects();
-        stated.extend(refused.iter().flat_map(|manifest| &manifest.documents).map(|document| document.id.clone()));
-        // Some errors give only the kind, which is enough where the release has one such object.
-        if named.name.is_empty() {
-            let of_kind: BTreeSet<_> = stated.into_iter().filter(|id| id.kind.name == named.kind).collect();
-            return of_kind.first().filter(|_| of_kind.len() == 1).cloned();
-        }
-        let listed = stated.into_iter().find(|id| named.is(id, self.dump));
-        let seen = || {
-            self.dump
-                .objects
-                .iter()
-                .map(|object| &object.id)
-                .find(|id| named.is(id, self.dump) && [namespace, ""].contains(&&*id.namespace))
-                .cloned()
-        };
-        let builtin = || Kind::builtin(named.kind.split('.').next()?).map(|kind| kind.named(namespace, &named.name));
-        listed.or_else(seen).or_else(builtin)
+    /// Notes one more finding that a rollback of the newest revision would mend, and gives their number.
+    pub fn count_rollback(&self) -> usize {
+        self.rollbacks.set(self.rollbacks.get() + 1);
+        self.rollbacks.get()
     }
 
     pub fn drift_by_object(&self) -> impl Iterator<Item = &[Drift]> {

@@ -7,6 +7,7 @@ pub mod argo_scene;
 pub mod blockers;
 pub mod case;
 pub mod classify;
+pub mod deletion;
 #[cfg(test)]
 mod driven_tests;
 pub mod finding;
@@ -14,6 +15,8 @@ pub mod log_lines;
 pub mod other_server;
 pub mod outside;
 pub mod overview;
+pub mod per_manifest;
+mod refusals;
 pub mod rendered;
 pub mod reported;
 mod running;

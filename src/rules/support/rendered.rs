@@ -1,11 +1,10 @@
 //! The faults that other rules find in Helm's records, found for a release that Argo CD renders.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
 
 use super::argo::{Synced, replacements};
 use super::case::Case;
 use super::finding::{Finding, Severity};
-use super::overview::Overview;
 use super::why;
 use crate::drivers::argo_cd::repairs;
 use crate::dump::Lookup;
@@ -13,7 +12,7 @@ use crate::release::Live;
 use crate::release::drift::{Cause, Drift};
 use crate::repair::quote;
 use crate::rules::{Rule, drift, hook_failed, immutable_field, missing_object, workload_unhealthy};
-use crate::value::prose::{ToProse, called, count, excerpt, listing, prose};
+use crate::value::prose::{ToProse, called, excerpt, prose};
 
 type Find = fn(&Case) -> Vec<Finding>;
 
@@ -35,6 +34,7 @@ fn failing<'a>(case: &'a Case<'a>) -> Option<Synced<'a>> {
 fn immutable_fields(case: &Case) -> Vec<Finding> {
     let Some(synced) = failing(case) else { return Vec::new() };
     let (application, mut findings) = (synced.application, Vec::new());
+    let replacement = LazyCell::new(|| replacements(&synced).ok());
     for culprit in application.culprits().iter().filter(|culprit| synced.is_immutable(culprit)) {
         let id = &culprit.id;
         if matches!(case.view.live(id), Lookup::Absent(_)) {
@@ -46,7 +46,7 @@ fn immutable_fields(case: &Case) -> Vec<Finding> {
             .since(application.attempt()["finishedAt"].time())
             .cite(application.place_of("status.operationState"), prose!("{}: {}", id, excerpt(culprit.message)))
             .do_not("Do not sync with Force or Replace to get past this: a replace is refused too, and Force deletes the object with all that it owns.")
-            .remedy(replacements(&synced).ok());
+            .remedy((*replacement).clone());
         findings.push(immutable_field::advice(finding, id));
     }
     findings
@@ -122,15 +122,7 @@ fn edits_of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
     let edits: Vec<_> = entries.iter().filter(|entry| entry.cause == Cause::Edit && !entry.is_whole_object()).collect();
     let id = &edits.first()?.object;
     let object = case.dump.get(id)?;
-    let managers: BTreeSet<_> = edits.iter().filter_map(|edit| edit.manager.as_ref()).collect();
-    let by = (!managers.is_empty()).then(|| prose!(", by {}", listing(managers.iter().map(called))));
-    let mut finding = Finding::new(
-        Severity::Warning,
-        prose!("{} was edited outside Argo CD in {}{}", id, count(edits.len(), "field"), by),
-    )
-    .about(id)
-    .inferred_if(Synced::of(case).is_none())
-    .since(edits.iter().filter_map(|edit| edit.time).min());
+    let mut finding = drift::of_edits(id, &edits, "Argo CD").inferred_if(Synced::of(case).is_none());
     finding.paths = edits.iter().map(|edit| edit.path().clone()).collect();
     for edit in edits.iter().take(10) {
         finding = finding.cite(object.place_of(&edit.difference.live_path), edit.path().to_prose());
@@ -161,21 +153,6 @@ fn absences(case: &Case) -> Vec<Finding> {
             empty
         );
         findings.push(synced.offer_sync(finding, title));
-    }
-    findings
-}
-
-/// The Applications that a plan has paused, whether or not they deploy a chart.
-pub fn left_paused(overview: &Overview) -> Vec<Finding> {
-    let (all, mut findings) = (&overview.drivers.applications, Vec::new());
-    for application in all {
-        let Some(remedy) = repairs::resuming(overview.cluster, application, all) else { continue };
-        let id = &application.object.id;
-        let finding =
-            Finding::new(Severity::Warning, prose!("A repair plan paused {}, and it is still paused", id.in_full()));
-        findings.push(
-            finding.about(id).cite(application.place_of("spec.syncPolicy"), "it has no automated sync").remedy(remedy),
-        );
     }
     findings
 }

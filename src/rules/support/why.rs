@@ -167,16 +167,26 @@ fn refused_pods(dump: &Dump, workload: &Live) -> Option<Why> {
 }
 
 fn with_quota(dump: &Dump, mut why: Why, namespace: &str, message: &str) -> Why {
-    let Some(name) = ["exceeded quota: ", "failed quota: "]
-        .iter()
-        .find_map(|lead| message.split_once(lead)?.1.split([',', ':']).next())
-    else {
-        return why;
-    };
+    let quota_after = |lead: &str| message.split_once(lead)?.1.split([',', ':']).next();
+    let Some(name) = quota_after("exceeded quota: ").or(quota_after("failed quota: ")) else { return why };
     let quota = Kind::new("", "ResourceQuota").named(namespace, name);
-    why.reason = Some(prose!("{} admits no further pod", quota));
+    // However much room it has, a quota on a resource refuses each pod that does not state its share.
+    let (reason, advice) = if message.contains("must specify") {
+        (
+            prose!("{} admits no pod that lacks requests or limits", quota),
+            prose!(
+                "Give every container the requests and limits that the message names. Raising {} does not help.",
+                quota
+            ),
+        )
+    } else {
+        (
+            prose!("{} admits no further pod", quota),
+            prose!("Raise {}, or set maxSurge to 0 so that the rollout needs no extra pod.", quota),
+        )
+    };
+    why.reason = Some(reason);
     why.place = dump.get(&quota).map(|object| object.place_of(&Path::dotted("status"))).or(why.place);
-    let advice = prose!("Raise {}, or set maxSurge to 0 so that the rollout needs no extra pod.", quota);
     why.objects.push(quota);
     why.advising(advice)
 }
@@ -272,17 +282,15 @@ fn of_container(pod: &Live, container: &Value) -> Option<Why> {
     }
 }
 
+/// The claims that a pod mounts.
+pub fn claims_of(pod: &Live) -> impl Iterator<Item = ObjectId> {
+    let volumes = pod.body.dig("spec.volumes").items().iter();
+    let names = volumes.filter_map(|volume| volume.dig("persistentVolumeClaim.claimName").filled());
+    names.map(|name| Kind::new("", "PersistentVolumeClaim").named(&pod.object.id.namespace, name))
+}
+
 fn unbound_claim(dump: &Dump, pod: &Live) -> Option<Why> {
-    let names = pod
-        .body
-        .dig("spec.volumes")
-        .items()
-        .iter()
-        .filter_map(|volume| volume.dig("persistentVolumeClaim.claimName").filled());
-    let mut claims = names.filter_map(|name| {
-        let id = Kind::new("", "PersistentVolumeClaim").named(&pod.object.id.namespace, name);
-        dump.get(&id).or(dump.statuses.get(&id)).map(Live::new)
-    });
+    let mut claims = claims_of(pod).filter_map(|id| dump.get(&id).or(dump.statuses.get(&id)).map(Live::new));
     let claim = claims.find(|claim| matches!(claim.body.dig("status.phase").str(), "Pending" | "Lost"))?;
     let events = events_about(dump, &claim.object.id).max_by_key(|event| event.newest_time).map(|event| event.body());
     // Such a claim waits for the pod, not the other way round.
