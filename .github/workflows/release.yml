@@ -33,6 +33,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y musl-tools && echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
       - run: rustup update stable --no-self-update && rustup default stable && rustup target add "$TARGET"
       - run: tests/scripts/package "$TARGET"
       - uses: actions/upload-artifact@v4

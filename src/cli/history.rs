@@ -46,5 +46,5 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
             ("description", row.description.as_str().into()),
         ]));
     }
-    print_rows(args.output, &Value::List(data), &[("", &KEYS)], &table)
+    print_rows(args.output, &Value::list(data), &[("", &KEYS)], &table)
 }

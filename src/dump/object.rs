@@ -1,5 +1,6 @@
 //! An object's header, and the rest of it on demand.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Limits;
@@ -280,5 +281,6 @@ pub(super) fn text_of(mut bytes: Vec<u8>) -> String {
     if let Some([dash @ b'-', b' ' | b'\r' | b'\n', ..]) = bytes.get_mut(first..) {
         *dash = b' ';
     }
-    decode::with_lf(&decode::text(&bytes)).into_owned()
+    let text = decode::owned_text(bytes);
+    if let Cow::Owned(changed) = decode::with_lf(&text) { changed } else { text }
 }

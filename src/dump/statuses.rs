@@ -45,7 +45,7 @@ pub(super) fn cells(row: &str, most: usize) -> Vec<&str> {
 
 /// A list of one condition.
 pub(super) fn condition(name: &str, holds: bool) -> Value {
-    Value::List(vec![Value::map([("type", name.into()), ("status", if holds { "True" } else { "False" }.into())])])
+    Value::list([Value::map([("type", name.into()), ("status", if holds { "True" } else { "False" }.into())])])
 }
 
 fn is_a_name(text: &str) -> bool {

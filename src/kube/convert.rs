@@ -61,12 +61,12 @@ fn autoscaler_to_v2(autoscaler: &mut Value) {
     if let Some(percent) = spec.remove("targetCPUUtilizationPercentage").filter(|percent| !percent.is_null()) {
         let target = Value::map([("type", "Utilization".into()), ("averageUtilization", percent)]);
         let resource = Value::map([("name", "cpu".into()), ("target", target)]);
-        *spec.slot("metrics") = Value::List(vec![Value::map([("type", "Resource".into()), ("resource", resource)])]);
+        *spec.slot("metrics") = Value::list([Value::map([("type", "Resource".into()), ("resource", resource)])]);
     }
 }
 
 fn fold_string_data(secret: &mut Value) {
-    for (_, value) in secret.get_mut("data").map(Value::children_mut).unwrap_or_default() {
+    for (_, value) in secret.get_mut("data").into_iter().flat_map(Value::children_mut) {
         if let Some(bytes) = value.as_str().and_then(from_base64) {
             *value = to_base64(bytes).into();
         }
@@ -83,7 +83,7 @@ fn ingress_to_v1(ingress: &mut Value) {
             let field = if matches!(port, Value::Int(_)) { "number" } else { "name" };
             *value.slot("service") = Value::map([("name", name), ("port", Value::map([(field, port)]))]);
         }
-        value.children_mut().into_iter().for_each(|(_, child)| convert_backends(child));
+        value.children_mut().for_each(|(_, child)| convert_backends(child));
     }
     let spec = ingress.slot("spec");
     if let Some(backend) = spec.remove("backend") {

@@ -15,7 +15,7 @@ fn leave_out_within(shape: Shape, own: &mut Value, other: &Value) {
     if let Value::List(items) = own {
         let keys = shape.keys();
         for (at, item) in items.iter_mut().enumerate() {
-            let at = if keys.is_empty() { Some(at) } else { shape.step_to(item, &keys).position(other.items()) };
+            let at = if keys.is_empty() { Some(at) } else { shape.step_to(item, &keys).position(other) };
             leave_out_within(shape.item(), item, at.and_then(|at| other.items().get(at)).unwrap_or(&Value::Null));
         }
         return;

@@ -72,7 +72,7 @@ pub fn claim_size(claim: &Value) -> Option<i128> {
 
 fn without_images(containers: &Value) -> Value {
     let mut copy = containers.clone();
-    copy.children_mut().into_iter().for_each(|(_, container)| drop(container.remove("image")));
+    copy.children_mut().for_each(|(_, container)| drop(container.remove("image")));
     copy
 }
 

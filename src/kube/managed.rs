@@ -1,7 +1,10 @@
 //! `metadata.managedFields`: which program last wrote which field.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
 use crate::value::time::Timestamp;
-use crate::value::{Path, Step, Text, Value};
+use crate::value::{List, Path, Step, Text, Value};
 
 /// One program's claim on fields of an object.
 #[derive(Clone, Debug)]
@@ -13,7 +16,24 @@ pub struct Entry {
     pub time: Option<Timestamp>,
     /// Another tool masked part of it, so it may own any field, for anyone.
     pub is_masked: bool,
-    fields: Value,
+    fields: Arc<Value>,
+    /// The items of the lists that have been asked about, by the keys that lead to each list.
+    lists: Arc<Mutex<HashMap<String, Items>>>,
+}
+
+/// The `k:` keys of a node, each parsed and as it is written.
+#[derive(Debug)]
+struct Items {
+    parsed: List,
+    written: Vec<Text>,
+}
+
+impl Items {
+    fn of(node: &Value) -> Self {
+        let read = |(key, _): (&str, _)| Some((Value::from_json(key.strip_prefix("k:")?)?, Text::from(key)));
+        let (parsed, written): (Vec<_>, _) = node.entries().filter_map(read).unzip();
+        Self { parsed: parsed.into(), written }
+    }
 }
 
 /// What kind of program a manager's name stands for.
@@ -50,7 +70,7 @@ impl Entry {
     /// The entries of `metadata.managedFields`.
     pub fn list(mut entries: Value) -> Vec<Self> {
         if entries.is_masked() {
-            entries = Value::List(vec![entries]);
+            entries = Value::list([entries]);
         }
         let read = |(_, entry): (_, &mut Value)| Self {
             is_masked: entry.any(&Value::is_masked),
@@ -58,9 +78,10 @@ impl Entry {
             applied: entry["operation"].str() == "Apply",
             subresource: entry["subresource"].str().into(),
             time: entry["time"].time(),
-            fields: entry.remove("fieldsV1").unwrap_or_default(),
+            fields: Arc::new(entry.remove("fieldsV1").unwrap_or_default()),
+            lists: Arc::default(),
         };
-        entries.children_mut().into_iter().map(read).collect()
+        entries.children_mut().map(read).collect()
     }
 
     /// Its `fieldsV1`.
@@ -74,18 +95,20 @@ impl Entry {
 
     /// The keys that lead to the path's node in this entry's tree, and the node; or as far as a leaf above it.
     fn descend(&self, path: &Path) -> Option<(Vec<&str>, &Value)> {
-        let (mut keys, mut node) = (Vec::new(), &self.fields);
+        let (mut keys, mut node) = (Vec::new(), self.fields());
         for step in &path.0 {
             if !keys.is_empty() && is_leaf(node) {
                 break;
             }
-            let (key, inner) = node.entries().find(|(key, _)| match (step, key.split_once(':')) {
-                (Step::Field(name), Some(("f", field))) => name == field,
-                (Step::Item(wanted), Some(("k", json))) => {
-                    Value::from_json(json).is_some_and(|item| wanted.iter().all(|key| key.matches(&item)))
+            let (key, inner) = match step {
+                Step::Field(name) => node.entry(&Text::from_iter(["f:", name]))?,
+                Step::Item(wanted) => {
+                    let mut lists = self.lists.lock().unwrap_or_else(PoisonError::into_inner);
+                    let items = lists.entry(keys.join("\n")).or_insert_with(|| Items::of(node));
+                    node.entry(&items.written[items.parsed.matching(wanted).next()?])?
                 }
-                _ => false,
-            })?;
+                Step::Index(_) => return None,
+            };
             keys.push(key);
             node = inner;
         }
@@ -118,27 +141,26 @@ impl Entry {
     /// A parent goes with its last child, since an empty node would itself be a claim.
     pub fn claims_on(&self, paths: &[Path]) -> Vec<Path> {
         let claims: Vec<_> = paths.iter().filter_map(|path| Some(self.descend(path)?.0)).collect();
-        let mut nodes = Vec::new();
-        for keys in &claims {
-            let mut node = &self.fields;
-            let highest = (1..=keys.len()).find(|length| {
-                node = &node[keys[length - 1]];
-                is_within(node, &keys[..*length], &claims)
-            });
-            let steps = ["fieldsV1"].iter().chain(&keys[..highest.unwrap_or(keys.len())]);
-            let path = Path(steps.map(|key| Step::Field((*key).into())).collect());
-            if !nodes.contains(&path) {
-                nodes.push(path);
+        let mut ended: HashSet<&[&str]> = claims.iter().map(Vec::as_slice).collect();
+        let mut ended_children = HashMap::<_, usize>::new();
+        for mut keys in ended.clone() {
+            while let Some((_, parent)) = keys.split_last().filter(|(_, parent)| !parent.is_empty()) {
+                let count = ended_children.entry(parent).or_default();
+                *count += 1;
+                let children = parent.iter().fold(self.fields(), |node, key| &node[key]).entries().len();
+                if *count < children || !ended.insert(parent) {
+                    break;
+                }
+                keys = parent;
             }
         }
-        nodes
+        let mut seen = HashSet::new();
+        let highest = claims
+            .iter()
+            .filter_map(|keys| (0..=keys.len()).map(|length| &keys[..length]).find(|keys| ended.contains(keys)));
+        let path = |keys: &[&str]| keys.iter().fold(Path::dotted("fieldsV1"), |node, key| node.field(key));
+        highest.filter(|keys| seen.insert(*keys)).map(path).collect()
     }
-}
-
-/// Whether `claims` take in all of the node at `keys`.
-fn is_within(node: &Value, keys: &[&str], claims: &[Vec<&str>]) -> bool {
-    claims.iter().any(|claim| claim == keys)
-        || (!is_leaf(node) && node.entries().all(|(key, inner)| is_within(inner, &[keys, &[key]].concat(), claims)))
 }
 
 fn is_leaf(node: &Value) -> bool {

@@ -50,7 +50,7 @@ fn merge_items(shape: Shape, key: &str, old: &[Value], patch: &[Value]) -> Value
             None => merged.push(merge(shape, &NULL, item)),
         }
     }
-    Value::List(merged)
+    Value::List(merged.into())
 }
 
 fn operate(object: &mut Value, operation: &Value) -> Option<()> {

@@ -116,23 +116,33 @@ pub fn pod_template(kind: &Kind) -> Option<Path> {
 
 /// Each value that a pattern such as `volumes.*.secret` leads to. An item goes by its name if it has one of its own.
 pub fn each<'v>(start: &Path, value: &'v Value, pattern: &str) -> Vec<(Path, &'v Value)> {
-    let mut found = vec![(start.clone(), value)];
-    for part in pattern.split('.').filter(|part| !part.is_empty()) {
-        let mut next = Vec::new();
-        for (path, value) in found {
-            if part != "*" {
-                next.extend(value.get(part).map(|inner| (path.field(part), inner)));
-                continue;
-            }
-            let is_keyed = matches!(path.last_field(), "containers" | "initContainers" | "volumes" | "env");
-            for (at, item) in value.items().iter().enumerate() {
-                let by_name = crate::value::diff::by_name(&path, item).filter(|_| is_keyed);
-                next.push((path.join(by_name.unwrap_or(Step::Index(at))), item));
-            }
-        }
-        found = next;
-    }
+    let mut found = Vec::new();
+    gather(&mut start.clone(), value, pattern, &mut found);
     found
+}
+
+fn gather<'v>(path: &mut Path, value: &'v Value, pattern: &str, found: &mut Vec<(Path, &'v Value)>) {
+    if pattern.is_empty() {
+        return found.push((path.clone(), value));
+    }
+    let (part, rest) = pattern.split_once(['.']).unwrap_or((pattern, ""));
+    let is_keyed = matches!(path.last_field(), "containers" | "initContainers" | "volumes" | "env");
+    let mut enter = |step, inner| {
+        path.0.push(step);
+        gather(path, inner, rest, found);
+        path.0.pop();
+    };
+    if part != "*" {
+        return value.get(part).into_iter().for_each(|inner| enter(Step::Field(part.into()), inner));
+    }
+    // Most items lack the next field, and naming an item takes longer than seeing that.
+    let next = rest.split(['.']).next().filter(|next| !matches!(*next, "" | "*"));
+    for (at, item) in
+        value.items().iter().enumerate().filter(|(_, item)| next.is_none_or(|next| item.get(next).is_some()))
+    {
+        let by_name = crate::value::diff::by_name(&Path::default(), item).filter(|_| is_keyed);
+        enter(by_name.unwrap_or(Step::Index(at)), item);
+    }
 }
 
 pub fn has_any(kind: &Kind) -> bool {

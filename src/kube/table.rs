@@ -64,7 +64,7 @@ pub enum Fill {
 impl TypeRef {
     pub fn field(&self, name: &str) -> Option<&'static Node> {
         let fields = *self.1.get_or_init(|| TABLE.types.get(self.0).map_or(&[], Vec::as_slice));
-        fields.binary_search_by(|(field, _)| (*field).cmp(name)).ok().map(|at| &fields[at].1)
+        fields.binary_search_by(|(field, _)| crate::value::in_order(field, name)).ok().map(|at| &fields[at].1)
     }
 }
 

@@ -27,14 +27,19 @@ impl Masker<'_> {
     fn document(&self, text: &str, root: Root) -> String {
         let first_line = text.lines().next().filter(|line| line.starts_with(SOURCE));
         let source = first_line.map_or(String::new(), |line| self.between_scalars(line) + "\n");
-        let Some(tree) = parse(text) else {
+        let whole = Some(text).filter(|text| !masks::has_mark(text)).and_then(yaml::parse_losslessly);
+        let is_lossless = whole.is_some();
+        let Some(tree) = whole.or_else(|| parse(text)) else {
             // What cannot be read cannot be shown to hold no secret. The bracket keeps a copy unreadable too.
             self.leave_out(text);
             let notice = format!("{source}[ # This document is not valid YAML, so it is masked whole.\n");
             return on_as_many_lines(notice, text);
         };
-        let leaves = self.masked_leaves(&tree, root);
+        let leaves = self.masked_leaves(tree.clone(), root);
         let expected = self.masked_keys(leaves.clone());
+        if is_lossless && expected == tree && self.spares_comments(text) {
+            return text.into();
+        }
         let reads_right =
             |masked: &String| masked == text || parse(masked).is_some_and(|read| read.to_json() == expected.to_json());
         match self.spliced(text, &tree, &leaves).filter(reads_right) {
@@ -43,6 +48,15 @@ impl Masker<'_> {
             None if self.writes_stand_ins() => on_as_many_lines(by_top_level_keys(&expected, text, source), text),
             None => source + &yaml::write(&expected),
         }
+    }
+
+    /// False too where a line has several `#`, since only the parser can tell at which of them a comment begins.
+    fn spares_comments(&self, text: &str) -> bool {
+        let spares = |at: usize| {
+            let comment = text[at..].lines().next().unwrap_or_default();
+            !comment.trim_start_matches('#').contains('#') && self.noting_nothing().between_scalars(comment) == comment
+        };
+        memchr::memchr_iter(b'#', text.as_bytes()).filter(|at| !text[..*at].ends_with('#')).all(spares)
     }
 
     fn spliced(&self, text: &str, tree: &Value, leaves: &Value) -> Option<String> {

@@ -20,7 +20,7 @@ pub struct Skeleton {
 impl Skeleton {
     /// One for the text as it is and, if it seems to hold escapes, one for what they stand for.
     pub fn readings(text: &str) -> Vec<Self> {
-        let mut literal = Self::default();
+        let mut literal = Self { bytes: Vec::with_capacity(text.len()), sources: Vec::with_capacity(text.len()) };
         literal.add_plain(text, 0..text.len());
         if !text.contains(['\\', '%', '&']) {
             return vec![literal];

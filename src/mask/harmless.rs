@@ -1,12 +1,14 @@
 //! Text that is known to give nothing away, and the addresses that only seem so.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
+
+use foldhash::HashSet;
 
 use super::keys::words;
 use super::pattern::Pattern;
 use crate::kube::quantity;
+use crate::value::Text;
 
 static VOCABULARY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     include_str!("words.txt").lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
@@ -133,7 +135,7 @@ pub fn is_message_word(word: &str) -> bool {
         let Some(stem) = word.strip_suffix(ending) else { return false };
         let undoubled =
             || matches!(stem.as_bytes(), [.., a, b] if a == b && b.is_ascii()).then(|| &stem[..stem.len() - 1]);
-        VOCABULARY.contains(&*format!("{stem}{restored}"))
+        VOCABULARY.contains(&*Text::from_iter([stem, restored]))
             || (ending.len() > 1 && undoubled().is_some_and(|stem| VOCABULARY.contains(stem)))
     })
 }

@@ -21,7 +21,7 @@ impl Masker<'_> {
     /// None if all of it may be shown.
     pub(super) fn masked_text(&self, text: &str, position: Position, depth: usize) -> Option<String> {
         if let Some(object) = embedded_object(text).filter(|_| depth > 0) {
-            let masked = self.masked_keys(self.leaves_within(&object, Root::Object, depth - 1));
+            let masked = self.masked_keys(self.leaves_within(object.clone(), Root::Object, depth - 1));
             return (masked != object).then(|| masked.to_json() + &text[text.trim_end().len()..]);
         }
         let is_message = position == Position::Message;

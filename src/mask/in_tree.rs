@@ -1,5 +1,8 @@
 //! Masking the values and keys of a tree.
 
+use std::collections::HashMap;
+
+use super::clean::Role;
 use super::known::plain_text;
 use super::masker::{ENCODING_DEPTH, Level, Masker};
 use super::numbering::Reason;
@@ -12,18 +15,17 @@ use crate::value::{Path, Value, stand_in};
 const UNKNOWN: &str = "[REDACTED]";
 
 impl Masker<'_> {
-    pub(super) fn masked_leaves(&self, tree: &Value, root: Root) -> Value {
+    pub(super) fn masked_leaves(&self, tree: Value, root: Root) -> Value {
         self.leaves_within(tree, root, ENCODING_DEPTH)
     }
 
-    pub(super) fn leaves_within(&self, tree: &Value, root: Root, depth: usize) -> Value {
-        let mut masked = tree.clone();
-        position::walk(&mut masked, root, &mut |value, position| {
+    pub(super) fn leaves_within(&self, mut tree: Value, root: Root, depth: usize) -> Value {
+        position::walk(&mut tree, root, &mut |value, position| {
             let Some(text) = self.masked_leaf(value, position, depth) else { return };
             // What a collector has masked in part stays unknown, and gives nothing else away.
             *value = if value.is_masked() { Value::Masked(UNKNOWN.into()) } else { text.into() };
         });
-        masked
+        tree
     }
 
     /// None if it stays as it is.
@@ -43,6 +45,9 @@ impl Masker<'_> {
                 Some(self.token(Reason::UnderName, &text))
             }
             Position::Name => self.masked_name(&text),
+            Position::Ordinary if depth == ENCODING_DEPTH => {
+                self.unless_clean(Role::Ordinary, &text, || self.masked_text(&text, position, depth))
+            }
             _ => self.masked_text(&text, position, depth),
         }
     }
@@ -53,14 +58,20 @@ impl Masker<'_> {
 
     /// A name goes whole or not at all. An image is no secret for having a simple password's letters in it.
     pub(super) fn masked_name(&self, name: &str) -> Option<String> {
-        if name.len() < 4 || stand_in::is_one(name) || self.is_identity(name) {
+        if name.len() < 4 {
             return None;
         }
+        self.unless_clean(Role::Name, name, || self.is_secret_name(name).then(|| self.token(Reason::Repeated, name)))
+    }
+
+    fn is_secret_name(&self, name: &str) -> bool {
+        if stand_in::is_one(name) || self.is_identity(name) {
+            return false;
+        }
         let is_known = self.secrets().any(|known| known.has_secret(name));
-        let is_secret = (is_known && !harmless::is_made_of(name, harmless::is_message_word))
+        (is_known && !harmless::is_made_of(name, harmless::is_message_word))
             || !text::find(name).is_empty()
-            || self.known_in(name).into_iter().any(|place| !could_be_a_name(&name[place]));
-        is_secret.then(|| self.token(Reason::Repeated, name))
+            || self.known_in(name).into_iter().any(|place| !could_be_a_name(&name[place]))
     }
 
     pub(super) fn masked_key(&self, key: &str) -> Option<String> {
@@ -75,28 +86,25 @@ impl Masker<'_> {
         self.masked_name(key)
     }
 
-    pub(super) fn masked_keys(&self, tree: Value) -> Value {
-        self.keys_within(tree, false)
+    pub(super) fn masked_keys(&self, mut tree: Value) -> Value {
+        self.mask_keys_within(&mut tree, false);
+        tree
     }
 
-    fn keys_within(&self, tree: Value, in_fields: bool) -> Value {
-        match tree {
-            Value::List(items) => {
-                Value::List(items.into_iter().map(|item| self.keys_within(item, in_fields)).collect())
-            }
-            Value::Map(fields) => {
-                let mut entries = Vec::new();
-                for (key, value) in fields {
-                    let value = self.keys_within(value, in_fields || key == "fieldsV1");
-                    let masked = if in_fields { self.masked_field_key(&key) } else { self.masked_key(&key) };
-                    // Masks must differ, or one entry would replace another.
-                    let masked = masked
-                        .map(|mask| if mask == MASK { format!("<masked key {}>", entries.len() + 1) } else { mask });
-                    entries.push((masked.map_or(key, Into::into), value));
-                }
-                Value::Map(entries.into_iter().collect())
-            }
-            scalar => scalar,
+    fn mask_keys_within(&self, tree: &mut Value, in_fields: bool) {
+        let mut renamed = HashMap::new();
+        for (at, (key, child)) in tree.children_mut().enumerate() {
+            self.mask_keys_within(child, in_fields || key == Some("fieldsV1"));
+            let masked = key.and_then(|key| if in_fields { self.masked_field_key(key) } else { self.masked_key(key) });
+            // Masks must differ, or one entry would replace another.
+            renamed
+                .extend(masked.map(|mask| (at, if mask == MASK { format!("<masked key {}>", at + 1) } else { mask })));
+        }
+        if let Value::Map(fields) = tree
+            && !renamed.is_empty()
+        {
+            let entries = std::mem::take(fields).into_iter().enumerate();
+            *fields = entries.map(|(at, (key, value))| (renamed.remove(&at).map_or(key, Into::into), value)).collect();
         }
     }
 

@@ -1,9 +1,10 @@
 //! What a dump tells about its own text: which values are secret, and which are names.
 
-use std::collections::{HashMap, HashSet};
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use super::escapes::Skeleton;
@@ -18,6 +19,8 @@ use crate::value::{Select, Text, TreeLimits, Value, masks, stand_in};
 
 /// A Secret also holds user names, and a short one would be found everywhere.
 const SHORTEST_UNNAMED: usize = 8;
+/// Longer texts seldom come again.
+const LONGEST_REMEMBERED: usize = 200;
 /// How many files within files are read.
 const DEPTH: usize = 3;
 
@@ -40,14 +43,16 @@ pub struct Secrets {
     identities: HashSet<Text>,
     /// The digests of the documents that have been read.
     documents: HashSet<[u8; 32]>,
+    /// The short texts that have been searched.
+    searched: HashSet<Text>,
     index: OnceLock<Index>,
 }
 
 /// What a value in a Secret stands for: its decoded text or, if it is binary, its base64.
-pub fn plain_text(value: &Value, position: Position) -> String {
+pub fn plain_text(value: &Value, position: Position) -> Cow<'_, str> {
     let text = value.text();
     let is_encoded = matches!(position, Position::SecretData { encoded: true, .. });
-    is_encoded.then(|| text_from_base64(&text)).flatten().unwrap_or_else(|| text.into_owned())
+    is_encoded.then(|| text_from_base64(&text)).flatten().map_or(text, Cow::Owned)
 }
 
 /// A whole object inside a string, as in the last-applied annotation.
@@ -73,7 +78,7 @@ impl Secrets {
 
     /// An address is not made harmless by standing among names.
     pub fn learn_name(&mut self, name: &str) {
-        if !harmless::has_address(name) {
+        if !self.names.contains(name) && !harmless::has_address(name) {
             self.names.insert(name.into());
         }
     }
@@ -134,6 +139,9 @@ impl Secrets {
     }
 
     pub fn learn_text(&mut self, text: &str) {
+        if text.len() <= LONGEST_REMEMBERED && !self.searched.insert(text.into()) {
+            return;
+        }
         for found in text::find(text).into_iter().filter(|found| !found.may_be_name) {
             let value = &text[found.value];
             // A guess at what follows a name may be only a word, which is then masked there alone.
@@ -163,6 +171,11 @@ impl Secrets {
         }
         self.names.extend(other.names.iter().cloned());
         self.identities.extend(other.identities.iter().cloned());
+    }
+
+    /// Without what only speeds up further learning.
+    pub fn finished(self) -> Self {
+        Self { documents: HashSet::default(), searched: HashSet::default(), index: OnceLock::new(), ..self }
     }
 
     fn add(&mut self, value: &str, in_part: bool) {

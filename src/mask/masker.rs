@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use super::MASK;
+use super::clean::{Clean, Role};
 use super::known::Secrets;
 use super::numbering::{Numbering, Reason, Replaced, StandIns};
 use super::position::{Position, Root};
@@ -71,16 +72,17 @@ pub struct Masker<'a> {
     /// Of the cluster, of the releases in question, and of another dump.
     knowledge: [&'a dyn Knowledge; 3],
     tokens: Tokens<'a>,
+    clean: Option<&'a Clean>,
 }
 
 impl<'a> Masker<'a> {
     pub fn new(level: Level, [cluster, releases]: [&'a dyn Knowledge; 2]) -> Self {
-        Self { level, knowledge: [cluster, releases, &NoDump], tokens: Tokens::Mask }
+        Self { level, knowledge: [cluster, releases, &NoDump], tokens: Tokens::Mask, clean: None }
     }
 
     /// For what is said of two dumps at once.
     pub fn knowing(mut self, other_dump: &'a dyn Knowledge) -> Self {
-        self.knowledge[2] = other_dump;
+        (self.knowledge[2], self.clean) = (other_dump, None);
         self
     }
 
@@ -99,9 +101,26 @@ impl<'a> Masker<'a> {
         Self { tokens: Tokens::StandIns(stand_ins, replaced), ..self.for_scripts() }
     }
 
+    /// For masking many objects. No masker of another level or knowledge may be given the same `clean`.
+    pub fn remembering(self, clean: &'a Clean) -> Self {
+        Self { clean: Some(clean), ..self }
+    }
+
+    pub(super) fn unless_clean(&self, role: Role, text: &str, mask: impl FnOnce() -> Option<String>) -> Option<String> {
+        match self.clean {
+            Some(clean) => clean.unless_known(role, text, mask),
+            None => mask(),
+        }
+    }
+
     /// Recognises secrets, and notes none.
     pub(super) fn standard(self) -> Self {
-        Self { level: Level::Standard, tokens: Tokens::Mask, ..self }
+        Self { level: Level::Standard, tokens: Tokens::Mask, clean: None, ..self }
+    }
+
+    /// For asking whether it would hide anything.
+    pub(super) fn noting_nothing(self) -> Self {
+        Self { tokens: Tokens::Mask, ..self }
     }
 
     /// Whether secrets show.
@@ -118,7 +137,7 @@ impl<'a> Masker<'a> {
                 Span::Quote(text) => shown += &self.text(text),
                 Span::Message(text) => shown += &self.message(text),
                 Span::Configured(text) => {
-                    shown += &Self { level: self.level.min(Level::Standard), ..*self }.message(text)
+                    shown += &Self { level: self.level.min(Level::Standard), clean: None, ..*self }.message(text)
                 }
                 Span::Excerpt(text, most) => shown += &shorten_middle(&one_line(&self.message(text)), *most),
             }
@@ -152,11 +171,11 @@ impl<'a> Masker<'a> {
 
     /// Whole objects are masked, since whether a value is secret depends on where it stands.
     pub fn tree(&self, tree: &Value, root: Root) -> ShownValue {
-        ShownValue(if self.level == Level::Reveal {
-            tree.clone()
-        } else {
-            self.masked_keys(self.masked_leaves(tree, root))
-        })
+        self.owned_tree(tree.clone(), root)
+    }
+
+    pub fn owned_tree(&self, tree: Value, root: Root) -> ShownValue {
+        ShownValue(if self.level == Level::Reveal { tree } else { self.masked_keys(self.masked_leaves(tree, root)) })
     }
 
     /// Notes, for a copy's summary, that something could not be read.

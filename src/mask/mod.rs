@@ -3,6 +3,7 @@
 //! A value is secret by where it stands (`position`, `keys`), by what precedes it in a text or by its look (`text`),
 //! or because it equals one that is (`known`). The strict level turns this round, and shows only what is `harmless`.
 
+mod clean;
 mod configured;
 mod document;
 mod encoded;
@@ -10,6 +11,7 @@ mod escapes;
 mod harmless;
 mod in_text;
 mod in_tree;
+mod key_traits;
 mod keys;
 mod known;
 mod masker;
@@ -22,6 +24,7 @@ mod shown;
 mod strict;
 mod text;
 
+pub use clean::Clean;
 pub use configured::hide_values_of;
 use keys::Credential;
 pub use keys::is_sensitive;

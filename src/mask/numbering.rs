@@ -50,6 +50,16 @@ impl Replaced {
         locked(&self.values).iter().any(|(reason, _)| *reason == wanted)
     }
 
+    /// Whether a value had no stand-in yet, so that what was written with it is wrong.
+    pub fn is_provisional(&self) -> bool {
+        self.lacked_a_stand_in.load(Ordering::Relaxed)
+    }
+
+    pub fn absorb(&self, other: &Self) {
+        locked(&self.values).extend_from_slice(&locked(&other.values));
+        self.lacked_a_stand_in.fetch_or(other.is_provisional(), Ordering::Relaxed);
+    }
+
     pub(super) fn note(&self, reason: Reason, value: &str) {
         locked(&self.values).push((reason, value.into()));
     }
@@ -84,14 +94,13 @@ impl StandIns {
         &self.series
     }
 
-    /// Gives a stand-in to each value. False if one had none before, so that what was written with it is wrong.
-    pub fn admit(&mut self, replaced: Replaced) -> bool {
+    /// Gives a stand-in to each value.
+    pub fn admit(&mut self, replaced: Replaced) {
         for (reason, value) in replaced.values.into_inner().unwrap_or_else(PoisonError::into_inner) {
             let number = self.seen.len() + 1;
             let entry = self.seen.entry(value).or_insert((number, reason));
             entry.1 = entry.1.min(reason);
         }
-        !replaced.lacked_a_stand_in.into_inner()
     }
 
     pub(super) fn token(&self, reason: Reason, value: &str, replaced: &Replaced) -> String {

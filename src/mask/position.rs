@@ -1,8 +1,8 @@
 //! What a value is by where it stands in a tree.
 
 use super::configured::is_key;
+use super::key_traits::KeyTraits;
 use super::keys::{self, Credential};
-use super::pattern::Pattern;
 use super::{harmless, text};
 use crate::kube::{Kind, Shape};
 use crate::value::Value;
@@ -37,33 +37,6 @@ pub enum Position {
     },
 }
 
-/// The last words of the built-in fields that hold names and enumerations.
-static BUILTIN_NAME: Pattern = Pattern::new(
-    r"(?x)(?:^|[a-z])(?i-u: names?|namespaces?|kinds?|groups?|versions?|types?|keys?|polic(?:y|ies)|modes?|class|operator
-    |effect|protocol|scheme|phase|status|reason|image|imageid|uid|verbs|resources?|finalizers|port|selector|scopes?
-    |operations?|strategy|account|driver|provisioner|medium|hash|revision|component|controller|action|add|drop|schedule
-    |families|affinity|effects|plural|singular|mountpath|devicepath|fieldpath|propagation|architecture|categories )$",
-);
-/// Fields of custom resources that drivers and rules read as names.
-static CUSTOM_NAME: Pattern = Pattern::new(
-    r"(?x)^(?: apiVersion|apiGroup|group|kind|namespace|chart|version|chartVersion|appVersion|image|imageName|uid|resourceVersion
-    |[a-z]+Namespace|(?:release|chart|secret|service|serviceAccount|claim|volume|configMap|[a-zA-Z]+Class)Name
-    |digest|configDigest|lastAttemptedConfigDigest|(?:last[A-Za-z]+|target)?[rR]evision|jsonPointers|jqPathExpressions
-    |managedFieldsManagers|syncOptions|helmVersion|targetPort )$",
-);
-static RELEASE_NAME: Pattern = Pattern::new(
-    r"^(?i-u:(?:release|chart)?name|namespace|status|chart|(?:app_?|chart|kube)?version|kind|path|events|delete_policies|phase|apply_method|updated|deployed|date)$",
-);
-static ENUMERATION_KEY: Pattern = Pattern::new(
-    r"(?:^|[a-z])(?i-u:type|status|phase|policy|mode|strategy|state|reason|operator|effect|action|level)$",
-);
-/// Labels and annotations by which Helm, Kubernetes and the drivers keep their books.
-static BOOKKEEPING: Pattern = Pattern::new(
-    r"(?x)^(?: (?:[a-z.]+\.)?(?:helm\.sh|fluxcd\.io|argocd\.argoproj\.io|fleet\.cattle\.io)/ | helm-forensics/
-    | (?:app|deployment|statefulset|batch|pv|volume|volume\.beta|pod-security|storageclass)\.kubernetes\.io/
-    | objectset\.rio\.cattle\.io/(?:id|hash|owner) | cert-manager\.io/inject | kubernetes\.io/(?:metadata|service)
-    | (?:chart|heritage|release|controller-revision-hash|pod-template-hash|controller-uid|job-name)$ )",
-);
 /// Nothing below a key of the configuration gets out of this position, but for an object's own identity.
 const CONFIGURED: Position = Position::Credential(Credential::Configured);
 /// Only a chart's values have these.
@@ -73,6 +46,7 @@ const CHART_KEYS: &[&str] = &["image", "replicaCount", "nameOverride", "fullname
 #[derive(Clone, Copy)]
 struct Place<'a> {
     key: &'a str,
+    traits: KeyTraits,
     parent: &'a str,
     /// Of a built-in kind's field. None in chart values, in custom resources and under a free key.
     shape: Option<Shape<'static>>,
@@ -90,6 +64,7 @@ type Visit<'v> = &'v mut dyn FnMut(&mut Value, Position);
 pub fn walk(value: &mut Value, root: Root, visit: Visit) {
     let place = Place {
         key: "",
+        traits: KeyTraits::default(),
         parent: "",
         shape: None,
         inherited: Position::Ordinary,
@@ -125,7 +100,8 @@ fn list(items: &mut [Value], program: &str, place: Place, position: Position, vi
     let credentials = if is_command { arguments_with_credentials(program, items) } else { Vec::new() };
     let place = Place { shape: place.shape.map(Shape::item), is_item: true, ..place };
     for (at, item) in items.iter_mut().enumerate() {
-        let own = if credentials.contains(&at) { Position::Credential(Credential::Certain) } else { position };
+        let own =
+            if credentials.binary_search(&at).is_ok() { Position::Credential(Credential::Certain) } else { position };
         descend(item, place, own, visit);
     }
 }
@@ -149,6 +125,7 @@ fn arguments_with_credentials(program: &str, items: &[Value]) -> Vec<usize> {
             found.push(at);
         }
     }
+    found.sort_unstable();
     found
 }
 
@@ -159,7 +136,8 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
     let is_configured = place.inherited == CONFIGURED;
     if is_object {
         let shape = Shape::of(&Kind::of(value["apiVersion"].str(), kind));
-        place = Place { key: "", shape: Some(shape), inherited: Position::Ordinary, ..place };
+        place =
+            Place { key: "", traits: KeyTraits::default(), shape: Some(shape), inherited: Position::Ordinary, ..place };
     }
     if matches!(place.inherited, Position::Credential(_)) && CHART_KEYS.iter().any(|key| value.get(key).is_some()) {
         place.inherited = Position::Ordinary;
@@ -168,10 +146,10 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
         place.inherited = CONFIGURED;
     }
     let label = value["name"].filled().or(value["key"].filled()).filter(|_| value.get("value").is_some());
-    let labelled =
-        label.and_then(Credential::named).or_else(|| Credential::named(value["path"].str().rsplit('/').next()?));
-    let is_reference =
-        ["name", "secretName", "path", "operator", "value", "property"].iter().any(|key| value.get(key).is_some());
+    let in_path = || value.get("value").and_then(|_| Credential::named(value["path"].str().rsplit('/').next()?));
+    let labelled = label.and_then(|label| KeyTraits::of(label).credential).or_else(in_path);
+    let is_reference = value.get("key").is_some()
+        && ["name", "secretName", "path", "operator", "value", "property"].iter().any(|key| value.get(key).is_some());
     let program = value.get("args").map(|_| program_of(value)).unwrap_or_default();
     for (key, child) in value.children_mut() {
         let key = key.unwrap_or_default();
@@ -186,7 +164,7 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
         let position = match (key, labelled) {
             _ if is_configured => inner.position(place),
             ("value", Some(credential)) => Position::Credential(credential),
-            _ if inner.shape.is_none() && is_a_users_password(place.key, key, child) => {
+            _ if inner.shape.is_none() && is_a_users_password(place.traits, inner.traits, child) => {
                 Position::Credential(Credential::Certain)
             }
             ("key", _) if place.key.ends_with("Ref") => Position::Name,
@@ -208,10 +186,9 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
 }
 
 /// `auth: {bob: Hunter2}`
-fn is_a_users_password(parent: &str, key: &str, value: &Value) -> bool {
-    value.as_str().is_some_and(|value| {
-        value.len() < 100 && keys::lists_users(parent) && !keys::is_descriptive(key) && keys::is_like_a_password(value)
-    })
+fn is_a_users_password(parent: KeyTraits, key: KeyTraits, value: &Value) -> bool {
+    let is_like_one = |value: &str| value.len() < 100 && keys::is_like_a_password(value);
+    parent.lists_users && !key.is_descriptive && value.as_str().is_some_and(is_like_one)
 }
 
 fn secret_data(value: &mut Value, encoded: bool, credential: Option<Credential>, visit: Visit) {
@@ -243,7 +220,7 @@ impl<'a> Place<'a> {
     fn field(self, key: &'a str, child: &Value) -> Self {
         let is_fixed = |shape: &Shape| !shape.is_free_map();
         let shape = self.shape.filter(is_fixed).map(|shape| shape.field(key)).filter(|shape| shape.is_builtin());
-        let is_collection = child.is_map() || child.is_list();
+        let (traits, is_collection) = (KeyTraits::of(key), child.is_map() || child.is_list());
         let inherited = match key {
             _ if self.inherited == CONFIGURED || (self.inherited != Position::Identity && is_key(key)) => CONFIGURED,
             "ownerReferences" | "managedFields" | "involvedObject" | "regarding" if !self.in_values => {
@@ -255,12 +232,13 @@ impl<'a> Place<'a> {
             "default" | "example" if self.inherited == Position::Name => Position::Ordinary,
             _ if matches!(self.inherited, Position::Identity | Position::Name) => self.inherited,
             _ if shape.is_some() => Position::Ordinary,
-            _ if is_collection && keys::holds_credentials(key) => Position::Credential(Credential::Certain),
-            _ if self.inherited != Position::Ordinary && keys::is_descriptive(key) => Position::Ordinary,
+            _ if is_collection && traits.holds_credentials => Position::Credential(Credential::Certain),
+            _ if self.inherited != Position::Ordinary && traits.is_descriptive => Position::Ordinary,
             _ => self.inherited,
         };
         Self {
             key,
+            traits,
             parent: self.key,
             shape,
             inherited,
@@ -289,7 +267,7 @@ impl<'a> Place<'a> {
             // `tls.key` and `api.key` are as good as `tlsKey` and `apiKey`.
             let qualified = || Credential::named(&format!("{}Key", holder.key)).filter(|it| *it == Credential::Certain);
             let named = if key == "key" { qualified().map(|_| Credential::Possible) } else { None };
-            match (named.or_else(|| Credential::named(key)), holder.inherited) {
+            match (named.or(self.traits.credential), holder.inherited) {
                 (Some(Credential::Possible), Position::Credential(inherited)) => {
                     return Position::Credential(inherited);
                 }
@@ -305,7 +283,7 @@ impl<'a> Place<'a> {
             match &*key.to_ascii_lowercase() {
                 "manifest" => return Position::Documents,
                 "description" => return Position::Message,
-                _ if RELEASE_NAME.is_match(key) && holder.key != "maintainers" => return Position::Name,
+                _ if self.traits.is_release_name && holder.key != "maintainers" => return Position::Name,
                 _ => {}
             }
         }
@@ -316,15 +294,15 @@ impl<'a> Place<'a> {
         }
         let is_name = match self.shape {
             _ if self.inherited == Position::Name => !matches!(key, "description" | "title" | "pattern"),
-            Some(_) => BUILTIN_NAME.is_match(key) && !matches!(key, "hostname" | "username" | "externalName"),
-            None if matches!(holder.key, "labels" | "annotations") => BOOKKEEPING.is_match(key),
+            Some(_) => self.traits.is_builtin_name,
+            None if matches!(holder.key, "labels" | "annotations") => self.traits.is_bookkeeping,
             None if holder.shape.is_some_and(Shape::is_free_map) => false,
             None if self.in_values => {
                 matches!(key, "image") || (holder.key == "image" && matches!(key, "repository" | "tag"))
             }
             None => {
                 let is_listed = holder.is_item || holder.key.ends_with("Ref") || holder.parent == "status";
-                CUSTOM_NAME.is_match(key)
+                self.traits.is_custom_name
                     || (key == "name" && is_listed)
                     || (matches!(key, "type" | "reason") && holder.key == "conditions")
                     || (key == "paths" && holder.key == "ignore")
@@ -348,9 +326,11 @@ impl<'a> Place<'a> {
                 Position::Ordinary
             }
             Position::Name if !self.may_be_dotted() && harmless::has_address(text) => Position::Ordinary,
-            Position::Ordinary if self.shape.is_some_and(|shape| shape.is_default(&text.into())) => Position::Name,
+            Position::Ordinary if self.shape.is_some_and(|shape| text.len() < 64 && shape.is_default(&text.into())) => {
+                Position::Name
+            }
             Position::Ordinary
-                if ENUMERATION_KEY.is_match(self.key) && harmless::is_made_of(text, harmless::is_message_word) =>
+                if self.traits.is_enumeration && harmless::is_made_of(text, harmless::is_message_word) =>
             {
                 Position::Name
             }
@@ -360,20 +340,6 @@ impl<'a> Place<'a> {
 
     /// Whether what looks like a host here is an image, an API group, a webhook or a Node's name.
     fn may_be_dotted(self) -> bool {
-        let last = keys::last_word(self.key);
-        matches!(
-            &*last,
-            "image"
-                | "id"
-                | "repository"
-                | "group"
-                | "groups"
-                | "driver"
-                | "provisioner"
-                | "finalizers"
-                | "version"
-                | "rule"
-        ) || self.parent == "webhooks"
-            || self.key == "nodeName"
+        self.traits.may_be_dotted || self.parent == "webhooks"
     }
 }

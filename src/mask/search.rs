@@ -1,7 +1,9 @@
 //! Finds known values in a text: whole in any escaping, or cut short.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
 
 use super::escapes::Skeleton;
 use super::harmless;

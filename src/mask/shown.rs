@@ -128,6 +128,12 @@ impl ShownValue {
     }
 }
 
+impl From<ShownValue> for Value {
+    fn from(shown: ShownValue) -> Self {
+        shown.0
+    }
+}
+
 impl Deref for ShownValue {
     type Target = Value;
 

@@ -174,9 +174,10 @@ fn redacted(mut stand_ins: StandIns, level: Level, text: &str) -> String {
     loop {
         let replaced = Replaced::default();
         let copy = with_masker(level, |masker| masker.standing_in(&stand_ins, &replaced).documents(text, Root::Object));
-        if stand_ins.admit(replaced) {
+        if !replaced.is_provisional() {
             return copy.to_string();
         }
+        stand_ins.admit(replaced);
     }
 }
 
@@ -257,4 +258,25 @@ proptest! {
             with_masker(level, |masker| (masker.text(&text), masker.message(&text), masker.documents(&text, Root::Values)));
         }
     }
+}
+
+#[test]
+fn a_document_whose_tree_is_clean_may_still_hide_a_secret() {
+    for text in [
+        "password: Hush-first-1\npassword: ''\n",
+        "a: {token: Hush-first-2, token: ''}\n",
+        "a: 1 # password: Hush-3\n",
+        "a: 'x # y' # password: Hush-4\n",
+        "## password: Hush-5\na: 1\n",
+    ] {
+        let shown = with_masker(Level::Standard, |masker| masker.documents(text, Root::Values));
+        assert!(!shown.contains("Hush"), "{shown}");
+    }
+}
+
+#[test]
+fn a_text_that_was_clean_in_one_place_is_still_masked_in_another() {
+    let (clean, values) = (Clean::default(), doc("{a: Tiger-77, password: Tiger-77, z: Tiger-77}"));
+    let shown = with_masker(Level::Standard, |masker| masker.remembering(&clean).tree(&values, Root::Values));
+    assert_eq!(*shown, doc("{a: Tiger-77, password: <masked>, z: Tiger-77}"));
 }

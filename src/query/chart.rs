@@ -70,8 +70,8 @@ fn lacking_subcharts(chart: &mut Chart, used: &BTreeSet<&str>) -> Option<Prose> 
     let unasked: BTreeSet<_> = unasked.filter(|name| asked.iter().all(|one| one.name != *name)).collect();
     if !unasked.is_empty() {
         let added = unasked.iter().map(|name| Value::map([("name", (*name).into()), ("version", "*".into())]));
-        let all = chart.metadata["dependencies"].items().iter().cloned().chain(added).collect();
-        *chart.metadata.slot("dependencies") = Value::List(all);
+        let all: Vec<_> = chart.metadata["dependencies"].items().iter().cloned().chain(added).collect();
+        *chart.metadata.slot("dependencies") = Value::List(all.into());
     }
     let lacking =
         chart.dependencies().into_iter().filter(|one| chart.subcharts.iter().all(|own| own.name() != one.name));

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
+use super::autoscalers::Autoscalers;
 use super::logged::{self, Logged};
 use super::pods::PodIndex;
 use super::webhooks::{self, Backend, Webhook};
@@ -34,6 +35,7 @@ pub struct Cluster {
     /// Whether a manifest from outside the dump is to be compared with it.
     pub(super) has_proposal: bool,
     secrets: OnceLock<Secrets>,
+    autoscalers: OnceLock<Autoscalers>,
     dead_webhooks: OnceLock<Vec<(Webhook, Backend)>>,
     node_ports: OnceLock<HashMap<i64, Arc<Object>>>,
     pods: Mutex<HashMap<String, Arc<OnceLock<Arc<PodIndex>>>>>,
@@ -76,6 +78,7 @@ impl Cluster {
             stored_otherwise,
             has_proposal: false,
             secrets: OnceLock::new(),
+            autoscalers: OnceLock::new(),
             dead_webhooks: OnceLock::new(),
             node_ports: OnceLock::new(),
             pods: Mutex::default(),
@@ -132,6 +135,10 @@ impl Cluster {
             return Err(Gap::not_collected(Scope::History));
         }
         self.dump.facts.coverage.absence_of_records(&Driver::Secret.kind(), &release.storage.namespace)
+    }
+
+    pub(super) fn autoscalers(&self) -> &Autoscalers {
+        self.autoscalers.get_or_init(|| Autoscalers::of(&self.dump))
     }
 
     /// The Service that has a node port.

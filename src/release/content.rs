@@ -47,12 +47,9 @@ impl Content {
         parts.into_iter().filter_map(|(part, is_missing)| is_missing.then_some(part)).collect()
     }
 
-    /// `earlier` is a content that has been learned already.
-    pub(super) fn teach(&self, secrets: &mut Secrets, earlier: &Self) {
-        for (values, known) in [(&self.values, &earlier.values), (&self.chart_values, &earlier.chart_values)] {
-            if let Some(values) = values.as_ref().filter(|_| values != known) {
-                secrets.learn(values.clone(), Root::Values);
-            }
+    pub(super) fn teach(self, secrets: &mut Secrets) {
+        for values in [self.values, self.chart_values].into_iter().flatten() {
+            secrets.learn(values, Root::Values);
         }
         for manifest in self.manifest.iter().chain(self.hooks.iter().flatten().map(|hook| &hook.manifest)) {
             secrets.learn_documents(manifest, Root::Object);

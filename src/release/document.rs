@@ -36,7 +36,7 @@ impl View<'_> {
             }
         };
         spell_times(document.slot("info"), &["first_deployed", "last_deployed", "deleted"]);
-        for (_, hook) in document.get_mut("hooks").map(Value::children_mut).unwrap_or_default() {
+        for (_, hook) in document.get_mut("hooks").into_iter().flat_map(Value::children_mut) {
             spell_times(hook.slot("last_run"), &["started_at", "completed_at"]);
         }
         document

@@ -28,6 +28,8 @@ pub enum Reach {
     AllKept,
     /// Only the records of the selected name, which are kept.
     SelectedName,
+    /// None of them, for work that opens each record itself.
+    NoRecords,
 }
 
 /// A release, and what came of examining it. None while that waits for the other releases to be known.
@@ -60,8 +62,11 @@ impl Inventory {
         sightings.extend(remembered);
         sightings.retain(|sighting| is_wanted(&sighting.name));
         let (mut grouped, ungrouped) = sort_sightings(sightings, &groups);
-        let work: Vec<_> =
-            groups.keys().filter(|key| is_wanted(&key.1)).map(|key| (key, grouped.remove(key))).collect();
+        let work: Vec<_> = groups
+            .keys()
+            .filter(|key| reach != Reach::NoRecords && is_wanted(&key.1))
+            .map(|key| (key, grouped.remove(key)))
+            .collect();
 
         let visit =
             Visit { cluster: &cluster, groups: &groups, reach, examine, has_met_a_selected_release: false.into() };

@@ -1,6 +1,7 @@
 //! Helm's releases: their records and history, how they differ from the cluster, and what Helm would do next.
 
 mod apis;
+mod autoscalers;
 mod belonging;
 pub mod changes;
 pub mod chart;

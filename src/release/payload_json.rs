@@ -38,6 +38,8 @@ struct ChartOutline<'a> {
     values: Option<&'a RawValue>,
     #[serde(borrow)]
     files: Option<Vec<FileOutline<'a>>>,
+    #[serde(borrow)]
+    lock: Option<&'a RawValue>,
     schemamodtime: Option<String>,
 }
 
@@ -55,7 +57,7 @@ pub fn is_definition_file(name: &str) -> bool {
 }
 
 /// JSON text cannot hold it, so it can stand between the parts that are kept.
-const BETWEEN_PARTS: &str = "\0";
+const BETWEEN_PARTS: char = '\0';
 
 static INFO: Select = Select::pick(&[("status", All), ("description", All), ("last_deployed", All), ("deleted", All)]);
 static METADATA: Select = Select::pick(&[
@@ -67,15 +69,60 @@ static METADATA: Select = Select::pick(&[
 ]);
 static NOTES: Select = Select::pick(&[("notes", All)]);
 
+const NO_INFO: &str = "its payload has no release information";
+
+/// A release in pieces of JSON, without the chart's templates, schema and other files.
+pub struct Pieces<'a> {
+    /// Each with its key.
+    pub of_release: Vec<(&'static str, Cow<'a, str>)>,
+    pub of_chart: Vec<(&'static str, Cow<'a, str>)>,
+    /// The base64 of each file in the `crds` folder.
+    pub definitions: Vec<&'a str>,
+}
+
+fn outline(text: &str) -> Result<Outline<'_>, String> {
+    // serde's own message may quote the payload, which holds secrets.
+    serde_json::from_str(text)
+        .map_err(|error| format!("its payload is not a release in JSON (the fault is at column {})", error.column()))
+}
+
+pub fn pieces<'a>(text: &'a str) -> Result<Pieces<'a>, String> {
+    let Outline { name, namespace, version, apply_method, info, chart, config, manifest, hooks } = outline(text)?;
+    let ChartOutline { metadata, values, files, lock, schemamodtime } = chart.unwrap_or_default();
+    let raw = |part: Option<&'a RawValue>| part.map(|part| Cow::Borrowed(part.get()));
+    let quoted = |text: Option<String>| text.map(|text| Value::from(text).to_json().into());
+    let present = |(key, piece): (_, Option<_>)| Some((key, piece?));
+    let of_release = [
+        ("apply_method", quoted(apply_method)),
+        ("config", raw(config)),
+        ("hooks", raw(hooks)),
+        ("info", Some(raw(info).ok_or(NO_INFO)?)),
+        ("manifest", raw(manifest)),
+        ("name", quoted(name)),
+        ("namespace", quoted(namespace)),
+        ("version", version.map(|number| number.to_string().into())),
+    ];
+    let of_chart = [
+        ("lock", raw(lock)),
+        ("metadata", raw(metadata)),
+        ("schemamodtime", quoted(schemamodtime)),
+        ("values", raw(values)),
+    ];
+    let definitions = files.into_iter().flatten().filter(|file| is_definition_file(&file.name));
+    Ok(Pieces {
+        of_release: of_release.into_iter().filter_map(present).collect(),
+        of_chart: of_chart.into_iter().filter_map(present).collect(),
+        definitions: definitions.filter_map(|file| Some(file.data?.get().trim_matches('"'))).collect(),
+    })
+}
+
 pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
     let text = decode::text(payload);
-    // serde's own message may quote the payload, which holds secrets.
-    let outline: Outline = serde_json::from_str(&text)
-        .map_err(|error| format!("its payload is not a release in JSON (the fault is at column {})", error.column()))?;
+    let outline = outline(&text)?;
     let read =
         |raw: Option<&RawValue>, select| raw.and_then(|raw| json::parse(raw.get(), select, TreeLimits::default()).ok());
     let chart = outline.chart.unwrap_or_default();
-    let info = read(outline.info, &INFO).ok_or("its payload has no release information")?;
+    let info = read(outline.info, &INFO).ok_or(NO_INFO)?;
     let summary = Summary {
         name: outline.name.unwrap_or_default(),
         namespace: outline.namespace.unwrap_or_default(),
@@ -88,7 +135,7 @@ pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
     let parts = [outline.config, chart.values, outline.manifest, outline.hooks, outline.info];
     let definitions = chart.files.iter().flatten().filter(|file| is_definition_file(&file.name)).map(|file| file.data);
     let parts: Vec<_> = parts.into_iter().chain(definitions).map(|part| part.map_or("null", RawValue::get)).collect();
-    let kept = parts.join(BETWEEN_PARTS);
+    let kept = parts.join(&BETWEEN_PARTS.to_string());
     Ok((summary, Kept::new(kept.into_bytes())))
 }
 
@@ -109,22 +156,35 @@ pub fn summary_of(info: &Value, metadata: &Value) -> Summary {
     }
 }
 
-/// Each part is read by itself, so that one past a limit costs no other.
-pub fn content(kept: &[u8], limits: TreeLimits) -> Content {
-    let text = decode::text(kept);
-    let mut parts = text.split(BETWEEN_PARTS);
-    let mut next = |select| json::parse(parts.next()?, select, limits).ok();
+/// Each part is read by itself, so that one past a limit costs no other. One that `earlier` has too is left out.
+pub fn content(kept: &[u8], earlier: &[u8], limits: TreeLimits) -> Content {
+    let [text, earlier] = [kept, earlier].map(decode::text);
+    let mut earlier = earlier.split(BETWEEN_PARTS);
+    let mut parts = text.split(BETWEEN_PARTS).map(|part| Some(part).filter(|part| earlier.next() != Some(part)));
+    let mut next = |select| json::parse(parts.next()??, select, limits).ok();
     let mut content = Content {
         values: next(&All),
         chart_values: next(&All),
         manifest: next(&All).and_then(manifest),
         hooks: next(&All).map(|hooks| hooks.items().iter().map(hook).collect()),
         notes: next(&NOTES).map(|info| info["notes"].str().into()),
-        definition_files: parts.filter_map(|file| encoding::text_from_base64(file.trim_matches('"'))).collect(),
+        definition_files: parts
+            .flatten()
+            .filter_map(|file| encoding::text_from_base64(file.trim_matches('"')))
+            .collect(),
         unreadable: Vec::new(),
     };
     content.unreadable = content.missing_parts();
     content
+}
+
+/// Of what was kept of two payloads.
+pub fn have_one_manifest(a: &[u8], b: &[u8]) -> bool {
+    let [a, b] = [a, b].map(|kept| {
+        let mut ends = memchr::memchr_iter(BETWEEN_PARTS as u8, kept).skip(1);
+        kept.get(ends.next()?..ends.next()?)
+    });
+    a.is_some() && a == b
 }
 
 /// From `helm status -o json`, where another tool may have masked any part.

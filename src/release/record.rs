@@ -1,8 +1,6 @@
 //! The layers of a release record: base64, in a Secret twice, around gzip, around the payload.
 
-use std::io::Read;
-
-use flate2::bufread::GzDecoder;
+use libdeflater::{DecompressionError, Decompressor};
 
 use super::payload::{Kept, Summary};
 use super::{Content, Driver, Format, Storage, payload_json, payload_proto};
@@ -79,12 +77,17 @@ pub fn read_payload(format: Format, payload: &[u8]) -> Result<(Summary, Kept), U
 }
 
 /// The record is inflated again only if nothing of it was kept.
-pub(super) fn content(object: &Object, kept: Option<&Kept>) -> Content {
+pub(super) fn content(object: &Object, kept: Option<&Kept>, earlier: &mut Vec<u8>) -> Content {
     let format = format_of(object);
     let again = || open(object).1.and_then(|payload| read_payload(format, &payload)).ok().map(|(_, kept)| kept);
     let kept = kept.cloned().or_else(again);
-    let read = if format == Format::Helm2 { payload_proto::content } else { payload_json::content };
-    kept.as_ref().and_then(Kept::bytes).map_or_else(Content::default, |bytes| read(&bytes, object.limits().tree))
+    let Some(bytes) = kept.as_ref().and_then(Kept::bytes) else { return Content::default() };
+    if format == Format::Helm2 {
+        return payload_proto::content(&bytes, object.limits().tree);
+    }
+    let content = payload_json::content(&bytes, earlier, object.limits().tree);
+    bytes[..].clone_into(earlier);
+    content
 }
 
 /// The value of `data.release` for this payload.
@@ -119,11 +122,13 @@ pub fn unpack(stored: &[u8], limit: usize) -> Result<Vec<u8>, Unreadable> {
         return Ok(bytes);
     }
     let stated_size = bytes.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
-    let mut payload = Vec::with_capacity(stated_size.min(bytes.len() * 64).min(limit) + 1);
-    match GzDecoder::new(bytes.as_slice()).take(limit as u64 + 1).read_to_end(&mut payload) {
-        Ok(size) if size > limit => Err(Unreadable::TooLarge),
-        Ok(_) => Ok(payload),
-        Err(error) => Err(Unreadable::Damaged(format!("its gzip stream is cut short or corrupt ({error})"))),
+    // No stream inflates to more than this many times its size, whatever it states.
+    const MOST_GROWTH: usize = 1032;
+    let mut payload = vec![0; stated_size.min(bytes.len().saturating_mul(MOST_GROWTH)).min(limit)];
+    match Decompressor::new().gzip_decompress(&bytes, &mut payload) {
+        Ok(size) if size == stated_size => Ok(payload),
+        Err(DecompressionError::InsufficientSpace) if payload.len() == limit => Err(Unreadable::TooLarge),
+        _ => Err(Unreadable::Damaged("its gzip stream is cut short or corrupt".into())),
     }
 }
 

@@ -1,5 +1,6 @@
 //! One revision of a release: a summary that is always at hand, and the way to its content.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -7,7 +8,7 @@ use serde::Serialize;
 
 use super::payload::{Kept, Summary};
 use super::record::{self, Unreadable};
-use super::{Content, Format, Status};
+use super::{Content, Format, Status, payload_json};
 use crate::dump::{Gap, Object, PAYLOAD_SIZE_MARK, Part, Place, Scope};
 use crate::value::Path;
 use crate::value::time::Timestamp;
@@ -176,12 +177,25 @@ impl Revision {
     }
 
     pub fn content(&self) -> Content {
+        self.content_beyond(&mut Vec::new())
+    }
+
+    /// It may lack the parts that are the same as in the revision that was last asked with this `earlier`.
+    pub(super) fn content_beyond(&self, earlier: &mut Vec<u8>) -> Content {
         match (&self.record, &self.saved) {
             (Some(record), _) if self.payload == Payload::Intact => {
-                record::content(&record.object, record.kept.as_ref())
+                record::content(&record.object, record.kept.as_ref(), earlier)
             }
             (_, saved) => saved.as_deref().cloned().unwrap_or_default(),
         }
+    }
+
+    /// False too where only reading both would tell.
+    pub(super) fn has_manifest_of(&self, other: &Self) -> bool {
+        fn kept(revision: &Revision) -> Option<Cow<'_, [u8]>> {
+            revision.record.as_ref().filter(|record| record.format == Format::Helm3)?.kept.as_ref()?.bytes()
+        }
+        kept(self).zip(kept(other)).is_some_and(|(a, b)| payload_json::have_one_manifest(&a, &b))
     }
 
     /// Helm's error, if the description holds one.

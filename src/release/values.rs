@@ -62,7 +62,7 @@ fn overlay(chart: &Value, user: &Value, here: NullRemoved, below: NullRemoved) -
 fn drop_nulls(values: &mut Value) {
     let Value::Map(map) = values else { return };
     *map = std::mem::take(map).into_iter().filter(|(_, value)| !value.is_null()).collect();
-    values.children_mut().into_iter().for_each(|(_, value)| drop_nulls(value));
+    values.children_mut().for_each(|(_, value)| drop_nulls(value));
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ use crate::dump::{Dump, Gap, Gaps, Lookup, Object, Part, Scope};
 use crate::kube::health::{self, Rollout};
 
 use crate::kube::{Kind, ObjectId};
-use crate::mask::{Masker, Root, Secrets};
+use crate::mask::{Clean, Masker, Root, Secrets};
 use crate::value::{self, Path, Select, Value};
 
 pub struct View<'a> {
@@ -34,6 +34,7 @@ pub struct View<'a> {
     pub(super) own_pods: OnceCell<PodIndex>,
     pub(super) changes: OnceCell<super::changes::Changes>,
     secrets: OnceCell<Secrets>,
+    clean: Clean,
 }
 
 impl<'a> View<'a> {
@@ -59,6 +60,7 @@ impl<'a> View<'a> {
             own_pods: OnceCell::new(),
             changes: OnceCell::new(),
             secrets: OnceCell::new(),
+            clean: Clean::default(),
         }
     }
 
@@ -187,7 +189,7 @@ impl<'a> View<'a> {
     /// Each of its documents that cannot be read is a gap too.
     pub fn manifest(&self, revision: &Revision) -> Result<Rc<Manifest>, Gap> {
         let cached = self.manifests.borrow().get(&revision.number).cloned();
-        let manifest = match cached {
+        let manifest = match cached.or_else(|| self.same_manifest_nearby(revision)) {
             Some(manifest) => manifest,
             None => {
                 // No collector reaches inside a record's gzip, so a mask's word there is the chart's own.
@@ -198,15 +200,27 @@ impl<'a> View<'a> {
                         document.body.forget_stand_ins();
                     }
                 }
-                let manifest = Rc::new(manifest);
-                self.manifests.borrow_mut().insert(revision.number, manifest.clone());
-                manifest
+                Rc::new(manifest)
             }
         };
+        self.manifests.borrow_mut().insert(revision.number, manifest.clone());
         for (line, _) in &manifest.unreadable {
             self.note(Gap::unreadable(Scope::Revision(revision.number, Part::Document(*line)), revision.place.clone()));
         }
         Ok(manifest)
+    }
+
+    /// That of the revision before or after, if it has been read and is the same text.
+    fn same_manifest_nearby(&self, revision: &Revision) -> Option<Rc<Manifest>> {
+        // What stand-ins mean depends on the file that a record is in.
+        if !self.dump.facts.stand_in_series.is_empty() {
+            return None;
+        }
+        let manifests = self.manifests.borrow();
+        [revision.number.checked_add(1), revision.number.checked_sub(1)].into_iter().flatten().find_map(|number| {
+            let manifest = manifests.get(&number)?;
+            self.release.revision(number)?.has_manifest_of(revision).then(|| manifest.clone())
+        })
     }
 
     fn is_redacted_apart(&self, revision: &Revision, live: &Object) -> bool {
@@ -314,22 +328,21 @@ impl<'a> View<'a> {
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| {
             let learn = |run: &[Revision]| {
-                let (mut secrets, mut earlier) = (Secrets::default(), Content::default());
+                let (mut secrets, mut earlier) = (Secrets::default(), Vec::new());
                 for revision in run {
-                    let content = revision.content();
-                    content.teach(&mut secrets, &earlier);
+                    revision.content_beyond(&mut earlier).teach(&mut secrets);
                     secrets.learn_text(&revision.description);
-                    earlier = content;
                 }
                 secrets
             };
             let is_own =
                 |object: &&Arc<Object>| record::identify(object).is_some_and(|(_, name)| name == self.release.name);
             let of_earlier_snapshots = self.dump.earlier.iter().filter(is_own);
-            let mut all = learn(&Vec::from_iter(of_earlier_snapshots.map(|object| Recorded::read(object).revision)));
-            for part in self.release.revisions.par_chunks(16).map(learn).collect::<Vec<_>>() {
-                all.absorb(&part);
-            }
+            let earlier = Vec::from_iter(of_earlier_snapshots.map(|object| Recorded::read(object).revision));
+            let runs = earlier.par_chunks(16).chain(self.release.revisions.par_chunks(16));
+            let mut parts = runs.map(learn).collect::<Vec<_>>().into_iter();
+            let mut all = parts.next().unwrap_or_default();
+            parts.for_each(|part| all.absorb(&part));
             for values in
                 self.cluster.rendering_of(self.release).iter().flat_map(|rendering| &rendering.remembered_values)
             {
@@ -337,7 +350,8 @@ impl<'a> View<'a> {
             }
             let objects = self.objects();
             for object in &objects {
-                all.learn(object.body(), Root::Object);
+                let parsed = self.live.borrow().get(&object.id).map(|live| live.body.clone());
+                all.learn(parsed.unwrap_or_else(|| object.body()), Root::Object);
             }
             // An edit that was undone has left its secrets in the audit log alone.
             let mut ids = if self.dump.writes.is_empty() { BTreeSet::new() } else { self.aside(|| self.listed()) };
@@ -347,7 +361,7 @@ impl<'a> View<'a> {
                     write.bodies().of_kind(&id.kind).for_each(|body| all.learn(body, Root::Object));
                 }
             }
-            all
+            all.finished()
         })
     }
 
@@ -357,6 +371,6 @@ impl<'a> View<'a> {
     }
 
     pub fn masker(&self) -> Masker<'_> {
-        self.cluster.masker(self.secrets())
+        self.cluster.masker(self.secrets()).remembering(&self.clean)
     }
 }

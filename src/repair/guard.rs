@@ -1,5 +1,6 @@
 //! What a script can check of a field that the dump saw, without holding a secret or minding a status update.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use crate::dump::Object;
@@ -31,6 +32,7 @@ pub(super) struct Screened {
 pub(super) struct Seen<'o> {
     object: &'o Object,
     version: Option<(Path, Value)>,
+    managed: OnceCell<Vec<Entry>>,
 }
 
 impl Screened {
@@ -52,7 +54,7 @@ impl Screened {
 
 impl<'o> Seen<'o> {
     pub fn new(cluster: &Cluster, object: &'o Object, body: &Value) -> Self {
-        Self { object, version: version_of(cluster, object, body) }
+        Self { object, version: version_of(cluster, object, body), managed: OnceCell::new() }
     }
 
     pub fn has_version(&self) -> bool {
@@ -79,7 +81,9 @@ impl<'o> Seen<'o> {
         let own = body.public(path).filter(|_| is_exact).cloned().map_or(Expected::Present, Expected::AsLongAs);
         let mut guards = vec![(path.clone(), own)];
         // Whoever changes a field takes it from its owner, or moves the time of the owner's entry.
-        for entry in self.object.managed_fields().iter().filter(|entry| entry.reaches(path)) {
+        for entry in
+            self.managed.get_or_init(|| self.object.managed_fields()).iter().filter(|entry| entry.reaches(path))
+        {
             let Some(written) = entry.time else { continue };
             guards.push((place_of(entry).field("time"), Expected::Equal(time::format(written).into())));
             guards.push((Path([place_of(entry).0, entry.node_of(path).0].concat()), Expected::Present));

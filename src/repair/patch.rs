@@ -1,5 +1,7 @@
 //! A change to fields of one object, with what the dump saw of them.
 
+use std::collections::HashMap;
+
 use super::Action;
 use super::action::REPAIR_MANAGER;
 use super::document::Source;
@@ -10,10 +12,13 @@ use crate::dump::Object;
 use crate::kube::ObjectId;
 use crate::mask::{Masker, NoDump};
 use crate::release::{Cluster, View};
-use crate::value::{Key, Path, Step, Text, Value};
+use crate::value::{Key, NULL, Path, Step, Text, Value};
 
 /// The annotation on whatever a plan has paused, so that a later dump shows it. It holds the switch's earlier value.
 pub const PAUSE_MARK: &str = "helm-forensics/paused-from";
+
+/// No one pastes a command with more edits than this.
+const MOST_SWAPS: usize = 200;
 
 /// Edits that are made in one write.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +68,8 @@ pub struct Draft<'o> {
     patch: Patch,
     before: Screened,
     after: Value,
+    /// What `expect` has asked of each field.
+    guarded: HashMap<Path, Vec<Expected>>,
     /// None for an object that the dump lacks.
     seen: Option<Seen<'o>>,
 }
@@ -128,7 +135,7 @@ impl<'o> Draft<'o> {
             ends_object: false,
             swaps: None,
         };
-        Self { patch, after: before.value.clone(), before, seen: None }
+        Self { patch, after: before.value.clone(), before, guarded: HashMap::new(), seen: None }
     }
 
     /// Writes under another program's field manager.
@@ -214,7 +221,9 @@ impl<'o> Draft<'o> {
     pub(super) fn put(&mut self, path: &Path, operand: Operand, position: Option<usize>) {
         let path = self.address(path);
         self.expect(&at_stake(&path));
-        if let Operand::Literal(value) = &operand {
+        if let Operand::Literal(value) = &operand
+            && self.may_become_swaps()
+        {
             place(&mut self.after, &path, value.clone(), position);
         }
         self.patch.edits.push(Edit { path, change: Change::Put(operand, position) });
@@ -223,10 +232,10 @@ impl<'o> Draft<'o> {
     pub(super) fn drop_field(&mut self, path: &Path) {
         let path = self.address(path);
         let Some((last, above)) = path.0.split_last().filter(|_| path.find(&self.after).is_some()) else { return };
-        match (Path(above.to_vec()).find_mut(&mut self.after), last) {
-            (Some(map), Step::Field(name)) => drop(map.remove(name)),
-            (Some(Value::List(items)), _) => drop(last.position(items).map(|at| items.remove(at))),
-            _ => {}
+        if self.may_become_swaps()
+            && let Some(holder) = Path(above.to_vec()).find_mut(&mut self.after)
+        {
+            last.remove_from(holder);
         }
         self.expect(&at_stake(&path));
         self.patch.edits.push(Edit { path, change: Change::Drop });
@@ -242,17 +251,26 @@ impl<'o> Draft<'o> {
     pub(super) fn expect(&mut self, path: &Path) {
         let Some(seen) = &self.seen else { return self.patch.expected.push((path.clone(), Expected::Absent)) };
         for guard in seen.guards(&self.before, path) {
-            if !self.patch.expected.contains(&guard) {
+            let earlier = self.guarded.entry(guard.0.clone()).or_default();
+            if !earlier.contains(&guard.1) {
+                earlier.push(guard.1.clone());
                 self.patch.expected.push(guard);
             }
         }
+    }
+
+    /// Until it may not, `after` follows each edit.
+    fn may_become_swaps(&self) -> bool {
+        self.patch.edits.len() < MOST_SWAPS
     }
 
     pub(super) fn finish(mut self) -> Patch {
         let is_terminating = !self.before.value.dig("metadata.deletionTimestamp").is_null();
         self.patch.ends_object =
             is_terminating && self.patch.writes().any(|edit| edit.path.last_field() == "finalizers");
-        self.patch.swaps = swaps(&self.patch, &self.before, &self.after);
+        if self.may_become_swaps() {
+            self.patch.swaps = swaps(&self.patch, &self.before, &self.after);
+        }
         self.patch
     }
 
@@ -260,14 +278,15 @@ impl<'o> Draft<'o> {
     fn address(&self, path: &Path) -> Path {
         let mut address = Path::default();
         for step in &path.0 {
-            let items = address.find(&self.before.value).map_or(&[][..], Value::items);
+            let list = address.find(&self.before.value).unwrap_or(&NULL);
             let by_name = |at: usize| {
-                let name = Key { name: "name".into(), value: items.get(at)?["name"].filled()?.into(), implied: false };
+                let name =
+                    Key { name: "name".into(), value: list.items().get(at)?["name"].filled()?.into(), implied: false };
                 Some(Step::Item(vec![name]))
             };
             let keyed = if let Step::Index(at) = step { by_name(*at) } else { Some(step.clone()) };
             let keyed = keyed.filter(|keyed| can_name(&self.before, &address, keyed));
-            address.0.push(keyed.or(step.position(items).map(Step::Index)).unwrap_or_else(|| step.clone()));
+            address.0.push(keyed.or(step.position(list).map(Step::Index)).unwrap_or_else(|| step.clone()));
         }
         address
     }
@@ -286,9 +305,9 @@ pub(super) fn can_name(object: &Screened, list: &Path, step: &Step) -> bool {
         let path = list.join(step.clone()).field(&key.name);
         path.find(&object.value).is_none() || object.literal(&path).is_some()
     };
-    let items = list.find(&object.value).map_or(&[][..], Value::items);
+    let items = list.find(&object.value).unwrap_or(&NULL);
     keys.iter().all(|key| is_plain(&key.name) && is_plain(&key.value) && is_public(key))
-        && items.iter().filter(|item| keys.iter().all(|key| key.matches(item))).count() <= 1
+        && step.positions(items).nth(1).is_none()
 }
 
 fn place(root: &mut Value, path: &Path, value: Value, position: Option<usize>) {
@@ -299,10 +318,11 @@ fn place(root: &mut Value, path: &Path, value: Value, position: Option<usize>) {
             continue;
         }
         if !here.is_list() {
-            *here = Value::List(Vec::new());
+            *here = Value::list([]);
         }
+        let found = step.position(here);
         let Value::List(items) = here else { return };
-        let at = step.position(items).unwrap_or_else(|| {
+        let at = found.unwrap_or_else(|| {
             let at = position.unwrap_or(items.len()).min(items.len());
             items.insert(at, Value::Null);
             at

@@ -1,5 +1,7 @@
 //! Actions that bring a live object back to what its manifest states.
 
+use std::collections::HashSet;
+
 use super::action::REPAIR_MANAGER;
 use super::document::{EMBEDDED_BYTES, Source};
 use super::guard::Screened;
@@ -12,7 +14,7 @@ use crate::kube::{Kind, convert};
 use crate::release::drift::{Cause, Drift};
 use crate::release::predict::Method;
 use crate::release::{Document, Live, Revision, View, ownership_marks};
-use crate::value::{Path, Step, Text, Value};
+use crate::value::{Path, PathSet, Step, Text, Value};
 
 /// The creation of an object of a stored manifest, with Helm's ownership marks.
 #[derive(Clone, Debug, PartialEq)]
@@ -134,14 +136,9 @@ pub fn stated_fields(
 
 /// The values that are set or removed whole, none within another.
 fn units(paths: &[Path], stated: &Screened, live: &Screened) -> Vec<Path> {
-    let mut units: Vec<Path> = Vec::new();
-    for path in paths {
-        let unit = path.prefix(unit_length(path, stated, live));
-        if !units.iter().any(|known| unit.starts_with(known)) {
-            units.retain(|known| !known.starts_with(&unit));
-            units.push(unit);
-        }
-    }
+    let mut units: Vec<_> = paths.iter().map(|path| path.prefix(unit_length(path, stated, live))).collect();
+    let (all, mut seen) = (PathSet::from_iter(&units), HashSet::new());
+    units.retain(|unit| !all.has_parent_of(unit) && seen.insert(unit.clone()));
     units
 }
 

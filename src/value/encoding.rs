@@ -1,10 +1,10 @@
 //! Base64 as Kubernetes and Helm use it, gzip, and digests.
 
-use std::io::Write;
 use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::PAD;
+use libdeflater::{CompressionLvl, Compressor};
 use sha2::{Digest, Sha256};
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
@@ -38,12 +38,16 @@ pub fn text_from_base64(text: &str) -> Option<String> {
 }
 
 pub fn is_base64_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+    byte.is_ascii_alphanumeric() | matches!(byte, b'+' | b'/' | b'=')
 }
 
+/// At the quickest level, since `redact` packs every record again.
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-    packer.write_all(bytes).and_then(|()| packer.finish()).unwrap_or_default()
+    let mut packer = Compressor::new(CompressionLvl::new(1).unwrap_or_default());
+    let mut packed = vec![0; packer.gzip_compress_bound(bytes.len())];
+    let length = packer.gzip_compress(bytes, &mut packed).unwrap_or(0);
+    packed.truncate(length);
+    packed
 }
 
 pub fn hex(bytes: &[u8]) -> String {

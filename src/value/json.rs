@@ -56,7 +56,7 @@ impl Serialize for Value {
             Self::Int(value) => out.serialize_i64(*value),
             Self::Float(value) => out.serialize_f64(*value),
             Self::Str(text) | Self::Masked(text) => out.serialize_str(text),
-            Self::List(items) => out.collect_seq(items),
+            Self::List(items) => out.collect_seq(items.iter()),
             Self::Map(map) => out.collect_map(map.iter()),
         }
     }
@@ -130,7 +130,7 @@ impl<'de> Visitor<'de> for Builder<'_> {
                 items.push(item);
             }
         }
-        Ok(Value::List(items))
+        Ok(Value::List(items.into()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {

@@ -49,7 +49,7 @@ pub fn mark(value: &mut Value, hidden: &impl Fn(&str) -> bool) {
         Value::List(items) if matches!(items.as_slice(), [only] if only.str().eq_ignore_ascii_case("REDACTED")) => {
             *value = Value::Masked("[REDACTED]".into());
         }
-        _ => value.children_mut().into_iter().for_each(|(_, child)| mark(child, hidden)),
+        _ => value.children_mut().for_each(|(_, child)| mark(child, hidden)),
     }
 }
 

@@ -4,6 +4,7 @@ pub mod decode;
 pub mod diff;
 pub mod encoding;
 pub mod json;
+mod list;
 pub mod masks;
 mod path;
 mod path_pattern;
@@ -18,7 +19,8 @@ use std::borrow::Cow;
 use std::ops::Index;
 
 pub use compact_str::CompactString as Text;
-pub use path::{Key, Path, Step};
+pub use list::List;
+pub use path::{Key, Path, PathSet, Step};
 pub use path_pattern::PathPattern;
 pub use select::Select;
 
@@ -33,7 +35,7 @@ pub enum Value {
     Str(Text),
     /// What a collector left in place of a value: unknown, so it differs from nothing.
     Masked(Text),
-    List(Vec<Value>),
+    List(List),
     Map(Map),
 }
 
@@ -100,6 +102,10 @@ impl Value {
 
     pub fn map<const N: usize>(entries: [(&str, Value); N]) -> Self {
         Self::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::List(items.into_iter().collect())
     }
 
     pub fn as_str(&self) -> Option<&str> {
@@ -171,15 +177,25 @@ impl Value {
         if let Self::List(items) = self { items } else { &[] }
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
         let entries = if let Self::Map(map) = self { map.0.as_slice() } else { &[] };
         entries.iter().map(|(key, value)| (key.as_str(), value))
     }
 
     /// Tells a key that is absent from one that holds null, which indexing does not.
     pub fn get(&self, key: &str) -> Option<&Value> {
+        Some(self.entry(key)?.1)
+    }
+
+    /// As `get`, with the map's own copy of the key.
+    pub fn entry(&self, key: &str) -> Option<(&str, &Value)> {
         let Self::Map(map) = self else { return None };
-        map.position(key).ok().map(|at| &map.0[at].1)
+        // In a small map, lengths alone tell most keys apart.
+        let (key, value) = match map.0.len() {
+            ..=12 => map.0.iter().find(|(name, _)| name.as_str() == key)?,
+            _ => &map.0[map.position(key).ok()?],
+        };
+        Some((key, value))
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
@@ -189,7 +205,7 @@ impl Value {
 
     /// Follows plain field names joined by dots.
     pub fn dig(&self, dotted: &str) -> &Value {
-        dotted.split('.').fold(self, |value, key| &value[key])
+        dotted.split(['.']).fold(self, |value, key| &value[key])
     }
 
     /// The slot for a key, after turning anything but a map into an empty one.
@@ -219,12 +235,15 @@ impl Value {
         test(self) || self.items().iter().any(|item| item.any(test)) || self.entries().any(|(_, item)| item.any(test))
     }
 
-    pub fn children_mut(&mut self) -> Vec<(Option<&str>, &mut Value)> {
-        match self {
-            Self::List(items) => items.iter_mut().map(|item| (None, item)).collect(),
-            Self::Map(map) => map.0.iter_mut().map(|(key, value)| (Some(key.as_str()), value)).collect(),
-            _ => Vec::new(),
-        }
+    /// A map's values with their keys, or a list's items.
+    pub fn children_mut(&mut self) -> impl Iterator<Item = (Option<&str>, &mut Value)> {
+        let (items, entries): (&mut [Value], &mut [(Text, Value)]) = match self {
+            Self::List(items) => (items, &mut []),
+            Self::Map(map) => (&mut [], &mut map.0),
+            _ => (&mut [], &mut []),
+        };
+        let values = entries.iter_mut().map(|(key, value)| (Some(key.as_str()), value));
+        items.iter_mut().map(|item| (None, item)).chain(values)
     }
 }
 
@@ -251,7 +270,7 @@ impl From<String> for Value {
 impl Map {
     /// The last of several entries with one key wins, as in Helm.
     pub fn new(mut entries: Vec<(Text, Value)>) -> Self {
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+        if !entries.is_sorted_by(|a, b| in_order(&a.0, &b.0).is_lt()) {
             entries.reverse();
             entries.sort_by(|a, b| a.0.cmp(&b.0));
             entries.dedup_by(|a, b| a.0 == b.0);
@@ -260,14 +279,17 @@ impl Map {
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        // Most keys differ in their first byte, which spares a call to compare them.
-        let first = key.as_bytes().first();
-        self.0.binary_search_by(|(name, _)| name.as_bytes().first().cmp(&first).then_with(|| name.as_str().cmp(key)))
+        self.0.binary_search_by(|(name, _)| in_order(name, key))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0.iter().map(|(key, value)| (key.as_str(), value))
     }
+}
+
+/// The order of strings. Most keys differ in their first byte, which spares a call to compare them.
+pub fn in_order(a: &str, b: &str) -> std::cmp::Ordering {
+    a.as_bytes().first().cmp(&b.as_bytes().first()).then_with(|| a.cmp(b))
 }
 
 impl IntoIterator for Map {

@@ -1,6 +1,8 @@
 //! One path type serves drift, managedFields, evidence and patches.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Bound;
 
 use super::{Text, Value};
 
@@ -31,27 +33,41 @@ impl Key {
 }
 
 impl Step {
+    /// The positions in a list that this step may mean, in order.
+    pub fn positions(&self, list: &Value) -> impl DoubleEndedIterator<Item = usize> {
+        let (keyed, counted) = match (self, list) {
+            (Self::Item(keys), Value::List(items)) => (Some(items.matching(keys)), None),
+            (Self::Index(index), _) if *index < list.items().len() => (None, Some(*index)),
+            _ => (None, None),
+        };
+        keyed.into_iter().flatten().chain(counted)
+    }
+
     /// Of several items with one key, the last takes effect.
-    pub fn position(&self, items: &[Value]) -> Option<usize> {
-        match self {
-            Self::Field(_) => None,
-            Self::Item(keys) => items.iter().rposition(|item| keys.iter().all(|key| key.matches(item))),
-            Self::Index(index) => (*index < items.len()).then_some(*index),
-        }
+    pub fn position(&self, list: &Value) -> Option<usize> {
+        self.positions(list).next_back()
     }
 
     pub fn follow<'a>(&self, value: &'a Value) -> Option<&'a Value> {
         match self {
             Self::Field(name) => value.get(name),
-            _ => self.position(value.items()).map(|at| &value.items()[at]),
+            _ => self.position(value).map(|at| &value.items()[at]),
         }
     }
 
     pub fn follow_mut<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
-        match (self, value) {
-            (Self::Field(name), value) => value.get_mut(name),
-            (_, Value::List(items)) => self.position(items).map(|at| &mut items[at]),
-            _ => None,
+        if let Self::Field(name) = self {
+            return value.get_mut(name);
+        }
+        let at = self.position(value)?;
+        if let Value::List(items) = value { items.get_mut(at) } else { None }
+    }
+
+    pub fn remove_from(&self, holder: &mut Value) {
+        match (self, self.position(holder), holder) {
+            (Self::Field(name), _, map) => drop(map.remove(name)),
+            (_, Some(at), Value::List(items)) => drop(items.remove(at)),
+            _ => {}
         }
     }
 
@@ -125,7 +141,7 @@ impl Path {
     pub fn by_position(&self, root: &Value) -> Self {
         let mut value = root;
         let steps = self.0.iter().map_while(|step| {
-            let position = step.position(value.items());
+            let position = step.position(value);
             value = step.follow(value)?;
             Some(position.map_or_else(|| step.clone(), Step::Index))
         });
@@ -153,12 +169,35 @@ fn copy(path: &[Step], from: &Value, to: &mut Value) {
         };
     }
     let mut items = to.items().to_vec();
-    match (step.position(&items), source) {
+    match (step.position(to), source) {
         (Some(at), Some(source)) => copy(rest, source, &mut items[at]),
         (Some(at), None) => drop(items.remove(at)),
         (None, source) => items.extend(source.cloned()),
     }
-    *to = Value::List(items);
+    *to = Value::List(items.into());
+}
+
+/// Paths that are asked about many others.
+#[derive(Clone, Debug, Default)]
+pub struct PathSet(BTreeSet<Vec<Step>>);
+
+impl PathSet {
+    /// Whether one of them lies above the path, and is not the path itself.
+    pub fn has_parent_of(&self, path: &Path) -> bool {
+        (0..path.0.len()).any(|length| self.0.contains(&path.0[..length]))
+    }
+
+    /// Whether `Path::overlaps` holds for any of them.
+    pub fn overlaps(&self, path: &Path) -> bool {
+        let mut later = self.0.range::<[Step], _>((Bound::Included(&path.0[..]), Bound::Unbounded));
+        later.next().is_some_and(|next| next.starts_with(&path.0)) || self.has_parent_of(path)
+    }
+}
+
+impl<'p> FromIterator<&'p Path> for PathSet {
+    fn from_iter<I: IntoIterator<Item = &'p Path>>(paths: I) -> Self {
+        Self(paths.into_iter().map(|path| path.0.clone()).collect())
+    }
 }
 
 impl fmt::Display for Path {

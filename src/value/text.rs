@@ -10,7 +10,8 @@ pub fn is_unprintable(c: char) -> bool {
 
 /// With each unprintable character written as JSON would escape it, so JSON text stays JSON.
 pub fn visible(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+    // With no early exit, the compiler tests many bytes at once.
+    if text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n')) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());

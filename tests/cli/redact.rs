@@ -298,3 +298,30 @@ fn a_proposed_manifest_is_not_compared_with_stand_ins() {
     let report: Value = serde_json::from_str(&report).unwrap();
     assert_eq!((&report["outcome"], &report["blockers"]), (&json!("unknown"), &json!([])));
 }
+
+#[test]
+fn a_copy_is_the_same_for_any_number_of_threads_and_numbers_each_secret_once() {
+    let release = |number: u32| {
+        let secret = format!(
+            "---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: s\nstringData:\n  password: Hush-{number}\n"
+        );
+        let fields = json!({"manifest": secret, "config": {"password": format!("Hush-{number}")}});
+        (1..=2).map(move |revision| {
+            crate::builder::record(&format!("n{number}"), revision, "deployed", "", fields.clone())
+        })
+    };
+    let dump = crate::builder::Dump::of(&(0..40).flat_map(release).collect::<Vec<_>>());
+    let [alone, together] = ["1", "4"].map(|jobs| printed(&["redact", dump.path(), "--out", "-", "--jobs", jobs], ""));
+    assert_eq!(alone, together);
+    let name = analysis(&alone)["releases"][0]["name"].as_str().unwrap().to_string();
+    let stand_in = |namespace: &str, revision: &str| {
+        let get = |part| {
+            printed(&["get", part, &name, "-", "-n", namespace, "--revision", revision, "--show-secrets"], &alone)
+        };
+        let password = get("values").lines().last().unwrap().to_string();
+        assert!(!password.contains("Hush") && get("manifest").contains(&password), "{password}");
+        password
+    };
+    assert_eq!(stand_in("n39", "1"), stand_in("n39", "2"));
+    assert_ne!(stand_in("n39", "2"), stand_in("n38", "2"));
+}

@@ -57,10 +57,11 @@ fn slot<'v>(values: &'v mut Value, name: &str) -> Option<&'v mut Value> {
         for index in pieces {
             let index = index.strip_suffix(']')?.parse::<usize>().ok().filter(|index| *index < MOST_ITEMS)?;
             if !here.is_list() {
-                *here = Value::List(Vec::new());
+                *here = Value::list([]);
             }
             let Value::List(items) = here else { return None };
-            items.resize(items.len().max(index + 1), Value::Null);
+            let length = items.len().max(index + 1);
+            items.resize(length, Value::Null);
             here = &mut items[index];
         }
     }

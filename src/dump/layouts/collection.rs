@@ -156,5 +156,5 @@ fn lost(dump: &Dump, also_lost: &[&str]) -> Value {
         entries.push(entry);
     }
     entries.dedup();
-    Value::List(entries)
+    Value::List(entries.into())
 }

@@ -18,12 +18,12 @@ impl Log {
         let line = |line: &Line| {
             Value::map([("line", Value::Int(line.number as i64)), ("text", mask.message(&line.text).into())])
         };
-        let lines = self.telling_lines().into_iter().map(line).collect();
+        let lines: Vec<_> = self.telling_lines().into_iter().map(line).collect();
         let log = Value::map([
             ("namespace", namespace.into()),
             ("pod", pod.into()),
             ("container", mask.name(container).into()),
-            ("lines", Value::List(lines)),
+            ("lines", Value::List(lines.into())),
         ]);
         Value::map([("log", log)])
     }

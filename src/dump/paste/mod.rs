@@ -92,6 +92,7 @@ impl<R: Read> Read for Restored<'_, R> {
 
 /// Whether a byte, after another, is rare in what kubectl prints and common in pasted text. It has no branch, so that
 /// the compiler tests many bytes at once.
+#[inline]
 fn is_sign(before: u8, byte: u8) -> bool {
     let ends_line = (byte == b'\n') | (byte == b'\r');
     let is_letter = byte.wrapping_sub(b'a') < 26;

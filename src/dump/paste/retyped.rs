@@ -36,6 +36,8 @@ pub struct Retyped {
 impl Retyped {
     /// None for a document whose quotes are as they were printed.
     pub fn of(text: &str) -> Option<Self> {
+        // The first byte of an entity, or of a curled quote. Looking for them is far quicker than the pattern.
+        memchr::memchr2(b'&', 0xe2, text.as_bytes())?;
         let is_a_guess = !OWN_QUOTE.as_ref()?.find(text)?.as_str().contains('&');
         let text = match is_a_guess {
             true => text.replace(['“', '”', '„'], "\"").replace(['‘', '’', '‚'], "'"),

@@ -156,7 +156,7 @@ impl<'a> Row<'a> {
         status.set("status.reason", reason.into());
         status.set("status.conditions", condition("Ready", ready == all && printed == "Running"));
         let restarts = Value::map([("restartCount", self.number("RESTARTS")?)]);
-        status.set("status.containerStatuses", Value::List(vec![restarts]));
+        status.set("status.containerStatuses", Value::list([restarts]));
         Some(())
     }
 }

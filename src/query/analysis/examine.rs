@@ -182,12 +182,12 @@ fn with_values(view: &View, entries: &[Drift]) -> Vec<Drifted> {
         let value = if exists { object.at(path) } else { ShownValue::default() };
         if id.kind.is("Secret") && path.is_under("data") { value.decoded() } else { value }
     };
-    let drifted = |entry: &Drift| Drifted {
+    let drifted = |(entry, fate): (&Drift, Option<Fate>)| Drifted {
         expected: shown(&entry.difference.stated_path, &stated, entry.difference.change != Change::Added),
         actual: shown(&entry.difference.live_path, &actual, entry.difference.change != Change::Removed),
-        fate: next.fate_of(entry, &live.body).filter(|_| view.release.rendering.is_none()),
+        fate: fate.filter(|_| view.release.rendering.is_none()),
         actor: view.actor_of(entry),
         entry: entry.clone(),
     };
-    entries.iter().map(drifted).collect()
+    entries.iter().zip(next.fates(entries, &live.body)).map(drifted).collect()
 }

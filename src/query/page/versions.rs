@@ -187,5 +187,5 @@ fn drop_version_marks(value: &mut Value, revision: &Revision) {
             *map = std::mem::take(map).into_iter().filter(|(key, text)| !names_version(key, &text.text())).collect();
         }
     }
-    value.children_mut().into_iter().for_each(|(_, inner)| drop_version_marks(inner, revision));
+    value.children_mut().for_each(|(_, inner)| drop_version_marks(inner, revision));
 }

@@ -117,7 +117,7 @@ fn name_leaves(value: &mut Value, pass: &mut Pass) {
 /// Controllers pack whole objects into annotations, in forms that we cannot all search.
 fn hide_packed_annotations(object: &mut Value) {
     let annotations = object.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
-    for (_, value) in annotations.map(Value::children_mut).unwrap_or_default() {
+    for (_, value) in annotations.into_iter().flat_map(Value::children_mut) {
         if value.str().starts_with(PACKED) {
             *value = Value::Masked(UNKNOWN.into());
         }

@@ -5,6 +5,7 @@ use prost::Message;
 use super::pass::{Pass, UNKNOWN};
 use crate::dump::{Object, PAYLOAD_SIZE_MARK};
 use crate::mask::Root;
+use crate::release::payload_json::Pieces;
 use crate::release::payload_proto::ReleaseMessage;
 use crate::release::record::{self, Unreadable};
 use crate::release::{Format, payload_json, payload_proto};
@@ -39,7 +40,7 @@ pub fn redact(object: &Object, mut whole: Value, pass: &mut Pass) -> Value {
         pass.leave_out(&object.id.name);
     }
     *copy.slot("data").slot("release") = match redacted {
-        Ok(_) if matches!(pass, Pass::Learn(_)) => return copy,
+        Ok(_) if !pass.is_final() => return copy,
         Ok(payload) => record::encode(&payload, object).into(),
         Err(Unreadable::Absent) => {
             copy.remove("data");
@@ -61,9 +62,41 @@ fn damaged_alike(cause: &str) -> String {
 }
 
 fn json(payload: &[u8], object: &Object, pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
-    payload_json::read(payload).map_err(Unreadable::Damaged)?;
-    let parsed = json::parse(&decode::text(payload), &Select::All, object.limits().tree);
-    Ok(pass.release(parsed.map_err(|_| Unreadable::TooLarge)?).to_json().into_bytes())
+    let text = decode::text(payload);
+    let Pieces { of_release, of_chart, definitions } = payload_json::pieces(&text).map_err(Unreadable::Damaged)?;
+    let files = pass.definition_files(definitions.into_iter());
+    let mut copy = String::from("{\"chart\":{");
+    for (holder, pieces) in [("chart", of_chart), ("", of_release)] {
+        for (key, raw) in pieces {
+            let parsed = || json::parse(&raw, &Select::All, object.limits().tree).ok();
+            let masked = pass.once(key, &raw, |pass| Some(piece(holder, key, parsed()?, pass).to_json()));
+            copy.extend([
+                if copy.ends_with('{') { "\"" } else { ",\"" },
+                key,
+                "\":",
+                &masked.ok_or(Unreadable::TooLarge)?,
+            ]);
+        }
+        if !holder.is_empty() && !files.is_empty() {
+            copy.extend([
+                if copy.ends_with('{') { "" } else { "," },
+                "\"files\":",
+                &Value::list(files.clone()).to_json(),
+            ]);
+        }
+        copy.push('}');
+    }
+    Ok(copy.into_bytes())
+}
+
+/// Masks one field of a release, or of its `holder`, as what it is there.
+fn piece(holder: &str, key: &str, value: Value, pass: &mut Pass) -> Value {
+    if let ("manifest", Some(text)) = (key, value.as_str()) {
+        return pass.documents(text, Root::Object).into();
+    }
+    let field = Value::map([(key, value)]);
+    let mut masked = pass.release(if holder.is_empty() { field } else { Value::map([(holder, field)]) });
+    masked.remove(holder).unwrap_or(masked).remove(key).unwrap_or_default()
 }
 
 /// The message declares no templates or files, so writing it again drops them.

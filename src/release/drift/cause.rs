@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use super::merge;
+use super::merge::Merges;
 use super::walk::Comparison;
 use super::{Basis, Cause, Change, Difference, Drift, compare_objects};
 use crate::dump::{Gap, GapCause, Scope};
@@ -10,7 +10,7 @@ use crate::kube::managed::{Actor, Entry};
 use crate::kube::{Fill, Kind, ObjectId, Shape, bookkeeping};
 use crate::release::{Document, Revision, Status};
 use crate::release::{Live, View};
-use crate::value::{Path, Value};
+use crate::value::{Path, PathSet};
 
 /// How many unsuccessful revisions, on each side of the base, are tried as an explanation.
 const REVISIONS_TRIED: usize = 5;
@@ -62,6 +62,7 @@ pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live)
         };
         differences.retain(|found| (found.basis != Basis::Derived || touched_by_hand) && !stripped(found));
         let others = LazyCell::new(|| other_revisions(view, base, id, shape, live));
+        let merges = Merges::new(view, base, live, shape);
         let attribution = Attribution { view, document, live, shape };
         let entries = differences.into_iter().filter_map(|difference| {
             let owner = attribution.owner(&difference);
@@ -78,7 +79,7 @@ pub fn of_fields(view: &View, base: &Revision, document: &Document, live: &Live)
                 && !is_ignored
                 && !is_unfinished(base)
                 && difference.basis == Basis::Stated;
-            let by_merge = may_be_merged.then(|| merge::left_by(view, base, live, &difference, shape)).flatten();
+            let by_merge = may_be_merged.then(|| merges.left(&difference)).flatten();
             let explained_by =
                 others.iter().find(|other| other.explains(&difference, actor, own_cause)).map(|other| other.number);
             let is_unapplied = explained_by.is_none() && by_merge.is_some();
@@ -112,7 +113,7 @@ fn later<'a>(view: &View<'a>, base: &Revision) -> impl Iterator<Item = &'a Revis
 struct Other {
     number: u32,
     /// Its own differences from the live object; None if its manifest is not in the dump.
-    differences: Option<Vec<Difference>>,
+    differences: Option<PathSet>,
     /// An older revision can only have left additions, since the base has overwritten the rest.
     overwritten: bool,
 }
@@ -128,7 +129,7 @@ fn other_revisions(view: &View, base: &Revision, id: &ObjectId, shape: Shape, li
     let other = |(revision, overwritten): (&Revision, bool)| {
         let manifest = view.manifest(revision).ok();
         let differences = match manifest.as_ref().map(|manifest| (manifest.get(id), manifest.unreadable.is_empty())) {
-            Some((Some(document), _)) => Some(compare_objects(&id.kind, shape, &document.body, &live.body).differences),
+            Some((Some(document), _)) => Some(compare_objects(&id.kind, shape, &document.body, &live.body).paths()),
             Some((None, true)) => return None,
             _ if overwritten => return None,
             _ => None,
@@ -147,7 +148,7 @@ impl Other {
     fn explains(&self, difference: &Difference, actor: Option<Actor>, own_cause: Option<Cause>) -> bool {
         match &self.differences {
             _ if self.overwritten && (difference.change != Change::Added || actor == Some(Actor::Person)) => false,
-            Some(own) => !own.iter().any(|found| found.path().overlaps(difference.path())),
+            Some(own) => !own.overlaps(difference.path()),
             None => matches!(actor, None | Some(Actor::Helm)) && own_cause.is_some(),
         }
     }
@@ -186,10 +187,7 @@ impl<'a> Attribution<'a> {
         }
         let (dump, namespace) = (self.view.dump, &live.object.id.namespace);
         let kind = Kind::new("autoscaling", "HorizontalPodAutoscaler");
-        let mut scalers = dump.in_namespace(&kind.group, &kind.name, namespace).iter();
-        let is_masked =
-            |body: Value| body["spec"].is_masked() || body.dig("spec.scaleTargetRef").any(&Value::is_masked);
-        if let Some(scaler) = scalers.find(|scaler| is_masked(scaler.body())) {
+        if let Some(scaler) = self.view.cluster.autoscalers().masked_in(namespace) {
             return Some(Gap::masked(scope(), scaler.place()));
         }
         let lost = dump.covers(&kind, namespace).err().filter(|gap| gap.cause != GapCause::NotCollected);
@@ -258,9 +256,12 @@ impl<'a> Attribution<'a> {
     }
 
     fn runs_another_image(&self, difference: &Difference) -> bool {
+        if difference.path().last_field() != "image" {
+            return false;
+        }
         let stated = difference.stated_path.find(&self.document.body).and_then(|value| value.filled());
         let actual = difference.live_path.find(&self.live.body).and_then(|value| value.filled());
-        difference.path().last_field() == "image" && stated.zip(actual).is_some_and(|(a, b)| !is_same_image(a, b))
+        stated.zip(actual).is_some_and(|(a, b)| !is_same_image(a, b))
     }
 
     fn is_autoscaled(&self, path: &Path, owner: Option<&Entry>) -> bool {
@@ -272,11 +273,7 @@ impl<'a> Attribution<'a> {
 
 impl View<'_> {
     pub fn has_autoscaler(&self, id: &ObjectId) -> bool {
-        self.dump.in_namespace("autoscaling", "HorizontalPodAutoscaler", &id.namespace).iter().any(|scaler| {
-            let body = scaler.body();
-            let target = body.dig("spec.scaleTargetRef");
-            target["kind"].str() == id.kind.name && target["name"].str() == id.name
-        })
+        self.cluster.autoscalers().scale(id)
     }
 }
 

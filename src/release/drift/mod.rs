@@ -3,6 +3,7 @@
 mod cause;
 mod inferred;
 mod merge;
+mod partners;
 mod rendered;
 mod walk;
 

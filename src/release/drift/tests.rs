@@ -77,3 +77,15 @@ fn an_old_ingress_is_compared_in_the_new_shape() {
         ["spec.defaultBackend.service.port.number"]
     );
 }
+
+#[test]
+fn a_long_list_without_keys_may_be_reordered_and_edited() {
+    let list = |order: &mut dyn Iterator<Item = usize>, edited: usize| {
+        let item = |n| format!("{{prefix: p{n}, secretRef: {{name: {}}}}}", if n == edited { "other" } else { "same" });
+        format!("envFrom: [{}]", order.map(item).collect::<Vec<_>>().join(", "))
+    };
+    let stated = list(&mut (0..100), 100);
+    assert_eq!(differences(&stated, &list(&mut (0..100).rev(), 100)), [""; 0]);
+    assert_eq!(differences(&stated, &list(&mut (0..100).rev(), 9)), ["Changed envFrom[90].secretRef.name"]);
+    assert_eq!(differences(&stated, &list(&mut (1..100), 100)), ["Removed envFrom[0]"]);
+}

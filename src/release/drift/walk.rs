@@ -2,13 +2,16 @@
 //! What is true of particular fields comes from their `Shape`, not from branches here.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use similar::{Algorithm, DiffTag};
 
+use super::partners::Partners;
+
 use super::Change;
 use crate::kube::{Fill, Kind, Shape, bookkeeping, convert};
-use crate::value::{Path, Step, Value, masks};
+use crate::value::{Path, PathSet, Step, Value, masks};
 
 /// An object against what a manifest states for it.
 pub struct Comparison<'v> {
@@ -46,6 +49,13 @@ pub enum Basis {
     ExtraField,
     /// The same, for a field that the server often works out itself.
     Derived,
+}
+
+impl Comparison<'_> {
+    /// Where the two differ.
+    pub fn paths(&self) -> PathSet {
+        self.differences.iter().map(Difference::path).collect()
+    }
 }
 
 impl Difference {
@@ -88,15 +98,11 @@ pub fn compare_objects<'v>(kind: &Kind, shape: Shape, stated: &'v Value, live: &
     let stated = convert::as_stored(kind, stated, live_version).map_or(Cow::Borrowed(stated), Cow::Owned);
     let mut walk = Walk::default();
     walk.inside_field("metadata", |walk| {
-        for part in ["labels", "annotations"] {
-            walk.field(shape.field("metadata"), part, &stated["metadata"], &live["metadata"]);
-        }
+        walk.some_fields(shape.field("metadata"), ["labels", "annotations"], &stated["metadata"], &live["metadata"]);
     });
-    for name in
-        field_names(&stated, live).filter(|name| !matches!(*name, "apiVersion" | "kind" | "metadata" | "status"))
-    {
-        walk.field(shape, name, &stated, live);
-    }
+    let names =
+        field_names(&stated, live).filter(|name| !matches!(*name, "apiVersion" | "kind" | "metadata" | "status"));
+    walk.some_fields(shape, names, &stated, live);
     let skipped = convert::not_comparable(kind, stated_version, live_version);
     // A conversion webhook may move any field of a custom resource.
     let converted = !kind.is_builtin() && stated_version != live_version && !live_version.is_empty();
@@ -164,17 +170,33 @@ impl Walk {
         self.inside(step.clone(), step, |walk| walk.report_here(change, basis));
     }
 
-    fn field(&mut self, parent: Shape, name: &str, stated: &Value, live: &Value) {
-        let (own, theirs) = (stated.get(name), &live[name]);
-        if own.unwrap_or(&Value::Null) == theirs && !theirs.any(&Value::is_masked) {
-            return;
+    fn some_fields<'n>(
+        &mut self,
+        shape: Shape,
+        names: impl IntoIterator<Item = &'n str>,
+        stated: &Value,
+        live: &Value,
+    ) {
+        let [stated_has_mask, live_has_mask] =
+            [stated, live].map(|map| LazyCell::new(move || map.entries().any(|(key, _)| masks::has_mark(key))));
+        for name in names {
+            let (own, theirs) = (stated.get(name), &live[name]);
+            if own.unwrap_or(&Value::Null) == theirs && !theirs.any(&Value::is_masked) {
+                continue;
+            }
+            // A key that is missing on one side may be the one that is masked there.
+            if (own.is_none() && (masks::has_mark(name) || *stated_has_mask)) || (theirs.is_null() && *live_has_mask) {
+                self.inside_field(name, Self::skip_masked);
+            } else {
+                self.field(shape, name, own, live);
+            }
         }
-        // A key that is missing on one side may be the one that is masked there.
-        let has_masked_key = |map: &Value| map.entries().any(|(key, _)| masks::has_mark(key));
-        let is_hidden = (own.is_none() && (masks::has_mark(name) || has_masked_key(stated)))
-            || (theirs.is_null() && has_masked_key(live));
+    }
+
+    /// `own` is the field's stated value, and `live` the map that holds its live one.
+    fn field(&mut self, parent: Shape, name: &str, own: Option<&Value>, live: &Value) {
+        let theirs = &live[name];
         self.inside_field(name, |walk| match (own, theirs) {
-            _ if is_hidden => walk.skip_masked(),
             (None, _) if parent.is_free_map() => walk.report_here(Change::Added, Basis::ExtraKey),
             // A null in such a map is stored as an empty string or a zero quantity.
             (Some(Value::Null), _) if parent.is_free_map() && !theirs.is_masked() => {
@@ -206,7 +228,7 @@ impl Walk {
             (_, Value::Null) => self.absent(shape, stated),
             (Value::Map(_), Value::Map(_)) => self.fields(shape, stated, live),
             (Value::List(own), Value::List(_)) if own.is_empty() && is_filled_in(shape) => {}
-            (Value::List(own), Value::List(theirs)) => self.list(shape, own, theirs),
+            (Value::List(_), Value::List(_)) => self.list(shape, stated, live),
             _ if shape.same_scalar(stated, live) => {}
             _ if stated.is_zero() && !shape.keeps_zero() && (shape.is_default(live) || is_filled_in(shape)) => {}
             _ => {
@@ -216,9 +238,7 @@ impl Walk {
     }
 
     fn fields(&mut self, shape: Shape, stated: &Value, live: &Value) {
-        for name in field_names(stated, live) {
-            self.field(shape, name, stated, live);
-        }
+        self.some_fields(shape, field_names(stated, live), stated, live);
     }
 
     /// A live value that the manifest says nothing about. `unit_length` leads to the outermost such struct.
@@ -237,7 +257,7 @@ impl Walk {
                 }
             }
             Value::List(items) if !keys.is_empty() => {
-                for item in items {
+                for item in items.iter() {
                     if has_masked_key(item, &keys) {
                         self.skip_masked();
                     } else {
@@ -256,14 +276,14 @@ impl Walk {
 
     fn absent(&mut self, shape: Shape, stated: &Value) {
         if !shape.keys().is_empty() {
-            self.list(shape, stated.items(), &[]);
+            self.list(shape, stated, &Value::Null);
         } else if is_stored(shape, stated) {
             self.report_here(Change::Removed, Basis::Stated);
         }
     }
 
-    fn list(&mut self, shape: Shape, stated: &[Value], live: &[Value]) {
-        let keys = shape.keys();
+    fn list(&mut self, shape: Shape, stated_list: &Value, live_list: &Value) {
+        let (keys, stated, live) = (shape.keys(), stated_list.items(), live_list.items());
 
         let extra = if stated.is_empty() { Basis::StatedEmpty } else { Basis::ExtraItem };
         if keys.is_empty() {
@@ -281,8 +301,8 @@ impl Walk {
             [stated, live].map(|items| items.iter().any(|item| has_masked_key(item, &keys)));
         for (at, item) in stated.iter().enumerate() {
             let step = shape.step_to(item, &keys);
-            match step.position(live) {
-                _ if item.is_zero() || step.position(stated) != Some(at) => {}
+            match step.position(live_list) {
+                _ if item.is_zero() || step.position(stated_list) != Some(at) => {}
                 Some(found) => self.inside(step.clone(), step, |walk| walk.value(shape.item(), item, &live[found])),
                 None if hidden_in_live || has_masked_key(item, &keys) => {
                     self.inside(step.clone(), step, Self::skip_masked)
@@ -292,7 +312,7 @@ impl Walk {
         }
         for (at, item) in live.iter().enumerate() {
             let step = shape.step_to(item, &keys);
-            if step.position(stated).is_some() || step.position(live) != Some(at) || item.is_zero() {
+            if step.position(stated_list).is_some() || step.position(live_list) != Some(at) || item.is_zero() {
                 continue;
             }
             if hidden_in_stated || has_masked_key(item, &keys) {
@@ -331,29 +351,32 @@ impl Walk {
     /// Structs without keys, which the server may reorder. Each is paired with a live one that agrees
     /// with it, and those left over with each other.
     fn structs(&mut self, shape: Shape, stated: &[Value], live: &[Value]) {
-        let mut trials: HashMap<(usize, usize), Vec<Difference>> = HashMap::new();
+        let mut partners = Partners::among(live);
+        // Lists within lists would be tried ever more often. Those that are long cannot nest deeply.
+        let (mut trials, keeps_trials) = (HashMap::new(), partners.are_few());
         let mut attempt = |walk: &mut Self, a: usize, b: usize| {
-            let trial = trials.entry((a, b)).or_insert_with(|| {
+            trials.remove(&(a, b)).unwrap_or_else(|| {
                 let before = walk.found.len();
                 walk.inside(Step::Index(a), Step::Index(b), |walk| walk.value(shape, &stated[a], &live[b]));
-                walk.found.split_off(before)
-            });
-            trial.clone()
+                let found = walk.found.split_off(before);
+                if keeps_trials {
+                    trials.insert((a, b), found.clone());
+                }
+                found
+            })
         };
-        // An item with a mask agrees with too much, so it is tried last.
-        let mut free: Vec<usize> = (0..live.len()).collect();
-        free.sort_by_cached_key(|at| live[*at].any(&Value::is_masked));
         let mut unpaired = Vec::new();
-        for a in 0..stated.len() {
-            let mut candidates = free.iter().enumerate().map(|(at, b)| (at, attempt(self, a, *b)));
-            match candidates.find(|(_, found)| !found.iter().any(Difference::contradicts_manifest)) {
-                Some((at, found)) => {
-                    free.remove(at);
+        for (a, item) in stated.iter().enumerate() {
+            let mut tried = partners.likely_for(item).into_iter().map(|b| (b, attempt(self, a, b)));
+            match tried.find(|(_, found)| !found.iter().any(Difference::contradicts_manifest)) {
+                Some((b, found)) => {
+                    partners.take(b);
                     self.found.extend(found);
                 }
                 None => unpaired.push(a),
             }
         }
+        let free = partners.left();
         for (a, b) in unpaired.iter().zip(&free) {
             let found = attempt(self, *a, *b);
             self.found.extend(found);

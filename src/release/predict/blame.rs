@@ -52,10 +52,12 @@ pub fn of(view: &View, method: Method, [base, new]: [&Value; 2], live: &Live, fa
 
 fn replace(object: &mut Value, path: &Path, value: Option<&Value>) {
     let Some((last, above)) = path.0.split_last() else { return };
-    match (Path(above.to_vec()).find_mut(object), last) {
-        (Some(map), Step::Field(name)) => super::stored::put(map, name, value.cloned()),
-        (Some(Value::List(items)), _) => {
-            let range = last.position(items).map_or(items.len()..items.len(), |at| at..at + 1);
+    let Some(holder) = Path(above.to_vec()).find_mut(object) else { return };
+    let position = last.position(holder);
+    match (holder, last) {
+        (map, Step::Field(name)) => super::stored::put(map, name, value.cloned()),
+        (Value::List(items), _) => {
+            let range = position.map_or(items.len()..items.len(), |at| at..at + 1);
             items.splice(range, value.cloned());
         }
         _ => {}

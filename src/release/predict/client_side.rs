@@ -2,12 +2,12 @@
 
 use super::stored;
 use crate::kube::Shape;
-use crate::value::{NULL, Value};
+use crate::value::{NULL, Step, Value};
 
 /// With `three_way`, a stated field is set even where the chart has not changed it.
 pub fn merge(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: bool) -> Option<Value> {
     match (new, live) {
-        _ if live.is_masked() || new.is_masked() || (!three_way && base == new) => {
+        _ if live.is_masked() || new.is_masked() || ((!three_way || new == live) && base == new) => {
             Some(live.clone()).filter(|live| !live.is_null())
         }
         (Value::Null, _) => stored::remove(shape, live),
@@ -24,7 +24,12 @@ pub fn merge(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: b
 }
 
 fn merge_map(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: bool) -> Option<Value> {
-    let mut merged = live.clone();
+    // A stated map or list is replaced below, so it is not worth copying.
+    let start = |(name, value): (&str, &Value)| {
+        let is_replaced = (value.is_map() || value.is_list()) && new.get(name).is_some();
+        (name.into(), if is_replaced { Value::map([]) } else { value.clone() })
+    };
+    let mut merged = Value::Map(live.entries().map(start).collect());
     for (name, stated) in new.entries() {
         let value = match stated {
             Value::Str(_) if shape.is_free_map() && stated.is_zero() && (three_way || base[name] != *stated) => {
@@ -53,22 +58,20 @@ fn merge_list(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: 
     let keys = shape.keys();
     let stated = new.items().iter().enumerate().filter_map(|(at, item)| {
         let step = shape.step_to(item, &keys);
-        if step.position(new.items()) != Some(at) {
+        if step.position(new) != Some(at) {
             return None;
         }
         // A patch deletes by key, so dropping one of two twins deletes both. Only what it also changes comes back.
-        let has_key = |other: &&Value| shape.step_to(other, &keys) == step;
-        if base.items().len() > 1
-            && base.items().iter().filter(has_key).count() > new.items().iter().filter(has_key).count()
-        {
-            let compared_with = if three_way { live } else { base };
-            let first = compared_with.items().iter().find(has_key).unwrap_or(&NULL);
+        let compared_with = if three_way { live } else { base };
+        let twins = step.positions(new).count();
+        if step.positions(base).count() > twins {
+            let first = step.positions(compared_with).next().map_or(&NULL, |at| &compared_with.items()[at]);
             let is_unchanged = stored::replace(shape.item(), item, first).as_ref() == Some(first);
             return if is_unchanged { None } else { Some((step, vec![stored::create(shape.item(), item)?])) };
         }
-        if live.is_list() && new.items().iter().filter(has_key).count() > 1 {
-            let [old, new, live] = [if three_way { live } else { base }, new, live]
-                .map(|list| Vec::from_iter(list.items().iter().filter(has_key)));
+        if live.is_list() && twins > 1 {
+            let [old, new, live] =
+                [compared_with, new, live].map(|list| Vec::from_iter(step.positions(list).map(|at| &list.items()[at])));
             return Some((step, merge_twins(shape.item(), &old, &new, &live)));
         }
         let [before, now] = [base, live].map(|list| step.follow(list).unwrap_or(&NULL));
@@ -78,13 +81,14 @@ fn merge_list(shape: Shape, base: &Value, new: &Value, live: &Value, three_way: 
         stated.flat_map(|(step, twins)| twins.into_iter().map(move |item| (step.clone(), item))).collect();
     let is_foreign = |item: &Value| [base, new].iter().all(|list| shape.step_to(item, &keys).follow(list).is_none());
     let others: Vec<_> = live.items().iter().cloned().enumerate().filter(|(_, item)| is_foreign(item)).collect();
-    let is_untouched = base == new && stated.iter().all(|(_, item)| live.items().contains(item));
+    let is_live = |(step, item): &(Step, Value)| step.positions(live).any(|at| live.items()[at] == *item);
+    let is_untouched = base == new && stated.iter().all(is_live);
     // Repeated keys and the live order survive where no patch is sent for the list.
     let has_twins = || stated.windows(2).any(|pair| pair[0].0 == pair[1].0) || stated.len() != new.items().len();
     if is_untouched && (!three_way || has_twins()) {
         return Some(live.clone());
     }
-    stored::unless_empty(shape, stored::interleave(stated, others, live.items()), live)
+    stored::unless_empty(shape, stored::interleave(stated, others, live), live)
 }
 
 /// Items with one key. The patch pairs them from the last, and the server merges each that differs into the first live one.

@@ -4,7 +4,7 @@ use crate::kube::{ObjectId, Shape, bookkeeping};
 use crate::release::Document;
 use crate::release::drift::{Change, compare_objects};
 use crate::value::prose::{Prose, ToProse, ours, prose};
-use crate::value::{Path, Step, Value, diff};
+use crate::value::{Path, Value, diff};
 
 #[derive(Clone, Debug)]
 pub struct Loss {
@@ -77,9 +77,7 @@ pub fn of(shape: Shape, stated: &Document, before: &Value, after: &Value) -> Vec
 fn has_twin(path: &Path, object: &Value) -> bool {
     let mut parent = object;
     for step in &path.0 {
-        let items = parent.items();
-        if matches!(step, Step::Item(_)) && step.position(items).is_some_and(|at| step.position(&items[..at]).is_some())
-        {
+        if step.positions(parent).nth(1).is_some() {
             return true;
         }
         parent = step.follow(parent).unwrap_or(&Value::Null);

@@ -87,9 +87,9 @@ impl<'a> Apply<'a> {
 
     fn list(&mut self, shape: Shape, path: &Path, keys: &[&str], new: &Value, live: &Value) -> Option<Value> {
         let mut stated: Vec<(Step, Value)> = Vec::new();
-        for item in new.items() {
+        for (at, item) in new.items().iter().enumerate() {
             let step = shape.step_to(item, keys);
-            if stated.iter().any(|(earlier, _)| *earlier == step) {
+            if step.positions(new).next().is_some_and(|first| first < at) {
                 let reason = "it is stated twice, which server-side apply does not allow";
                 self.faults.push(Fault { reason, parties: vec![path.join(step.clone())] });
             }
@@ -108,6 +108,6 @@ impl<'a> Apply<'a> {
                 others.push((at, item.clone()));
             }
         }
-        stored::unless_empty(shape, stored::interleave(stated, others, live.items()), live)
+        stored::unless_empty(shape, stored::interleave(stated, others, live), live)
     }
 }

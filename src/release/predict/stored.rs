@@ -69,7 +69,7 @@ pub fn unless_empty(shape: Shape, merged: Value, live: &Value) -> Option<Value> 
 
 /// Stated items take the manifest's order; an item that only the live list has stays before the
 /// stated items that it preceded.
-pub fn interleave(stated: Vec<(Step, Value)>, others: Vec<(usize, Value)>, live: &[Value]) -> Value {
+pub fn interleave(stated: Vec<(Step, Value)>, others: Vec<(usize, Value)>, live: &Value) -> Value {
     let (mut merged, mut others) = (Vec::new(), others.into_iter().peekable());
     for (step, item) in stated {
         let position = step.position(live);
@@ -104,8 +104,8 @@ fn settle_service(live: &Value, spec: &mut Value) {
         if spec["type"].str() == "ClusterIP" {
             let external = ["externalTrafficPolicy", "allocateLoadBalancerNodePorts", "healthCheckNodePort"];
             external.iter().for_each(|name| drop(spec.remove(name)));
-            let ports = spec.get_mut("ports").map(Value::children_mut).unwrap_or_default();
-            ports.into_iter().for_each(|(_, port)| drop(port.remove("nodePort")));
+            let ports = spec.get_mut("ports").into_iter().flat_map(Value::children_mut);
+            ports.for_each(|(_, port)| drop(port.remove("nodePort")));
         } else if spec["type"].str() != "ExternalName" && spec["externalTrafficPolicy"].is_null() {
             *spec.slot("externalTrafficPolicy") = "Cluster".into();
         }

@@ -1,5 +1,7 @@
 //! One object, updated by one of the three merges.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,8 +13,8 @@ use crate::release::{Live, View};
 use crate::kube::managed::Entry;
 use crate::kube::{Kind, Shape, convert, definition, immutable, version_in};
 use crate::release::add_ownership_marks;
-use crate::release::drift::{Change, Drift, compare_objects};
-use crate::value::{Path, Value};
+use crate::release::drift::{Drift, compare_objects};
+use crate::value::{Path, PathSet, Value};
 
 /// What the server makes of one object's update.
 pub struct Update {
@@ -168,23 +170,20 @@ fn write_back(object: &mut Value, before: &Value, after: &Value) {
 }
 
 impl Update {
-    /// None where the dump cannot tell.
-    pub fn fate_of(&self, entry: &Drift, live: &Value) -> Option<Fate> {
-        if !self.is_certain {
-            return None;
-        }
-        let unit = entry.difference.unit();
-        let path = if entry.difference.change == Change::Removed || unit.0.len() < entry.path().0.len() {
-            &unit
-        } else {
-            entry.path()
+    /// The fate of each of these differences. None where the dump cannot tell.
+    pub fn fates(&self, entries: &[Drift], live: &Value) -> Vec<Option<Fate>> {
+        let conflicts: PathSet = self.conflicts.iter().map(|conflict| &conflict.path).collect();
+        // The edits to a list without keys all have that list for their unit.
+        let mut is_kept = HashMap::new();
+        let mut fate = |entry: &Drift| {
+            if conflicts.overlaps(entry.path()) {
+                return Fate::Conflict;
+            }
+            let is_kept = is_kept
+                .entry(entry.difference.unit())
+                .or_insert_with_key(|unit| unit.find(&self.merged) == unit.find(live));
+            if *is_kept { Fate::Kept } else { Fate::Reverted }
         };
-        Some(if self.conflicts.iter().any(|conflict| conflict.path.overlaps(entry.path())) {
-            Fate::Conflict
-        } else if path.find(&self.merged) == path.find(live) {
-            Fate::Kept
-        } else {
-            Fate::Reverted
-        })
+        entries.iter().map(|entry| self.is_certain.then(|| fate(entry))).collect()
     }
 }

@@ -61,7 +61,7 @@ fn operations<'s>(
             operations.push(operation(if to.is_some() { "add" } else { "remove" }, &swap.path, to.clone()));
         }
     }
-    Value::List(operations)
+    Value::List(operations.into())
 }
 
 fn operation(op: &str, path: &Path, value: Option<Value>) -> Value {

@@ -24,9 +24,8 @@ impl Case<'_> {
     }
 
     fn undone_in(&self, entries: &[Drift]) -> Option<Prose> {
-        let edits: Vec<_> =
-            entries.iter().filter(|entry| entry.cause == Cause::Edit && !entry.is_whole_object()).collect();
-        let (view, id) = (self.view, &edits.first()?.object);
+        let is_edit = |entry: &Drift| entry.cause == Cause::Edit && !entry.is_whole_object();
+        let (view, id) = (self.view, &entries.iter().find(|entry| is_edit(entry))?.object);
         let manifest = view.manifest(view.base()?).ok()?;
         let (document, Lookup::Found(live)) = (manifest.get(id)?, view.live(id)) else { return None };
         let next = update(view, Method::of(view, self.release.newest_visible()), &document.body, &document.body, &live);
@@ -46,8 +45,10 @@ impl Case<'_> {
             };
             prose!("{} (now {})", edit.path(), value)
         };
-        let is_undone = |edit: &&Drift| matches!(next.fate_of(edit, &live.body), Some(Fate::Reverted | Fate::Conflict));
-        let undone: Vec<_> = edits.into_iter().filter(is_undone).collect();
+        let is_undone =
+            |(entry, fate): &(&Drift, _)| is_edit(entry) && matches!(fate, Some(Fate::Reverted | Fate::Conflict));
+        let fates = entries.iter().zip(next.fates(entries, &live.body));
+        let undone: Vec<_> = fates.filter(is_undone).map(|(edit, _)| edit).collect();
         let more = undone.len().checked_sub(MOST_LISTED).filter(|more| *more > 0).map(|more| prose!("{} more", more));
         let told: Vec<_> = undone.into_iter().take(MOST_LISTED).map(told).chain(more).collect();
         (!told.is_empty()).then(|| prose!("{} {}", id, joined(told, ", ")))

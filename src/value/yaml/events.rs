@@ -127,7 +127,7 @@ impl<'a> Builder<'a> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                Event::SequenceEnd { .. } => return Ok(Value::List(items)),
+                Event::SequenceEnd { .. } => return Ok(Value::List(items.into())),
                 event => items.push(self.node(event, depth + 1)?),
             }
         }

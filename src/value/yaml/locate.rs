@@ -2,12 +2,49 @@
 
 use granit_parser::Event;
 
-use super::{events, scalar};
+use super::{events, quick, scalar};
 use crate::value::{Path, Step};
 
 /// The line, from 1, of the deepest part of `path` that the text has. Works on JSON too.
 /// The path must name list items by position.
 pub fn line_of(text: &str, path: &Path) -> usize {
+    match quick::offset_of(text, path) {
+        Some(offset) => 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count(),
+        None => line_by_events(text, path),
+    }
+}
+
+/// Follows a path while the quick parser reads.
+#[derive(Default)]
+pub struct Seeker<'a> {
+    path: &'a [Step],
+    /// How many entries and items are open, and how many of those lie on the path.
+    depth: usize,
+    matched: usize,
+    /// Of the last key or item on the path.
+    pub offset: usize,
+}
+
+impl<'a> Seeker<'a> {
+    pub fn new(path: &'a Path) -> Self {
+        Self { path: &path.0, ..Self::default() }
+    }
+
+    /// An entry or an item begins at `offset`.
+    pub fn enter(&mut self, offset: usize, is_meant: impl FnOnce(&Step) -> bool) {
+        if self.matched == self.depth && self.path.get(self.depth).is_some_and(is_meant) {
+            (self.matched, self.offset) = (self.matched + 1, offset);
+        }
+        self.depth += 1;
+    }
+
+    pub fn leave(&mut self) {
+        self.depth -= 1;
+        self.matched = self.matched.min(self.depth);
+    }
+}
+
+pub(super) fn line_by_events(text: &str, path: &Path) -> usize {
     struct Level {
         is_map: bool,
         children: usize,

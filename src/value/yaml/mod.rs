@@ -28,6 +28,12 @@ pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, S
     }
 }
 
+/// The tree, if it is sure to hold every scalar of the text: none is lost to a repeated key, a merge or an anchor.
+pub fn parse_losslessly(text: &str) -> Option<Value> {
+    let (value, has_repeated_key) = quick::parse_noting_repeats(text, &Select::All, TreeLimits::default().depth)?;
+    (!has_repeated_key).then_some(value)
+}
+
 #[cfg(fuzzing)]
 pub fn assert_parsers_agree(text: &str, limits: TreeLimits) {
     let text = &super::decode::with_lf(text);

@@ -6,20 +6,26 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr3};
 
+use super::locate::Seeker;
 use super::scalar;
-use crate::value::{Map, Select, Text, Value};
+use crate::value::{
+    Map, Select, Text, Value, {Path, Step, TreeLimits},
+};
 
 pub fn parse(text: &str, select: &Select, max_depth: usize) -> Option<Value> {
-    let mut parser = Quick { text, bytes: text.as_bytes(), at: 0, line_start: 0, depth_left: max_depth };
-    if has_odd_characters(text) {
-        return None;
-    }
-    parser.seek_content()?;
-    if parser.column() < 0 {
-        return Some(Value::Null);
-    }
-    let value = parser.node(-1, select)?;
-    (parser.column() < 0).then_some(value)
+    Some(parse_noting_repeats(text, select, max_depth)?.0)
+}
+
+/// With whether any map repeats a key.
+pub fn parse_noting_repeats(text: &str, select: &Select, max_depth: usize) -> Option<(Value, bool)> {
+    let mut parser = Quick::new(text, max_depth, Seeker::default());
+    Some((parser.document(select)?, parser.has_repeated_key))
+}
+
+/// Where the deepest part of a path begins that the text has.
+pub fn offset_of(text: &str, path: &Path) -> Option<usize> {
+    let mut parser = Quick::new(text, TreeLimits::default().depth, Seeker::new(path));
+    parser.document(&Select::Nothing).map(|_| parser.seeker.offset.min(text.len()))
 }
 
 /// Control codes, which YAML forbids, and byte order marks, whose meaning depends on their place.
@@ -40,6 +46,8 @@ pub(super) struct Quick<'a> {
     pub at: usize,
     pub line_start: usize,
     depth_left: usize,
+    has_repeated_key: bool,
+    seeker: Seeker<'a>,
 }
 
 /// YAML bounds a key without `?` at 1024 characters. Near that, the full parser decides.
@@ -49,6 +57,31 @@ const LONGEST_KEY: usize = 512;
 type RawKey<'a> = (Cow<'a, str>, bool);
 
 impl<'a> Quick<'a> {
+    fn new(text: &'a str, depth_left: usize, seeker: Seeker<'a>) -> Self {
+        Self { text, bytes: text.as_bytes(), at: 0, line_start: 0, depth_left, has_repeated_key: false, seeker }
+    }
+
+    fn document(&mut self, select: &Select) -> Option<Value> {
+        if has_odd_characters(self.text) {
+            return None;
+        }
+        self.seek_content()?;
+        if self.column() < 0 {
+            return Some(Value::Null);
+        }
+        let value = self.node(-1, select)?;
+        (self.column() < 0).then_some(value)
+    }
+
+    /// Just after a key, which lies on one line.
+    fn enter_field(&mut self, (key, _): &RawKey) {
+        self.seeker.enter(self.at, |step| step.name().is_some_and(|name| name == key || name == scalar::key(key)));
+    }
+
+    fn enter_item(&mut self, position: usize) {
+        self.seeker.enter(self.at, |step| *step == Step::Index(position));
+    }
+
     /// The end of the text reads as the end of a line.
     pub fn byte(&self, at: usize) -> u8 {
         self.bytes.get(at).copied().unwrap_or(b'\n')
@@ -149,25 +182,28 @@ impl<'a> Quick<'a> {
 
     fn list(&mut self, column: isize, select: &Select) -> Option<Value> {
         let mut items = Vec::new();
+        let mut count = 0;
         while self.column() == column && self.at_dash() {
             self.at = self.after_spaces(self.at + 1);
-            let item = if self.at_line_end() {
+            if self.at_line_end() {
                 self.finish_line()?;
-                if self.column() > column { self.node(column, select)? } else { Value::Null }
-            } else {
-                self.node(column, select)?
-            };
+            }
+            self.enter_item(count);
+            let item = if self.column() > column { self.node(column, select)? } else { Value::Null };
+            self.seeker.leave();
+            count += 1;
             if select.builds() {
                 items.push(item);
             }
         }
-        (self.column() <= column).then_some(Value::List(items))
+        (self.column() <= column).then_some(Value::List(items.into()))
     }
 
     fn map(&mut self, column: isize, mut key: RawKey<'a>, select: &Select) -> Option<Value> {
         let mut entries = Vec::new();
         loop {
             let inner = select.field(&key.0);
+            self.enter_field(&key);
             self.skip_blanks();
             let value = if !self.at_line_end() {
                 self.inline(column, inner)?
@@ -175,14 +211,21 @@ impl<'a> Quick<'a> {
                 self.finish_line()?;
                 self.block_below(column, inner)?
             };
+            self.seeker.leave();
             if inner.builds() {
                 entries.push((Self::key_text(key), value));
             }
             if self.column() != column {
-                return (self.column() < column).then(|| Value::Map(Map::new(entries)));
+                return (self.column() < column).then(|| self.map_of(entries));
             }
             key = self.key()?;
         }
+    }
+
+    fn map_of(&mut self, entries: Vec<(Text, Value)>) -> Value {
+        let (count, map) = (entries.len(), Value::Map(Map::new(entries)));
+        self.has_repeated_key |= map.entries().len() < count;
+        map
     }
 
     /// The value on the lines after a key. A list may stand at the key's own column.
@@ -314,8 +357,13 @@ impl<'a> Quick<'a> {
 
     fn flow_list(&mut self, select: &Select) -> Option<Value> {
         let mut items = Vec::new();
-        self.flow_entries(b']', |parser| parser.flow(select).map(|item| items.push(item)))?;
-        Some(Value::List(items))
+        self.flow_entries(b']', |parser| {
+            parser.enter_item(items.len());
+            items.push(parser.flow(select)?);
+            parser.seeker.leave();
+            Some(())
+        })?;
+        Some(Value::List(items.into()))
     }
 
     fn flow_map(&mut self, select: &Select) -> Option<Value> {
@@ -331,12 +379,14 @@ impl<'a> Quick<'a> {
             }
             parser.at += 1;
             let inner = select.field(&key.0);
+            parser.enter_field(&key);
             let value = if matches!(parser.flow_peek()?, b',' | b'}') { Value::Null } else { parser.flow(inner)? };
+            parser.seeker.leave();
             if inner.builds() {
                 entries.push((Self::key_text(key), value));
             }
             Some(())
         })?;
-        Some(Value::Map(Map::new(entries)))
+        Some(self.map_of(entries))
     }
 }

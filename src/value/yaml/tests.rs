@@ -66,7 +66,7 @@ fn trees() -> impl Strategy<Value = Value> {
     leaf.prop_recursive(4, 24, 4, move |inner| {
         let entries = prop::collection::vec((text.clone().prop_map(Into::into), inner.clone()), 0..4);
         prop_oneof![
-            prop::collection::vec(inner, 0..4).prop_map(Value::List),
+            prop::collection::vec(inner, 0..4).prop_map(Value::list),
             entries.prop_map(|entries| Value::Map(entries.into_iter().collect())),
         ]
     })
@@ -74,6 +74,18 @@ fn trees() -> impl Strategy<Value = Value> {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn both_parsers_find_a_field_on_one_line(tree in trees()) {
+        let tree = Value::map([("root", tree)]);
+        for text in [write(&tree), serde_json::to_string_pretty(&tree).unwrap()] {
+            let leaves = crate::value::diff::leaves(&crate::value::Path::default(), &tree, &|_, _| None);
+            // For a block of text, events give no place but that of its content.
+            for path in leaves.into_iter().filter(|path| path.0.last().is_some_and(|step| step.name().is_some())) {
+                prop_assert_eq!(line_of(&text, &path), locate::line_by_events(&text, &path), "{} in {}", path, text);
+            }
+        }
+    }
 
     #[test]
     fn what_is_written_reads_back(tree in trees()) {
@@ -101,4 +113,11 @@ fn both_parsers_agree_on_damaged_documents(
         agree(&text.into_iter().collect::<String>())?;
     }
 }
+}
+
+#[test]
+fn text_that_holds_the_writers_token_is_written_as_it_is() {
+    let mut tree = crate::value::doc("{quoted_: 'on', b: [quoted_0, '1_000', quoted_quoted_]}");
+    *tree.slot("long") = "QUJD".repeat(100).into();
+    assert_eq!(parse(&write(&tree), &Select::All, TreeLimits::default()).unwrap(), tree);
 }
