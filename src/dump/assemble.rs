@@ -7,7 +7,7 @@ use super::contents::Contents;
 use super::intake::Harvest;
 use super::{Dump, Error, Limits, Object, Statuses, chart, layouts, merge, snapshots};
 
-pub fn assemble(Harvest { mut inputs, mut files }: Harvest, limits: Limits) -> Result<Dump, Error> {
+pub fn assemble(Harvest { mut inputs, mut files, thinned_logs }: Harvest, limits: Limits) -> Result<Dump, Error> {
     chart::pass_over(&mut files);
     layouts::pass_over_hosts(&mut files);
     let mut contents = Contents::default();
@@ -32,6 +32,7 @@ pub fn assemble(Harvest { mut inputs, mut files }: Harvest, limits: Limits) -> R
         facts,
         limits,
         earlier: Vec::new(),
+        thinned_logs,
         owned: HashMap::new(),
         events: HashMap::new(),
     };

@@ -23,6 +23,12 @@ pub(super) enum Reading {
     ListEnd(Option<Value>),
 }
 
+impl Reading {
+    pub fn write(&self) -> Option<&Write> {
+        if let Self::Fact(Fact::Write(write)) = self { Some(write) } else { None }
+    }
+}
+
 pub(super) enum Fact {
     Object(Box<Object>),
     /// Helm's own account of revisions.

@@ -2,6 +2,7 @@
 //! It owns the limits, the digests and the names of files, so that no format repeats them.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,12 +14,12 @@ use sha2::{Digest, Sha256};
 use super::containers::{self, Blob};
 use super::fact::Reading;
 use super::paste::Restored;
-use super::piece;
 use super::sort::{self, Sort};
 use super::source::{Input, Source};
 use super::split::{self, Cut};
 use super::walk::{self, Entry, Origin, display};
 use super::{Error, Limits, layouts, logs};
+use super::{Write, piece, writes};
 use crate::value::decode;
 use crate::value::encoding::hex;
 use crate::value::time::Timestamp;
@@ -27,6 +28,18 @@ use crate::value::time::Timestamp;
 pub struct Harvest {
     pub inputs: Vec<Input>,
     pub files: Vec<(Arc<Source>, Vec<Reading>)>,
+    /// The files of which only the earliest write was kept, since there were too many.
+    pub thinned_logs: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Sought<'a> {
+    All,
+    /// In a second reading.
+    Writes {
+        files: &'a BTreeSet<String>,
+        is_wanted: &'a (dyn Fn(&Write) -> bool + Sync),
+    },
 }
 
 const BATCH_BYTES: usize = 256 << 10;
@@ -34,15 +47,38 @@ const BATCH_BYTES: usize = 256 << 10;
 type Batch = Vec<(usize, Arc<Source>, Cut)>;
 type FoundByFile = Vec<(usize, Vec<Reading>)>;
 
-#[derive(Default)]
-struct Results {
+struct Results<'a> {
+    sought: Sought<'a>,
+    /// For each input.
+    can_be_read_again: Vec<bool>,
     batches: Mutex<Vec<(usize, FoundByFile)>>,
     waiting: AtomicUsize,
+    bytes_of_writes: AtomicUsize,
+}
+
+impl Results<'_> {
+    fn has_too_many_writes(&self) -> bool {
+        self.bytes_of_writes.load(Ordering::Relaxed) > writes::MOST_BYTES
+    }
+
+    /// Drops what is not sought, or cannot be kept.
+    fn sift(&self, source: &Source, readings: &mut Vec<Reading>) {
+        if let Sought::Writes { is_wanted, .. } = self.sought {
+            readings.retain(|reading| reading.write().is_some_and(is_wanted));
+            readings.shrink_to_fit();
+        } else if self.can_be_read_again[source.input] {
+            let bytes = readings.iter().filter_map(Reading::write).map(Write::bytes_in_memory).sum();
+            self.bytes_of_writes.fetch_add(bytes, Ordering::Relaxed);
+            if self.has_too_many_writes() {
+                writes::keep_earliest(readings);
+            }
+        }
+    }
 }
 
 struct Intake<'a, 'scope> {
     scope: &'a rayon::Scope<'scope>,
-    results: &'scope Results,
+    results: &'scope Results<'scope>,
     limits: Limits,
     expanded: &'a Cell<u64>,
     sources: Vec<Arc<Source>>,
@@ -65,6 +101,7 @@ struct Incoming {
 pub fn read(
     origins: &[Origin],
     limits: Limits,
+    sought: Sought,
     progress: &(dyn Fn(u64, Option<u64>) + Sync),
 ) -> Result<Harvest, Error> {
     let list = |origin: &Origin| match origin {
@@ -73,7 +110,14 @@ pub fn read(
     };
     let listings = origins.iter().map(list).collect::<Result<Vec<_>, _>>()?;
     let total = listings.iter().flatten().filter_map(|entry| entry.size.as_ref().ok().copied()).sum();
-    let (results, expanded, read_so_far) = (Results::default(), Cell::new(0), Cell::new(0));
+    let results = Results {
+        sought,
+        can_be_read_again: origins.iter().map(Origin::can_be_read_again).collect(),
+        batches: Mutex::default(),
+        waiting: 0.into(),
+        bytes_of_writes: 0.into(),
+    };
+    let (expanded, read_so_far) = (Cell::new(0), Cell::new(0));
     let on_read = |count: usize| progress(read_so_far.replace(read_so_far.get() + count as u64), total);
     let (inputs, sources) = rayon::in_place_scope(|scope| {
         let (sources, batch) = (Vec::new(), Vec::new());
@@ -88,7 +132,10 @@ pub fn read(
             batches_sent: 0,
         };
         let mut inputs = Vec::new();
-        for (origin, entries) in origins.iter().zip(listings) {
+        for (origin, mut entries) in origins.iter().zip(listings) {
+            if matches!(sought, Sought::Writes { .. }) && !origin.can_be_read_again() {
+                entries.clear();
+            }
             inputs.push(match origin {
                 Origin::Path(root) => intake.path(inputs.len(), root, entries, &on_read),
                 Origin::Bytes { name, bytes } => intake.bytes(inputs.len(), name, bytes),
@@ -97,13 +144,20 @@ pub fn read(
         intake.send();
         (inputs, intake.sources)
     });
-    let mut batches = results.batches.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut batches = std::mem::take(&mut *results.batches.lock().unwrap_or_else(PoisonError::into_inner));
     batches.sort_by_key(|(number, _)| *number);
     let mut files: Vec<_> = sources.into_iter().map(|source| (source, Vec::new())).collect();
     for (file, found) in batches.into_iter().flat_map(|(_, batch)| batch) {
         files[file].1.extend(found);
     }
-    Ok(Harvest { inputs, files })
+    // Which writes were kept before there were too many depends on the threads, and the result must not.
+    let mut thinned_logs = BTreeSet::new();
+    for (source, readings) in files.iter_mut().filter(|_| results.has_too_many_writes()) {
+        if results.can_be_read_again[source.input] && writes::keep_earliest(readings) {
+            thinned_logs.insert(source.name.clone());
+        }
+    }
+    Ok(Harvest { inputs, files, thinned_logs })
 }
 
 impl Intake<'_, '_> {
@@ -188,7 +242,9 @@ impl Intake<'_, '_> {
 
     fn text(&mut self, mut origin: Incoming, head: &[u8], reader: &mut dyn Read) {
         let sort = sort::of(&origin.name, origin.named, head);
-        if sort == Sort::Irrelevant {
+        if sort == Sort::Irrelevant
+            || matches!(self.results.sought, Sought::Writes { files, .. } if !files.contains(&origin.name))
+        {
             return;
         }
         // Offsets into text that was converted say nothing of the file.
@@ -278,10 +334,15 @@ impl Intake<'_, '_> {
         (self.batch_bytes, self.batches_sent) = (0, number + 1);
         let work = move || {
             let mut found = FoundByFile::new();
-            for (file, source, cut) in batch {
-                let mut in_file = found.pop_if(|(last, _)| *last == file).map_or_else(Vec::new, |(_, earlier)| earlier);
-                piece::interpret(&source, cut, &mut in_file);
-                found.push((file, in_file));
+            let mut cuts = batch.into_iter().peekable();
+            while let Some((file, source, cut)) = cuts.next() {
+                let mut readings = Vec::new();
+                piece::interpret(&source, cut, &mut readings);
+                while let Some((.., cut)) = cuts.next_if(|(next, ..)| *next == file) {
+                    piece::interpret(&source, cut, &mut readings);
+                }
+                results.sift(&source, &mut readings);
+                found.push((file, readings));
             }
             results.batches.lock().unwrap_or_else(PoisonError::into_inner).push((number, found));
             results.waiting.fetch_sub(1, Ordering::Relaxed);

@@ -74,6 +74,8 @@ pub struct Dump {
     pub limits: Limits,
     /// Objects of earlier snapshots that the newest one has changed or dropped.
     pub earlier: Vec<Arc<Object>>,
+    /// The files of which only the earliest write was kept.
+    thinned_logs: BTreeSet<String>,
     owned: HashMap<Text, Vec<Arc<Object>>>,
     events: HashMap<ObjectId, Vec<Arc<Object>>>,
 }
@@ -99,7 +101,7 @@ impl Dump {
         limits: Limits,
         progress: &(dyn Fn(u64, Option<u64>) + Sync),
     ) -> Result<Self, Error> {
-        assemble::assemble(intake::read(origins, limits, progress)?, limits)
+        assemble::assemble(intake::read(origins, limits, intake::Sought::All, progress)?, limits)
     }
 
     /// For asking what an object that is there holds. That one is not there shows nothing; see `lookup`.

@@ -37,6 +37,13 @@ impl Stored {
         }
     }
 
+    pub fn bytes_in_memory(&self) -> usize {
+        match self {
+            Self::InFile { .. } => 0,
+            Self::Packed { text, blob } => text.len() + blob.as_ref().map_or(0, |blob| blob.bytes.len()),
+        }
+    }
+
     /// None if the file has since been removed or shortened.
     pub fn load(&self, path: Option<&Path>) -> Option<Vec<u8>> {
         match self {

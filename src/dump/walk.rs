@@ -18,6 +18,16 @@ pub enum Origin {
     },
 }
 
+impl Origin {
+    /// A pipe cannot.
+    pub(super) fn can_be_read_again(&self) -> bool {
+        match self {
+            Self::Path(path) => path != Path::new("-") && (path.is_file() || path.is_dir()),
+            Self::Bytes { .. } => true,
+        }
+    }
+}
+
 pub(super) struct Entry {
     pub path: PathBuf,
     /// None for a pipe. An error for what is there but cannot be read as a file.

@@ -1,7 +1,22 @@
 //! The audit log's writes, by the object that they are to.
 
-use super::{Dump, Write};
+use super::fact::{Fact, Reading};
+use super::intake::{self, Sought};
+use super::{Dump, Error, Origin, Write};
 use crate::kube::ObjectId;
+
+/// The memory that writes may take while it is not known which of them matter.
+pub(super) const MOST_BYTES: usize = 16 << 20;
+
+/// Drops all writes but the earliest, which tells when the log begins. False if there is none.
+pub(super) fn keep_earliest(readings: &mut Vec<Reading>) -> bool {
+    let order = |write: &Write| (write.time, write.place().line);
+    let Some(earliest) = readings.iter().filter_map(Reading::write).map(order).min() else { return false };
+    readings.retain(|reading| reading.write().is_none_or(|write| order(write) == earliest));
+    readings.dedup_by(|a, b| matches!((a, b), (Reading::Irrelevant(_), Reading::Irrelevant(_))));
+    readings.shrink_to_fit();
+    true
+}
 
 /// By object and then by time. Logs that overlap hold an event twice.
 pub(super) fn in_order(mut writes: Vec<Write>) -> Vec<Write> {
@@ -11,6 +26,29 @@ pub(super) fn in_order(mut writes: Vec<Write>) -> Vec<Write> {
 }
 
 impl Dump {
+    /// Whether the logs hold too many writes to keep, so that `read_writes` must fetch those that matter.
+    pub fn lacks_writes(&self) -> bool {
+        !self.thinned_logs.is_empty()
+    }
+
+    /// `origins` are those that the dump was read from.
+    pub fn read_writes(
+        &mut self,
+        origins: &[Origin],
+        is_wanted: &(dyn Fn(&Write) -> bool + Sync),
+        progress: &(dyn Fn(u64, Option<u64>) + Sync),
+    ) -> Result<(), Error> {
+        let files = &std::mem::take(&mut self.thinned_logs);
+        let harvest = intake::read(origins, self.limits, Sought::Writes { files, is_wanted }, progress)?;
+        let mut writes = std::mem::take(&mut self.writes);
+        for reading in harvest.files.into_iter().flat_map(|(_, readings)| readings) {
+            if let Reading::Fact(Fact::Write(write)) = reading {
+                writes.push(*write);
+            }
+        }
+        self.writes = in_order(writes);
+        Ok(())
+    }
     /// In order of time.
     pub fn writes_to(&self, id: &ObjectId) -> &[Write] {
         let alike = self.writes_to_names_from(id);

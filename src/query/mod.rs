@@ -3,6 +3,7 @@
 use crate::value::prose::prose;
 
 pub mod analysis;
+mod audited;
 pub mod blame;
 pub mod chart;
 pub mod collect;

@@ -78,9 +78,12 @@ impl Request<'_> {
             Dump::read(&self.origins, self.limits, &self.observer.progress("Reading")).map_err(Error::quoting)?;
         let drivers = Drivers::read(&dump);
         let (claims, remembered) = (drivers.claims(&dump), drivers.remembered(&dump));
-        let cluster = Cluster::new(dump, claims, self.ticket.clone(), self.selection.clone());
+        let mut cluster = Cluster::new(dump, claims, self.ticket.clone(), self.selection.clone());
         // Learned here, since the workers would each do it for themselves.
         cluster.secrets();
+        if cluster.dump.lacks_writes() {
+            cluster = self.with_telling_writes(cluster, &drivers)?;
+        }
         let progress = self.observer.progress("Analysing");
         let (inventory, results) =
             Inventory::read(cluster, remembered, reach, &|view| examine(view, &drivers), &progress);

@@ -232,3 +232,29 @@ fn a_rollback_does_not_repeat_the_hook_runs_that_it_copied() {
         1
     );
 }
+
+#[test]
+fn a_log_too_long_to_keep_tells_the_same() {
+    let folder = tempfile::tempdir().unwrap();
+    let chatter = folder.path().join("audit.log");
+    // A body that no compressor shrinks, in an archive, from which it cannot be read again by its offset.
+    let mut noise = (1..).scan(1_u64, |state, _: u64| {
+        *state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        Some(format!("{state:016x}"))
+    });
+    let write = |number: usize| {
+        let event = json!({"kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": number.to_string(), "verb": "patch",
+            "user": {"username": "scanner"}, "userAgent": "scanner", "requestReceivedTimestamp": "2099-01-01T00:00:00Z",
+            "objectRef": {"apiGroup": "example.com", "resource": "reports", "namespace": "scans", "name": "all"},
+            "requestObject": {"spec": noise.by_ref().take(4096).collect::<Vec<_>>()}});
+        format!("{event}\n")
+    };
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    std::io::Write::write_all(&mut packer, (0..300).map(write).collect::<String>().as_bytes()).unwrap();
+    std::fs::write(&chatter, packer.finish().unwrap()).unwrap();
+    let with_chatter = [&crate::OUTAGE[..], &[chatter.to_str().unwrap()]].concat();
+
+    assert_eq!(entries(&with_chatter), entries(&crate::OUTAGE));
+    let copy = run(&[&["redact", "--out", "-"], &with_chatter[..]].concat());
+    assert_eq!(copy.matches("resource: reports").count(), 1, "only the earliest of them is kept");
+}

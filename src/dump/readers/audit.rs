@@ -156,6 +156,10 @@ impl Write {
         }
     }
 
+    pub(in crate::dump) fn bytes_in_memory(&self) -> usize {
+        size_of::<Self>() + self.stored.as_ref().map_or(0, Stored::bytes_in_memory)
+    }
+
     pub fn bodies(&self) -> Bodies {
         let read = || {
             let bytes = self.stored.as_ref()?.load(self.source.path.as_deref())?;

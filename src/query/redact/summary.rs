@@ -10,7 +10,7 @@ const REMAINS: &str = "remaining: names, labels, annotations, images, host names
 const REMAINS_IF_STRICT: &str = "remaining: names of objects, keys and charts; images; selectors; numbers, sizes and \
     times; enumerations; and the words of Helm and Kubernetes in messages. A name or an image may hold a host's name";
 const NEVER_COPIED: &str = "never copied: chart templates and files, the notes in Helm's text output, earlier snapshots and other files. \
-    Of logs, only Helm's error and at most four lines of each container that is not ready";
+    Of logs, only Helm's error and at most four lines of each container that is not ready; of a long audit log, only what bears on a release";
 
 pub fn lines(objects: usize, tally: &BTreeMap<Reason, usize>, level: Level) -> Vec<Prose> {
     let mut parts = Vec::new();

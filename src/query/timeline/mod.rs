@@ -17,7 +17,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use crate::release::changes::{Precision, wording as changes};
 pub use entry::{Tone, Topic};
-use index::Index;
+pub(super) use index::Index;
 use rayon::prelude::*;
 pub use report::{Focus, TimelineReport};
 pub use story::StoryReport;
