@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use clap::builder::PossibleValuesParser;
 
 use super::input::{Dumps, Shared};
+use super::printer::Printer;
 use super::render::{Context, RENDERERS, Rows, reply};
 use super::{Failure, Outcome, output};
 use crate::query::page::Background;
@@ -58,7 +59,9 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
         background: if is_page { analysis.background(shared.verbose) } else { Background::default() },
         planned: if is_reply { analysis.planned_findings() } else { Default::default() },
     };
-    output::print(&(renderer.write)(&report, &context))?;
+    let mut out = Printer::default();
+    (renderer.write)(&report, &context, &mut out);
+    out.finish()?;
     if is_reply {
         for command in reply::attachments(&report, &context) {
             output::tell("attach what this writes", &Shown::command(command));

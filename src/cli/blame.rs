@@ -1,7 +1,5 @@
 use super::Outcome;
 use super::input::Shared;
-use super::output::print;
-use super::render::{json, yaml};
 use super::timeline::Format;
 use super::words::OneRelease;
 use crate::query::blame::Subject;
@@ -39,10 +37,5 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
         (None, None) => Subject::All,
     };
     let report = args.which.open(shared)?.blame(&subject)?;
-    print(&match args.output {
-        Format::Text => report.text(shared.verbose),
-        Format::Json => json(&report),
-        Format::Yaml => yaml(&report),
-        Format::Markdown => report.markdown(shared.verbose),
-    })
+    args.output.print(&report, |report| report.text(shared.verbose), |report| report.markdown(shared.verbose))
 }

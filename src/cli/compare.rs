@@ -2,8 +2,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::input::Shared;
-use super::output::print;
-use super::render::{json, yaml};
 use super::timeline::Format;
 use super::{Failure, Outcome};
 use crate::query::compare::compare;
@@ -32,12 +30,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
         return Err(Failure::Usage("standard input can be only one of the two dumps".into()));
     }
     let report = compare(shared.request(&[args.before]), shared.request(&[args.after]))?;
-    print(&match args.output {
-        Format::Text => report.text(shared.verbose),
-        Format::Json => json(&report),
-        Format::Yaml => yaml(&report),
-        Format::Markdown => report.markdown(),
-    })?;
+    args.output.print(&report, |report| report.text(shared.verbose), |report| report.markdown())?;
     let fails = args
         .fail_on
         .is_some_and(|threshold| report.comparison.findings.open().any(|finding| finding.severity >= threshold));

@@ -17,6 +17,7 @@ mod plan;
 mod plugin;
 mod predict;
 mod preflight;
+mod printer;
 mod progress;
 mod redact;
 mod render;

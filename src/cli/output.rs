@@ -1,13 +1,13 @@
 //! Results go to standard output, and all else to standard error.
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use serde::Serialize;
 
 use super::Outcome;
+use super::printer::Printer;
+use super::render::data;
 use super::render::helm::{KeyOrder, ordered_json};
-use super::render::{self, json};
 use crate::query::terms::text::visible;
 use crate::query::terms::{Shown, Value, yaml};
 
@@ -29,25 +29,21 @@ pub enum ReportFormat {
 
 impl ReportFormat {
     pub fn print<T: Serialize>(self, report: &T, text: impl FnOnce(&T) -> String) -> Outcome {
-        print(&match self {
-            Self::Text => text(report),
-            Self::Json => json(report),
-            Self::Yaml => render::yaml(report),
-        })
+        let mut out = Printer::default();
+        match self {
+            Self::Text => out.styled(&text(report)),
+            Self::Json => data::json(report, &mut out),
+            Self::Yaml => data::yaml(report, &mut out),
+        }
+        out.finish()
     }
 }
 
-/// Text that has been escaped. Colours are dropped for a pipe or under `NO_COLOR`, and a closed pipe ends quietly.
+/// Text that has been escaped.
 pub fn print(text: &str) -> Outcome {
-    let written = if text.contains('\u{1b}') {
-        anstream::stdout().lock().write_all(text.as_bytes())
-    } else {
-        io::stdout().lock().write_all(text.as_bytes())
-    };
-    match written.and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    let mut out = Printer::default();
+    out.styled(text);
+    out.finish()
 }
 
 pub fn tell(level: &str, message: &Shown) {

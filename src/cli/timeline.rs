@@ -1,9 +1,9 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
 
 use super::Outcome;
 use super::input::{Dumps, Shared};
-use super::output::print;
-use super::render::{json, yaml};
+use super::output::{ReportFormat, print};
 use crate::query::objects::Pattern;
 use crate::query::timeline::{Focus, Moment, Topic};
 
@@ -45,13 +45,24 @@ fn topic() -> impl TypedValueParser<Value = Topic> {
     PossibleValuesParser::new(Topic::ALL.map(Topic::name)).try_map(named)
 }
 
+impl Format {
+    pub fn print<T: Serialize>(
+        self,
+        report: &T,
+        text: impl Fn(&T) -> String,
+        markdown: impl Fn(&T) -> String,
+    ) -> Outcome {
+        match self {
+            Self::Text => ReportFormat::Text.print(report, text),
+            Self::Json => ReportFormat::Json.print(report, text),
+            Self::Yaml => ReportFormat::Yaml.print(report, text),
+            Self::Markdown => print(&markdown(report)),
+        }
+    }
+}
+
 pub fn run(args: Args, shared: &Shared) -> Outcome {
     let focus = Focus { since: args.since, until: args.until, topics: args.topic, objects: args.object };
     let report = shared.request(&args.dumps.paths).timeline(focus)?;
-    print(&match args.output {
-        Format::Text => report.text(shared.verbose),
-        Format::Json => json(&report),
-        Format::Yaml => yaml(&report),
-        Format::Markdown => report.markdown(shared.verbose),
-    })
+    args.output.print(&report, |report| report.text(shared.verbose), |report| report.markdown(shared.verbose))
 }

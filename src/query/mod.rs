@@ -7,6 +7,7 @@ mod audited;
 pub mod blame;
 pub mod chart;
 pub mod collect;
+pub mod commands;
 pub mod compare;
 pub mod config;
 pub mod diff;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::commands::Commands;
 use crate::dump::{GapCause, Place};
 use crate::kube::ObjectId;
 use crate::mask::{Shown, ShownValue};
@@ -258,7 +259,8 @@ pub struct RemedyReport {
     pub proven: bool,
     /// What to see to before the commands run. The finding's advice has it too.
     pub beforehand: Vec<Shown>,
-    pub commands: Vec<Shown>,
+    #[schemars(with = "Vec<Shown>")]
+    pub commands: Commands,
     pub undo: Vec<Shown>,
     pub afterwards: Vec<Shown>,
 }

@@ -17,6 +17,7 @@ mod swap;
 mod target;
 
 use std::fmt;
+use std::sync::Arc;
 
 pub use action::Action;
 use action::Phase;
@@ -30,6 +31,7 @@ use serde::Serialize;
 pub use shell::{StepInWords, quote};
 pub use target::Kubectl;
 
+use crate::kube::ObjectId;
 use crate::release::{Format, View};
 use crate::value::prose::{Prose, prose};
 
@@ -58,7 +60,8 @@ pub struct Remedy {
     pub beforehand: Vec<Prose>,
     /// What the user does once they have run.
     pub afterwards: Vec<Prose>,
-    actions: Vec<Action>,
+    /// A report shares them.
+    actions: Arc<Vec<Action>>,
     /// The release whose history must not have moved on.
     history: Option<History>,
 }
@@ -99,7 +102,7 @@ impl Remedy {
             proven: kind.proven,
             beforehand: takes_over.then(|| NO_HELM_RUNS.into()).into_iter().collect(),
             afterwards: Vec::new(),
-            actions,
+            actions: Arc::new(actions),
             history: None,
         }
     }
@@ -115,8 +118,10 @@ impl Remedy {
 
     /// Ties it to a release: it then stops if the history has moved on, and allows for the release's driver.
     pub fn bind(&mut self, view: &View, wrapping: Wrapping) {
-        self.actions.splice(..0, wrapping.before);
-        self.actions.extend(wrapping.after);
+        let actions = Arc::make_mut(&mut self.actions);
+        actions.splice(..0, wrapping.before);
+        actions.extend(wrapping.after);
+        actions.shrink_to_fit();
         self.history = History::of(view, &self.actions);
         self.risk = self.actions.iter().map(Action::least_risk).fold(self.risk.max(wrapping.risk), Risk::max);
         self.title += wrapping.warning.map(|warning| prose!("; {}", warning)).unwrap_or_default();
@@ -148,9 +153,27 @@ impl Remedy {
         self.actions.iter().any(|action| action.phase() == phase)
     }
 
-    /// What to paste, and how to undo it.
-    pub fn commands(&self) -> (Vec<String>, Vec<String>) {
+    /// What to paste.
+    pub fn commands(&self) -> String {
         shell::pasted(self)
+    }
+
+    pub fn undo(&self) -> Option<String> {
+        shell::pasted_undo(self)
+    }
+
+    pub fn is_one_line(&self) -> bool {
+        shell::in_one_line(self).is_some()
+    }
+
+    /// Whether both have the same commands, whatever they say of them.
+    pub fn does_the_same_as(&self, other: &Self) -> bool {
+        self.actions == other.actions && self.history == other.history
+    }
+
+    /// What its commands act on.
+    pub fn objects(&self) -> impl Iterator<Item = &ObjectId> {
+        self.actions.iter().map(Action::object)
     }
 }
 

@@ -82,7 +82,7 @@ impl<'a> Sequence<'a> {
     }
 
     pub fn add(&mut self, remedy: &'a Remedy) {
-        for action in &remedy.actions {
+        for action in remedy.actions() {
             if action.phase() == Phase::Pause && !remedy.actions.contains(&action.ending()) {
                 self.held.insert(action.object().clone());
             }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::markup::{bullets, cell, code, escape, fenced};
 use super::sections::{Section, Step, afterwards, beforehand};
-use super::{Context, Renderer, Report};
+use super::{Context, Printer, Renderer, Report};
 use crate::query::analysis::Readers;
 use crate::query::model::{DriftReport, DumpSummary, FindingReport, RemedyReport};
 use crate::query::terms::text::count;
@@ -14,7 +14,7 @@ pub const ENTRY: Renderer = Renderer { name: "markdown", readers: Readers::Peopl
 
 const MOST_DIFF_LINES: usize = 40;
 
-fn write(report: &Report, _: &Context) -> String {
+fn write(report: &Report, _: &Context, out: &mut Printer) {
     let mut text = String::from("# Helm release report\n\n");
     if !report.releases.is_empty() {
         text += "| Verdict | Release | Why |\n|---|---|---|\n";
@@ -26,10 +26,11 @@ fn write(report: &Report, _: &Context) -> String {
         text += "\n";
     }
     text.extend(report.error.iter().map(|error| format!("**The reported error.** {}\n\n", escape(&error.summary))));
-    text.extend(report.sections().iter().map(of_section));
-    text += &of_dump(&report.dump);
-    text += &bullets(report.configuration_notes(true).iter().map(|note| escape(note)));
-    text + &format!("Made by helm-forensics {}.\n", report.tool_version)
+    out.text(&text);
+    report.sections().iter().for_each(|section| out.text(&of_section(section)));
+    out.text(&of_dump(&report.dump));
+    out.text(&bullets(report.configuration_notes(true).iter().map(|note| escape(note))));
+    out.text(&format!("Made by helm-forensics {}.\n", report.tool_version));
 }
 
 fn of_section(section: &Section) -> String {
@@ -116,7 +117,7 @@ fn label(remedy: &RemedyReport) -> String {
 }
 
 fn commands(finding: &FindingReport, remedy: &RemedyReport, is_open: bool) -> String {
-    let script = remedy.commands.join("\n");
+    let script = remedy.commands.text();
     let undo = (!remedy.undo.is_empty()).then(|| fenced("sh", &remedy.undo.join("\n")));
     if is_open {
         return fenced("sh", &script) + &folded("To undo", &undo.unwrap_or_default());

@@ -3,6 +3,7 @@
 mod blame;
 pub mod comparison;
 mod configured;
+pub mod data;
 pub mod diff;
 mod edits;
 pub mod explain;
@@ -26,22 +27,21 @@ pub mod timeline;
 use std::collections::HashSet;
 
 pub use ndjson::Rows;
-use serde::Serialize;
 
 use crate::query::analysis::Readers;
 
+use super::printer::Printer;
 pub use crate::query::model::Report;
 use crate::query::page::Background;
-use crate::query::terms::text::visible;
 
 /// The values of `analyze -o`.
 pub const RENDERERS: &[Renderer] =
-    &[text::ENTRY, JSON, YAML, markdown::ENTRY, html::ENTRY, reply::ENTRY, ndjson::ENTRY];
+    &[text::ENTRY, data::JSON, data::YAML, markdown::ENTRY, html::ENTRY, reply::ENTRY, ndjson::ENTRY];
 
 pub struct Renderer {
     pub name: &'static str,
     pub readers: Readers,
-    pub write: fn(&Report, &Context) -> String,
+    pub write: fn(&Report, &Context, &mut Printer),
 }
 
 pub struct Context<'a> {
@@ -54,20 +54,6 @@ pub struct Context<'a> {
     pub background: Background,
     /// The findings that a plan for all errors repairs. Empty but for the reply.
     pub planned: HashSet<&'a str>,
-}
-
-const JSON: Renderer = Renderer { name: "json", readers: Readers::Programs, write: |report, _| json(report) };
-
-const YAML: Renderer = Renderer { name: "yaml", readers: Readers::Programs, write: |report, _| yaml(report) };
-
-/// The same data as `json`, with keys sorted as kubectl and Helm sort them.
-pub fn yaml(value: &impl Serialize) -> String {
-    let tree = serde_json::to_value(value).unwrap_or_default().into();
-    visible(&crate::query::terms::yaml::write(&tree)).into_owned()
-}
-
-pub fn json(value: &impl Serialize) -> String {
-    visible(&serde_json::to_string_pretty(value).unwrap_or_default()).into_owned() + "\n"
 }
 
 /// Each published JSON Schema, by the name of its file in `docs/schema`.
@@ -96,7 +82,8 @@ mod tests {
 
     #[test]
     fn generated_docs_are_current() {
-        let schemas = schemas().into_iter().map(|(name, schema)| (format!("schema/{name}.json"), json(&schema)));
+        let json = |schema| serde_json::to_string_pretty(&schema).unwrap() + "\n";
+        let schemas = schemas().into_iter().map(|(name, schema)| (format!("schema/{name}.json"), json(schema)));
         for (name, text) in schemas.chain([("rules.md".into(), explain::reference())]) {
             let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(&name);
             if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::sections::Section;
-use super::{Context, Renderer, Report};
+use super::{Context, Printer, Renderer, Report};
 use crate::query::analysis::Readers;
 use crate::query::model::{FindingReport, ReleaseReport};
-use crate::query::terms::text::visible;
+
 use crate::query::terms::{Severity, name_and_version};
 
 pub const ENTRY: Renderer = Renderer { name: "ndjson", readers: Readers::Programs, write };
@@ -20,7 +20,7 @@ pub enum Rows {
     Releases,
 }
 
-fn write(report: &Report, context: &Context) -> String {
+fn write(report: &Report, context: &Context, out: &mut Printer) {
     let rows: Vec<_> = match context.rows {
         Rows::Findings => report.findings.iter().map(of_finding).collect(),
         Rows::Releases => of_releases(report),
@@ -42,9 +42,9 @@ fn write(report: &Report, context: &Context) -> String {
             let column = if row.get(key).is_some() { format!("label_{key}") } else { key.clone() };
             row[column] = Value::from(value.as_str());
         }
-        visible(&row.to_string()).into_owned() + "\n"
+        format!("{row}\n")
     };
-    rows.iter().map(line).collect()
+    rows.iter().for_each(|row| out.text(&line(row)));
 }
 
 fn of_finding(finding: &FindingReport) -> Value {

@@ -84,9 +84,7 @@ impl BlockerReport {
         page.hang(GREEN.bold(), "  Fix      ", &remedy.label());
         if verbose || remedy.is_fit_to_paste() {
             page.blank();
-            for command in &remedy.commands {
-                page.line(PLAIN, command);
-            }
+            page.line(PLAIN, &remedy.commands.text());
             page.blank();
         } else {
             page.line(DIM, "           -v prints its commands.");

@@ -159,7 +159,7 @@ pub fn afterwards<'a>(remedies: impl Iterator<Item = &'a RemedyReport>) -> Vec<&
 
 impl RemedyReport {
     pub fn is_one_line(&self) -> bool {
-        self.commands.iter().all(|command| !command.contains('\n'))
+        self.commands.is_one_line()
     }
 
     /// Pasted in haste, a command that is shown unasked must lose no data.

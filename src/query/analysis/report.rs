@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use rayon::prelude::*;
+
 use super::{Analysis, Drifted, Examined, Linked, Requests};
 use crate::dump::Gap;
 use crate::mask::{Masker, NoDump, Shown};
 use crate::query::SCHEMA_VERSION;
+use crate::query::commands::Commands;
 
 use crate::query::model::*;
 use crate::release::Cluster;
@@ -39,8 +42,8 @@ impl Report {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
             dump: DumpSummary::new(analysis, masker),
-            releases: analysis.releases.iter().map(release).collect(),
-            findings: analysis.findings.iter().map(|linked| FindingReport::new(cluster, linked, masker)).collect(),
+            releases: analysis.releases.par_iter().map(release).collect(),
+            findings: analysis.findings.par_iter().map(|linked| FindingReport::new(cluster, linked, masker)).collect(),
             ignored: analysis.ignored_reports(masker),
             unchecked: analysis.unchecked_reports(masker),
             error: cluster.ticket.error.as_deref().map(|error| check_error(analysis, error)),
@@ -216,15 +219,14 @@ impl FindingReport {
 
 impl RemedyReport {
     pub fn new(remedy: &Remedy, masker: Masker) -> Self {
-        let (commands, undo) = remedy.commands();
         Self {
             id: remedy.kind.id,
             title: masker.show(&remedy.title),
             risk: remedy.risk,
             proven: remedy.proven,
             beforehand: masker.each(&remedy.beforehand),
-            commands: commands.into_iter().map(Shown::command).collect(),
-            undo: undo.into_iter().map(Shown::command).collect(),
+            commands: Commands(remedy.clone()),
+            undo: remedy.undo().into_iter().map(Shown::command).collect(),
             afterwards: masker.each(&remedy.afterwards),
         }
     }

@@ -8,6 +8,6 @@ mod summary;
 mod undo;
 mod words;
 
-pub(super) use script::{pasted, plan};
+pub(super) use script::{in_one_line, pasted, pasted_undo, plan};
 pub use summary::StepInWords;
 pub use words::quote;

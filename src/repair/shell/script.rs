@@ -64,20 +64,34 @@ pub fn plan(plan: &Plan, origin: &[Shown], closing: &[Shown]) -> String {
     text + "}\n"
 }
 
-/// The commands of one remedy, and their undo. A block runs in a shell of its own, so a failure leaves the user's open.
-pub fn pasted(remedy: &Remedy) -> (Vec<String>, Vec<String>) {
-    if let [action] = remedy.actions()
-        && let Some((command, undo)) = one_line::commands(action)
-    {
-        return (vec![command], vec![undo]);
+/// The command of a remedy that needs no block, and its undo.
+pub fn in_one_line(remedy: &Remedy) -> Option<(String, String)> {
+    let [action] = remedy.actions() else { return None };
+    one_line::commands(action)
+}
+
+/// The commands of one remedy. A block runs in a shell of its own, so a failure leaves the user's open.
+pub fn pasted(remedy: &Remedy) -> String {
+    if let Some((command, _)) = in_one_line(remedy) {
+        return command;
     }
     let steps = Sequence::of(remedy);
-    // The undo finds the folder of this very repair among those of others.
+    let code = code(&steps, &Frame { folder: &folder_of(&steps), is_narrated: false, closing: &[] });
+    format!("sh <<'REPAIR'\n{{\n{code}main \"$@\"\n}}\nREPAIR")
+}
+
+pub fn pasted_undo(remedy: &Remedy) -> Option<String> {
+    if let Some((_, undo)) = in_one_line(remedy) {
+        return Some(undo);
+    }
+    let steps = Sequence::of(remedy);
+    can_be_undone(&steps).then(|| format!("sh \"$(ls -td {}.*/ | head -n 1)undo.sh\"", folder_of(&steps)))
+}
+
+/// The undo finds the folder of this very repair among those of others.
+fn folder_of(steps: &[Step]) -> String {
     let identities: Vec<_> = steps.iter().map(|step| (step.action.title(), &step.action.target().uid)).collect();
-    let folder = format!("{FOLDER}.{}", short_digest(&format!("{identities:?}"), 6));
-    let code = code(&steps, &Frame { folder: &folder, is_narrated: false, closing: &[] });
-    let undo = can_be_undone(&steps).then(|| format!("sh \"$(ls -td {folder}.*/ | head -n 1)undo.sh\""));
-    (vec![format!("sh <<'REPAIR'\n{{\n{code}main \"$@\"\n}}\nREPAIR")], undo.into_iter().collect())
+    format!("{FOLDER}.{}", short_digest(&format!("{identities:?}"), 6))
 }
 
 fn can_be_undone(steps: &[Step]) -> bool {

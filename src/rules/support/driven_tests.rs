@@ -227,7 +227,7 @@ fn terraform_needs_more_than_a_refresh_only_after_a_failed_first_install() {
 #[test]
 fn tiller_may_still_be_deleting() {
     let finding = Scene::default().tiller(5).the_finding(&crate::rules::stuck_uninstalling::ENTRY);
-    assert!(finding.remedies.iter().all(|remedy| remedy.commands().0[0].contains("idle_since")));
+    assert!(finding.remedies.iter().all(|remedy| remedy.commands().contains("idle_since")));
 }
 
 /// The script for the best remedy of each finding.

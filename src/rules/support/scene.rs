@@ -178,6 +178,6 @@ impl Finding {
     }
 
     pub fn best_commands(&self) -> String {
-        self.remedies[0].commands().0.join("\n")
+        self.remedies[0].commands()
     }
 }

@@ -14,11 +14,11 @@ use sha2::{Digest, Sha256};
 
 use super::phrases::split_command;
 use super::sections::Places;
-use super::{Context, Renderer, Report};
+use super::{Context, Printer, Renderer, Report};
 use crate::query::analysis::{Readers, Verdict};
 use crate::query::model::ReleaseReport;
 use crate::query::terms::encoding::to_base64;
-use crate::query::terms::text::{count, listing, shorten, visible};
+use crate::query::terms::text::{count, listing, shorten};
 use crate::query::terms::{Risk, Severity};
 
 pub const ENTRY: Renderer = Renderer { name: "html", readers: Readers::People, write };
@@ -40,7 +40,7 @@ struct Page<'a> {
     data: String,
 }
 
-fn write(report: &Report, context: &Context) -> String {
+fn write(report: &Report, context: &Context, out: &mut Printer) {
     let cards = card::all(report, context);
     let verdicts = report.releases.chunk_by(|a, b| a.verdict == b.verdict);
     // A browser drops carriage returns before it checks a digest.
@@ -56,7 +56,9 @@ fn write(report: &Report, context: &Context) -> String {
         style,
         script,
     };
-    visible(&page.render().unwrap_or_default()).into_owned() + "\n"
+    // The printer keeps its own errors, and the templates have none.
+    page.write_into(out).ok();
+    out.text("\n");
 }
 
 impl Page<'_> {

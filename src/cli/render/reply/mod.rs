@@ -16,7 +16,11 @@ use crate::query::model::ReleaseReport;
 use crate::query::terms::Severity;
 use crate::query::terms::text::listing;
 
-pub const ENTRY: Renderer = Renderer { name: "reply", readers: Readers::People, write };
+pub const ENTRY: Renderer = Renderer {
+    name: "reply",
+    readers: Readers::People,
+    write: |report, context, out| out.text(&write(report, context)),
+};
 
 fn write(report: &Report, context: &Context) -> String {
     let mut sections = report.sections();

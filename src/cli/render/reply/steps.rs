@@ -7,8 +7,9 @@ use super::wording::{advice, cut, fitted, for_customer, sentences};
 use crate::cli::render::Context;
 use crate::cli::render::markup::escape;
 use crate::cli::render::sections::{Section, afterwards, beforehand};
+use crate::query::commands::Commands;
 use crate::query::model::{FindingReport, ReleaseReport, RemedyReport};
-use crate::query::terms::{RETRY, Risk, Shown, UNDONE_EDITS};
+use crate::query::terms::{RETRY, Risk, UNDONE_EDITS};
 
 /// Before the script, and after it. With its own two, that makes ten for a release.
 const MOST_BEFORE: usize = 2;
@@ -135,7 +136,7 @@ fn run(remedies: &[&RemedyReport], changes: &str) -> String {
 }
 
 /// What is to be done about a finding that the script leaves alone.
-fn by_hand(finding: &FindingReport, in_script: &HashSet<&Vec<Shown>>) -> Option<String> {
+fn by_hand(finding: &FindingReport, in_script: &HashSet<&Commands>) -> Option<String> {
     let mut words = sentences(advice(finding));
     if let Some(remedy) = finding.remedies.first().filter(|remedy| !in_script.contains(&remedy.commands)) {
         words += &format!(" If you ask, we will send a script that does this: {}.", escape(&remedy.title));

@@ -15,7 +15,11 @@ use crate::query::analysis::{Readers, Verdict};
 use crate::query::model::{Problem, ReleaseReport};
 use crate::query::terms::{Cause, Risk};
 
-pub const ENTRY: Renderer = Renderer { name: "text", readers: Readers::People, write };
+pub const ENTRY: Renderer = Renderer {
+    name: "text",
+    readers: Readers::People,
+    write: |report, context, out| out.styled(&write(report, context)),
+};
 
 /// Without -v, longer lists end in a count.
 const MOST_LISTED: usize = 10;

@@ -71,7 +71,7 @@ impl<'a> Writer<'a> {
 
     /// At the margin, so that a block can be copied whole.
     fn commands(&mut self, remedy: &RemedyReport) {
-        remedy.commands.iter().for_each(|command| self.page.line(PLAIN, command));
+        self.page.line(PLAIN, &remedy.commands.text());
         remedy.undo.iter().for_each(|undo| self.page.row(DIM, " Undo    ", undo));
     }
 
