@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::support::advice::with_origin;
 use super::support::per_manifest::PerManifest;
 use super::support::why;
-use super::{Case, Check, Finding, Rule, Severity};
+use super::{Case, Check, Evidence, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::ObjectId;
 use crate::kube::references::{self, Purpose, Reference, TargetPart};
@@ -38,6 +38,9 @@ const SECRET_MAKERS: &[(&str, &str, &str)] = &[
 const ISSUER_ANNOTATIONS: &[&str] =
     &["cert-manager.io/cluster-issuer", "cert-manager.io/issuer", "kubernetes.io/tls-acme"];
 
+/// Finding a field's line takes a reading of the whole object, so its later findings cite the object's own.
+const MOST_LOCATED: usize = 20;
+
 /// The objects, and parts of them, that a manifest has one object name.
 type Needs = HashSet<(ObjectId, Option<TargetPart>)>;
 
@@ -45,10 +48,14 @@ fn check(case: &Case) -> Vec<Finding> {
     let (mut findings, mut due) = (Vec::new(), Due::default());
     for holder in case.live_objects(references::has_any) {
         let (mut told, needs) = (BTreeSet::new(), PerManifest::new());
+
         for reference in references::of(&holder.object.id, &holder.body) {
             if !told.contains(&reference.target)
-                && let Some(finding) = of_reference(case, &holder, &reference, &needs, &mut due)
+                && let Some(mut finding) = of_reference(case, &holder, &reference, &needs, &mut due)
             {
+                let object = &holder.object;
+                let place = if told.len() < MOST_LOCATED { object.place_of(&reference.path) } else { object.place() };
+                finding.evidence.insert(0, Evidence { place, note: reference.path.to_prose() });
                 findings.push(finding);
                 told.insert(reference.target);
             }
@@ -101,8 +108,7 @@ fn of_reference(
         .keyed(target.in_full())
         .involving([target])
         .inferred_if(is_inferred)
-        .detail(ours(effect))
-        .cite(holder.object.place_of(&reference.path), reference.path.to_prose());
+        .detail(ours(effect));
     let advice = prose!("Provide what is missing, or correct {} through the release's values.", reference.path);
     Some(with_origin(case, finding, turn, &[&target.name]).advise(advice))
 }

@@ -96,7 +96,7 @@ fn with_useful_rollback(case: &Case, finding: Finding, failed: &Revision, good: 
                 good.number
             ))
         }
-        _ => with_predicted_rollback(case.view, finding, good.number, prediction),
+        _ => with_predicted_rollback(case.view, finding, good.number, &prediction),
     }
 }
 

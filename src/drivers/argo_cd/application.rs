@@ -1,12 +1,13 @@
 //! An Application, and what its status says.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use crate::dump::{Dump, Object, Place};
 use crate::kube::{Kind, ObjectId};
+use crate::repair::Action;
 use crate::value::encoding::from_base64;
 use crate::value::time::Timestamp;
 use crate::value::{Path, Value};
@@ -21,6 +22,8 @@ pub struct Application {
     positions: HashMap<ObjectId, usize>,
     /// The position, among all, of another that applies this one.
     pub(super) parent: Option<usize>,
+    /// Drafted once, since the pause of each of its children starts with it.
+    pub(super) pause: OnceLock<Action>,
 }
 
 pub struct Resource {
@@ -61,7 +64,15 @@ pub fn all(dump: &Dump) -> Vec<Application> {
         });
         let resources: Vec<_> = resources.collect();
         let positions = resources.iter().enumerate().rev().map(|(at, resource)| (resource.id.clone(), at)).collect();
-        Application { object: object.clone(), is_local, resources, positions, parent: None, body }
+        Application {
+            object: object.clone(),
+            is_local,
+            resources,
+            positions,
+            parent: None,
+            pause: OnceLock::new(),
+            body,
+        }
     };
     let mut all: Vec<_> = objects.par_iter().map(read).collect();
     let mut parents = Vec::new();

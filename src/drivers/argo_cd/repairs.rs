@@ -141,7 +141,10 @@ pub fn pause(cluster: &Cluster, application: &Application, all: &[Application]) 
             ));
         }
         let title = format!("Turn off the automatic sync of {}", id.in_full());
-        actions.push(Draft::new(cluster, object, title).pause(&automated(), Value::Null));
+        // Not inside `get_or_init`: the masker may hand this thread other work, which needs the same pause.
+        let drafted = own.pause.get().cloned();
+        let pause = drafted.unwrap_or_else(|| Draft::new(cluster, object, title).pause(&automated(), Value::Null));
+        actions.push(own.pause.get_or_init(|| pause).clone());
     }
     Ok(actions)
 }

@@ -27,10 +27,10 @@ pub fn against_uninstalling(case: &Case, finding: Finding) -> Finding {
 
 /// Offers a rollback only as far as its prediction allows, and otherwise warns against it.
 pub fn with_rollback(view: &View, finding: Finding, to: u32) -> Finding {
-    with_predicted_rollback(view, finding, to, predict(view, Operation::Rollback(to)))
+    with_predicted_rollback(view, finding, to, &predict(view, Operation::Rollback(to)))
 }
 
-pub fn with_predicted_rollback(view: &View, finding: Finding, to: u32, prediction: Prediction) -> Finding {
+pub fn with_predicted_rollback(view: &View, finding: Finding, to: u32, prediction: &Prediction) -> Finding {
     if let Some(blocker) = prediction.blockers.first() {
         return finding.do_not(prose!(
             "Do not roll back to revision {} as things stand: it would fail, because {}.",
@@ -75,13 +75,13 @@ pub fn with_predicted_rollback(view: &View, finding: Finding, to: u32, predictio
         .flatten()
         .all(|revision| view.manifest(revision).is_ok_and(|manifest| manifest.unreadable.is_empty()));
     let risk = if prediction.data_lost.is_empty() && has_manifests { Risk::Disruptive } else { Risk::Destructive };
-    let Some(step) = helm::rollback(view, to, &prediction) else { return cautions.fold(finding, Finding::advise) };
+    let Some(step) = helm::rollback(view, to, prediction) else { return cautions.fold(finding, Finding::advise) };
     let mut remedy = Remedy::new(&catalogue::ROLLBACK, risk, title, vec![step]);
     remedy.beforehand.extend(cautions);
     finding.remedy(remedy)
 }
 
-/// Each rollback is predicted, and its script names every object of the release, so only so many findings carry one.
+/// A rollback's script names every object of the release, so only so many findings carry one.
 const MOST_ROLLBACKS: usize = 20;
 
 /// Names the revision that broke a link, and the value if one fits. If that revision is the newest, offers to go back.
@@ -107,7 +107,7 @@ pub fn with_origin(case: &Case, finding: Finding, turn: Option<Turn>, texts: &[&
     if !can_go_back {
         return finding;
     }
-    let mut finding = with_rollback(case.view, finding, before.number);
+    let mut finding = with_predicted_rollback(case.view, finding, before.number, &case.rollback(before.number));
     let source = behind.map_or(ours("the chart or its values"), |path| prose!("the value {}", path));
     for rollback in &mut finding.remedies {
         rollback.afterwards.push(prose!("Correct {} before the next upgrade, or the fault comes back.", source));

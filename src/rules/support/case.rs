@@ -38,7 +38,8 @@ pub struct Case<'a> {
     uninstall: OnceCell<Prediction>,
     undone_edits: OnceCell<Option<Prose>>,
     pub(super) stated_by_name: OnceCell<HashMap<Text, Vec<ObjectId>>>,
-    rollbacks: Cell<usize>,
+    rollbacks: RefCell<HashMap<u32, Rc<Prediction>>>,
+    findings_for_rollback: Cell<usize>,
 }
 
 impl<'a> Case<'a> {
@@ -75,7 +76,8 @@ impl<'a> Case<'a> {
             uninstall: OnceCell::new(),
             undone_edits: OnceCell::new(),
             stated_by_name: OnceCell::new(),
-            rollbacks: Cell::new(0),
+            rollbacks: RefCell::default(),
+            findings_for_rollback: Cell::new(0),
         }
     }
 
@@ -192,10 +194,15 @@ impl<'a> Case<'a> {
         ids.iter().filter_map(found).collect()
     }
 
-    /// Notes one more finding that a rollback of the newest revision would mend, and gives their number.
+    /// Notes one more finding that a rollback of the newest revision would repair, and gives their number.
     pub fn count_rollback(&self) -> usize {
-        self.rollbacks.set(self.rollbacks.get() + 1);
-        self.rollbacks.get()
+        self.findings_for_rollback.set(self.findings_for_rollback.get() + 1);
+        self.findings_for_rollback.get()
+    }
+
+    pub fn rollback(&self, to: u32) -> Rc<Prediction> {
+        let predicted = || Rc::new(predict(self.view, Operation::Rollback(to)));
+        self.rollbacks.borrow_mut().entry(to).or_insert_with(predicted).clone()
     }
 
     pub fn drift_by_object(&self) -> impl Iterator<Item = &[Drift]> {
