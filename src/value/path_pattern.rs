@@ -46,12 +46,19 @@ fn parts_of(text: &str) -> Option<Vec<Part>> {
 impl PathPattern {
     /// Whether the path lies within it, or it within the path.
     pub fn overlaps(&self, path: &Path) -> bool {
-        overlaps(&self.0, &path.0)
+        agree(&self.0, &path.0, true)
+    }
+
+    /// Whether the path lies within it.
+    pub fn covers(&self, path: &Path) -> bool {
+        agree(&self.0, &path.0, false)
     }
 }
 
-fn overlaps(parts: &[Part], steps: &[Step]) -> bool {
-    let (Some(part), Some((step, further))) = (parts.first(), steps.split_first()) else { return true };
+fn agree(parts: &[Part], steps: &[Step], may_end_early: bool) -> bool {
+    let (Some(part), Some((step, further))) = (parts.first(), steps.split_first()) else {
+        return parts.is_empty() || may_end_early;
+    };
     let taken = match (part, step) {
         (Part::Field(any) | Part::Item(any), _) if any == "*" => Some(1),
         // A key with dots in it may be typed without its brackets.
@@ -70,7 +77,7 @@ fn overlaps(parts: &[Part], steps: &[Step]) -> bool {
         }
         (Part::Item(_), Step::Field(_)) => None,
     };
-    taken.is_some_and(|taken| overlaps(&parts[taken..], further))
+    taken.is_some_and(|taken| agree(&parts[taken..], further, may_end_early))
 }
 
 #[cfg(test)]

@@ -197,3 +197,17 @@ fn nothing_under_a_configured_key_is_spared() {
     let shown = run(&["get", "values", dump.path(), "--config", File::of("mask: {keys: [tenant, 客户]}").path()]);
     assert!(!shown.contains("hush") && !shown.contains("4242") && shown.matches("plain-").count() == 2, "{shown}");
 }
+
+#[test]
+fn an_ignore_takes_a_path_as_blame_does() {
+    let file = |text: &str| json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"app.conf": text}});
+    let dump = edited(file("a"), file("b"));
+    let ignores = |path: &str| {
+        let report = analyze(dump.path(), &format!("ignore: [{{path: '{path}', reason: Agreed}}]"));
+        report["ignored"].as_array().unwrap().len()
+    };
+    assert_eq!(
+        ["data[\"app.conf\"]", "data.app.conf", ".data", "data.app", "data.app.conf.more"].map(ignores),
+        [1, 1, 1, 0, 0]
+    );
+}

@@ -6,16 +6,16 @@ use super::Config;
 use crate::dump::{Pattern, Place};
 use crate::release::Cluster;
 use crate::rules::Finding;
-use crate::value::Path;
 use crate::value::prose::{Prose, prose};
 use crate::value::time::{self, Timestamp};
+use crate::value::{Path, PathPattern};
 
 #[derive(Clone)]
 pub struct Ignore {
     pub(super) rule: Option<Wildcard>,
     pub(super) release: Option<Wildcard>,
     pub(super) object: Option<Pattern>,
-    pub(super) path: Option<Wildcard>,
+    pub(super) path: Option<Fields>,
     pub(super) manager: Option<Wildcard>,
     pub(super) known_issue: Option<Wildcard>,
     pub reason: String,
@@ -26,6 +26,10 @@ pub struct Ignore {
 /// Only `*` is special, since a path has brackets and dots of its own.
 #[derive(Clone)]
 pub(super) struct Wildcard(Regex);
+
+/// Fields as reports write them, with wildcards, or in one of the shorter ways that `blame --path` takes.
+#[derive(Clone)]
+pub(super) struct Fields(Wildcard, Option<PathPattern>);
 
 /// The last moment at which an ignore holds.
 #[derive(Clone, Copy)]
@@ -38,6 +42,17 @@ impl Wildcard {
 
     pub fn matches(&self, text: &str) -> bool {
         self.0.is_match(text)
+    }
+}
+
+impl Fields {
+    pub fn new(text: &str) -> Option<Self> {
+        Some(Self(Wildcard::new(text)?, text.parse().ok()))
+    }
+
+    fn cover(&self, path: &Path) -> bool {
+        (1..=path.0.len()).any(|end| self.0.matches(&path.prefix(end).to_string()))
+            || self.1.as_ref().is_some_and(|pattern| pattern.covers(path))
     }
 }
 
@@ -59,16 +74,13 @@ impl Ignore {
             release.is_some_and(|release| wanted.matches(&release.name) || wanted.matches(&release.to_string()))
         };
 
-        let is_below = |wanted: &Wildcard, path: &Path| {
-            (1..=path.0.len()).any(|end| wanted.matches(&path.prefix(end).to_string()))
-        };
         let is_manager = |wanted: &Wildcard| {
             all(&finding.managers, |manager| manager.as_ref().is_some_and(|manager| wanted.matches(manager)))
         };
         self.rule.as_ref().is_none_or(|wanted| wanted.matches(finding.rule))
             && self.release.as_ref().is_none_or(has_release)
             && self.object.as_ref().is_none_or(|wanted| all(finding.subjects(), |id| wanted.matches(id, &cluster.dump)))
-            && self.path.as_ref().is_none_or(|wanted| all(&finding.paths, |path| is_below(wanted, path)))
+            && self.path.as_ref().is_none_or(|wanted| all(&finding.paths, |path| wanted.cover(path)))
             && self.manager.as_ref().is_none_or(is_manager)
             && self.known_issue.as_ref().is_none_or(|wanted| finding.known_issue.iter().any(|id| wanted.matches(id)))
     }

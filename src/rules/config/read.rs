@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::ignore::{Until, Wildcard};
+use super::ignore::{Fields, Until, Wildcard};
 use super::sections::{self, Key};
 use super::{Config, Expression, Ignore, KnownIssue};
 use crate::dump::Place;
@@ -41,11 +41,11 @@ impl Config {
 
     fn add_document(&mut self, top: &Node) -> Result<(), Mistake> {
         top.check_keys(sections::TOP)?;
-        for entry in top.field("ignore").items()? {
-            self.ignores.push(ignore(&entry)?);
+        for (entry, place) in top.entries("ignore")? {
+            self.ignores.push(ignore(&entry, place)?);
         }
-        for entry in top.field("knownIssues").items()? {
-            let issue = known_issue(&entry)?;
+        for (entry, place) in top.entries("knownIssues")? {
+            let issue = known_issue(&entry, place)?;
             if let Some(earlier) = self.known_issues.iter().find(|earlier| earlier.id == issue.id) {
                 return Err(entry.field("id").mistake(prose!("this id is already used at {}", earlier.place)));
             }
@@ -63,7 +63,7 @@ impl Config {
     }
 }
 
-fn ignore(entry: &Node) -> Result<Ignore, Mistake> {
+fn ignore(entry: &Node, place: Place) -> Result<Ignore, Mistake> {
     entry.check_keys(sections::IGNORE)?;
     if entry.value.entries().all(|(key, _)| matches!(key, "reason" | "until")) {
         return Err(entry.mistake("this would ignore every finding; add rule, release, object, path or manager"));
@@ -81,16 +81,16 @@ fn ignore(entry: &Node) -> Result<Ignore, Mistake> {
         rule,
         release: wildcard("release")?,
         object: entry.field("object").parsed(|text| text.parse().map_err(ours))?,
-        path: wildcard("path")?,
+        path: entry.field("path").parsed(|text| Fields::new(text).ok_or("this is too long".into()))?,
         manager: wildcard("manager")?,
         known_issue: wildcard("knownIssue")?,
         reason: entry.field("reason").text()?.unwrap_or_default(),
         until: entry.field("until").parsed(until)?,
-        place: entry.place(),
+        place,
     })
 }
 
-fn known_issue(entry: &Node) -> Result<KnownIssue, Mistake> {
+fn known_issue(entry: &Node, place: Place) -> Result<KnownIssue, Mistake> {
     entry.check_keys(sections::KNOWN_ISSUE)?;
     let text = |key| entry.field(key).text();
     let severity = |text: &str| Severity::from_str(text, true).map_err(|_| "expected error, warning or info".into());
@@ -102,7 +102,7 @@ fn known_issue(entry: &Node) -> Result<KnownIssue, Mistake> {
         summary: text("summary")?.unwrap_or_default(),
         advice: text("advice")?,
         link: text("link")?,
-        place: entry.place(),
+        place,
     })
 }
 
@@ -172,6 +172,13 @@ impl Node<'_> {
         }
         let items = self.value.items().iter().enumerate();
         Ok(items.map(|(at, value)| Self { value, path: self.path.join(Step::Index(at)), ..*self }).collect())
+    }
+
+    /// The items of a top-level list, with their places. `place` would read the whole text again for each.
+    fn entries(&self, key: &str) -> Result<Vec<(Self, Place)>, Mistake> {
+        let mut lines = yaml::item_lines(self.text, key).into_iter();
+        let items = self.field(key).items()?.into_iter();
+        Ok(items.map(|item| (item, (self.at)(lines.next().unwrap_or(1)))).collect())
     }
 
     fn text(&self) -> Result<Option<String>, Mistake> {

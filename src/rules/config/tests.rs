@@ -123,3 +123,13 @@ fn work_and_memory_are_bounded() {
         assert!(answer(&source).starts_with("it costs too much"), "{source}");
     }
 }
+
+#[test]
+fn each_entry_knows_its_line() {
+    let text = "mask: {keys: [ignore]}\nknownIssues:\n- {id: a, summary: b, when: 'true'}\nignore:\n\
+                - rule: drift\n  reason: a\n# more\n- {rule: drift, reason: b}\n---\nignore: [{rule: drift, reason: c}]\n";
+    let mut config = Config::default();
+    assert!(config.add("team.yaml", text).is_ok());
+    assert_eq!(config.ignores.iter().map(|entry| entry.place.line).collect::<Vec<_>>(), [5, 8, 10]);
+    assert_eq!(config.known_issues[0].place.line, 3);
+}

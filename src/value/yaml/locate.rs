@@ -5,6 +5,27 @@ use granit_parser::Event;
 use super::{events, quick, scalar};
 use crate::value::{Path, Step};
 
+/// The line of each item of the list under a top-level key, in one reading.
+pub fn item_lines(text: &str, key: &str) -> Vec<usize> {
+    let (mut lines, mut depth, mut top_level_nodes, mut is_under_key) = (Vec::new(), 0, 0, false);
+    for (event, span) in events::parser(text).map_while(Result::ok) {
+        if event.is_node() && depth == 1 {
+            if top_level_nodes % 2 == 0 {
+                is_under_key = matches!(&event, Event::Scalar { value, .. } if value == key);
+            }
+            top_level_nodes += 1;
+        } else if event.is_node() && depth == 2 && is_under_key {
+            lines.push(span.start.line());
+        }
+        match event {
+            Event::MappingStart { .. } | Event::SequenceStart { .. } => depth += 1,
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => depth -= 1,
+            _ => {}
+        }
+    }
+    lines
+}
+
 /// The line, from 1, of the deepest part of `path` that the text has. Works on JSON too.
 /// The path must name list items by position.
 pub fn line_of(text: &str, path: &Path) -> usize {

@@ -12,7 +12,7 @@ pub mod spans;
 mod write;
 
 pub use documents::chunks;
-pub use locate::line_of;
+pub use locate::{item_lines, line_of};
 pub use lost::{Lost, first_lost};
 pub use write::write;
 
