@@ -231,10 +231,20 @@ impl Write {
     }
 }
 
+/// An operation of a JSON Patch, with its value under the fields of its path.
+fn as_merge_patch(operation: &Value) -> Value {
+    const DEEPEST: usize = 32;
+    let mut patch = Value::Null;
+    *operation["path"].str().split('/').skip(1).take(DEEPEST).fold(&mut patch, Value::slot) =
+        operation["value"].clone();
+    patch
+}
+
 impl Bodies {
     /// Each with its kind, which a patch does not state and the masker needs.
     pub fn of_kind(self, kind: &Kind) -> impl Iterator<Item = Value> {
-        [self.request, self.response].into_iter().filter(Value::is_map).map(|mut body| {
+        let operations: Vec<_> = self.request.items().iter().map(as_merge_patch).collect();
+        [self.request, self.response].into_iter().chain(operations).filter(Value::is_map).map(|mut body| {
             if body.get("kind").is_none() {
                 *body.slot("kind") = kind.name.as_str().into();
             }
