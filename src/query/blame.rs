@@ -11,7 +11,7 @@ use crate::mask::{Masker, Root, Shown, ShownValue};
 use crate::release::View;
 use crate::release::changes::values::ValueChanges;
 use crate::release::changes::wording::MaskedTrees;
-use crate::release::changes::{Act, Effect, Precision, Signature, Source, Version};
+use crate::release::changes::{Act, Effect, Precision, Signature, Source, Tracer, Version};
 use crate::release::drift::Change;
 use crate::rules::{Evidence, ReleaseName};
 use crate::value::prose::{Prose, listing, prose};
@@ -103,33 +103,35 @@ fn of_objects(
             false => prose!("{} has no such object; it has {}", view.release, known),
         }));
     }
-    let (mut found, mut trees) = (Vec::new(), MaskedTrees::new(masker));
+    let (mut found, mut trees, mut tracer) = (Vec::new(), MaskedTrees::new(masker), Tracer::new(changes));
     for act in changes.acts.iter().filter(|act| is_chosen(&act.object)) {
-        let (origins, id) = (changes.origins(act), &act.object);
-        for whole in &act.fields {
-            for field in
-                whole.leaves(id).iter().filter(|field| wanted.is_none_or(|wanted| wanted.overlaps(&field.path)))
-            {
-                let (source, value) = origins.of(field);
-                let mut side = |object, path: &Path| {
-                    let value = trees.of(object).at(path);
-                    if id.kind.is("Secret") && path.is_under("data") { value.decoded() } else { value }
-                };
-                let before = field.old_value().and(field.before.as_ref()).map(|tree| side(tree, &field.earlier_path));
-                found.push(Blamed {
-                    path: masker.show(&field.path),
-                    change: field.change,
-                    before: before.unwrap_or_default(),
-                    after: field.new_value().map(|_| side(&field.after, &field.path)).unwrap_or_default(),
-                    source,
-                    value: value.map(|value| masker.show(&value.path)),
-                    whole_object: whole.path.is_root(),
-                    undoes_edit: field.undoes_edit,
-                    routine: field.is_routine,
-                    until: field.ended.map(|time| masker.show(time)),
-                    ..Blamed::by(act, masker)
-                });
-            }
+        let id = &act.object;
+        let mut leaves: Vec<_> = act.fields.iter().flat_map(|field| field.leaves(id)).collect();
+        leaves.retain(|leaf| wanted.is_none_or(|wanted| wanted.overlaps(&leaf.path)));
+        if leaves.is_empty() {
+            continue;
+        }
+        let whole_object = act.fields.iter().any(|field| field.path.is_root());
+        let (origins, shared) = (tracer.origins(act), Blamed { whole_object, ..Blamed::by(act, masker) });
+        let mut shown = |object, path: &Path| {
+            let value = trees.of(object).at(path);
+            if id.kind.is("Secret") && path.is_under("data") { value.decoded() } else { value }
+        };
+        for leaf in &leaves {
+            let (source, value) = origins.of(leaf);
+            let before = leaf.old_value().and(leaf.before.as_ref()).map(|tree| shown(tree, &leaf.earlier_path));
+            found.push(Blamed {
+                path: masker.show(&leaf.path),
+                change: leaf.change,
+                before: before.unwrap_or_default(),
+                after: leaf.new_value().map(|_| shown(&leaf.after, &leaf.path)).unwrap_or_default(),
+                source,
+                value: value.map(|value| masker.show(&value.path)),
+                undoes_edit: leaf.undoes_edit,
+                routine: leaf.is_routine,
+                until: leaf.ended.map(|time| masker.show(time)),
+                ..shared.clone()
+            });
         }
     }
     Ok((found, changes.unread_writes(|act| is_chosen(&act.object))))

@@ -33,7 +33,8 @@ impl OneRelease {
         let mut warnings = Vec::from_iter(lacking_subcharts(&mut chart, &used));
         let own =
             used.iter().filter(|path| subcharts_of(path).is_empty()).filter_map(|path| Some(path.split_once('/')?.1));
-        let lost = listing(own.filter(|path| chart.files.iter().all(|(name, _)| name != path)).map(called));
+        let held: BTreeSet<_> = chart.files.iter().map(|(name, _)| name.as_str()).collect();
+        let lost = listing(own.filter(|path| !held.contains(path)).map(called));
         if !lost.is_empty() {
             warnings.push(prose!("the record lacks {}, as a redacted one does. Do not upgrade with this chart", lost));
         }
@@ -137,7 +138,16 @@ impl Folder<'_> {
 fn is_plain_name(part: &str) -> bool {
     const LONGEST: usize = 255;
     let is_odd = |c: char| c.is_control() || crate::value::text::is_unprintable(c) || "\\:".contains(c);
-    (1..=LONGEST).contains(&part.len()) && !part.ends_with(['.', ' ']) && !part.contains(is_odd)
+    (1..=LONGEST).contains(&part.len()) && !part.ends_with(['.', ' ']) && !part.contains(is_odd) && !is_reserved(part)
+}
+
+/// Windows takes these for devices, whatever the folder and the ending. Git runs what a `.git` folder tells it to.
+fn is_reserved(part: &str) -> bool {
+    let part = part.to_ascii_lowercase();
+    let stem = part.split('.').next().unwrap_or_default().trim_end();
+    let port = stem.strip_prefix("com").or(stem.strip_prefix("lpt"));
+    let is_port = port.is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric));
+    is_port || matches!(stem, "con" | "prn" | "aux" | "nul") || part == ".git"
 }
 
 /// A template is no YAML, so the masker cannot see where a Secret's data begins. What is written out there goes.

@@ -6,6 +6,7 @@ use super::status::ReleaseDocument;
 use super::timeline::{Moment, Window};
 use super::{Error, OneRelease};
 use crate::kube::ObjectId;
+use crate::kube::references::pod_template;
 use crate::mask::{Root, Shown, ShownValue};
 use crate::release::changes::wording::{self, FieldChange};
 use crate::release::changes::{Act, Effect, Precision, Version};
@@ -31,7 +32,7 @@ pub struct PastState {
 pub struct PastWorkload {
     pub object: ObjectId,
     pub images: Vec<ShownValue>,
-    /// Null where it is not known.
+    /// Null where it is not known, and for a kind that has none.
     pub replicas: Option<i64>,
 }
 
@@ -68,7 +69,8 @@ impl OneRelease {
                 version.revision.number
             ));
         }
-        let workloads = changes.objects.iter().filter(|id| id.kind.is_workload() && status != Status::Uninstalled);
+        // A Job has run and is done.
+        let workloads = changes.objects.iter().filter(|id| !id.kind.is("Job") && status != Status::Uninstalled);
         let workloads = workloads.filter_map(|id| workload(&view, id, time, &mut unknown)).collect();
         let edits =
             changes.acts.iter().filter(|act| act.is_edit && act.is_by(time)).flat_map(|act| edits(&view, act, time));
@@ -101,9 +103,9 @@ fn edits(view: &View, act: &Act, time: Timestamp) -> Vec<PastEdit> {
     wording::of_fields(fields, masker).into_iter().map(edit).collect()
 }
 
-/// None if it did not exist then.
+/// None if it makes no pods, or did not exist then.
 fn workload(view: &View, id: &ObjectId, time: Timestamp, unknown: &mut Vec<Prose>) -> Option<PastWorkload> {
-    let changes = view.changes();
+    let (changes, containers) = (view.changes(), pod_template(&id.kind)?.field("spec").field("containers"));
     let object = Some(changes.object_at(id, time)).filter(|object| !object.is_null())?;
     let unsure = changes.acts_by(id, time).rfind(|act| !act.is_edit).filter(|act| act.effect == Effect::Unknown);
     unknown.extend(
@@ -117,7 +119,7 @@ fn workload(view: &View, id: &ObjectId, time: Timestamp, unknown: &mut Vec<Prose
         unknown.push(prose!("An autoscaler sets the replicas of {}, and nothing shows how many it had set.", id));
     }
     let shown = view.masker().tree(&object, Root::Object);
-    let containers = Path::dotted("spec.template.spec.containers");
+
     let count = containers.find(&object).map_or(0, |list| list.items().len());
     let images = (0..count).map(|at| shown.at(&containers.join(Step::Index(at)).field("image")));
     Some(PastWorkload { object: id.clone(), images: images.collect(), replicas })

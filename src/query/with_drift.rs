@@ -5,7 +5,7 @@ use crate::mask::{MASK, Root, Shown, ShownValue};
 use crate::release::changes::Keeping;
 use crate::release::changes::values::Values;
 use crate::release::drift::Survey;
-use crate::value::prose::{Prose, listing, ours, prose};
+use crate::value::prose::{Prose, ToProse, listing, ours, prose};
 use crate::value::{Path, stand_in};
 
 pub struct KeptValues {
@@ -65,6 +65,15 @@ impl OneRelease {
             warnings.push(prose!(
                 "these are the values of revision {}, which did not succeed; --revision chooses another",
                 revision.number
+            ));
+        }
+        if let Some(claim) = view.cluster.claim_on(view.release) {
+            let place =
+                claim.object.as_ref().map_or("its configuration".into(), |object| object.id.in_full().to_prose());
+            warnings.push(prose!(
+                "{} runs Helm for this release, so set the values in {}; its next run would undo an upgrade by hand",
+                ours(claim.driver),
+                place
             ));
         }
         let values = masker.tree(&user, Root::Values);

@@ -135,8 +135,7 @@ fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift], keeping: &Keepi
 
 fn how_to_keep(case: &Case, keeping: Vec<&Keeping>) -> Prose {
     let settings = keeping.iter().flat_map(|one| &one.settings).map(|setting| {
-        let value =
-            setting.shown_value(case.view.masker()).map_or("the one in the cluster".into(), |value| value.to_prose());
+        let value = setting.shown_value(case.view.masker()).map_or("match the edit".into(), |value| value.to_prose());
         let others: BTreeSet<_> = setting.shared_with.iter().map(|(id, _)| id).collect();
         let others =
             (!others.is_empty()).then(|| prose!(" (which may also change other fields of {})", listing(others)));

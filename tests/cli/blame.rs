@@ -5,6 +5,8 @@ use std::io::Read;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
+use crate::builder::{Dump, base64, record};
+use crate::config::File;
 use crate::{OUTAGE, UMBRELLA, json, refusal};
 
 const ON_CALL: &str = "on-call@corp.example";
@@ -150,4 +152,110 @@ fn the_timeline_can_be_narrowed_to_an_object_and_the_revisions_that_changed_it()
     let timeline = json(&["timeline", OUTAGE[0], "--object", "svc/acme-web", "--topic", "revision"]);
     let entries = timeline["entries"].as_array().unwrap();
     assert_eq!(entries.iter().map(|entry| &entry["revision"]).collect::<Vec<_>>(), [1, 3, 4]);
+}
+
+fn settings(level: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "app", "namespace": "store"}, "data": {"level": level}})
+}
+
+/// Revision N is dated N January.
+fn revision(number: u32, status: &str, description: &str, level: &str, info: Value) -> Value {
+    let payload = json!({"manifest": settings(level).to_string(), "config": {"level": level}, "info": info});
+    record("store", number, status, description, payload)
+}
+
+/// Each event is written `TIME USER PROGRAM VERB NAME`, with its request. `db` is a Secret, `v2` and the like are records,
+/// and all else is a ConfigMap.
+fn log(events: &[(&str, Value)]) -> File {
+    let line = |(words, request): &(&str, Value)| {
+        let [time, user, program, verb, name] = words.split(' ').collect::<Vec<_>>()[..] else { panic!("{words}") };
+        let resource = if name == "db" || name.starts_with('v') { "secrets" } else { "configmaps" };
+        let prefix = if name.starts_with('v') { "sh.helm.release.v1.shop." } else { "" };
+        let target = json!({"resource": resource, "namespace": "store", "name": format!("{prefix}{name}")});
+        let event = json!({"auditID": words, "verb": verb, "user": {"username": user}, "userAgent": program,
+            "objectRef": target, "requestReceivedTimestamp": format!("{time}Z"), "requestObject": request});
+        format!("{event}\n")
+    };
+    File::of(events.iter().map(line).collect::<String>())
+}
+
+fn history_of_level(dump: &Dump, log: &File) -> Value {
+    let report = json(&["blame", dump.path(), log.path(), "--object", "cm/app", "--path", "data.level"]);
+    let row = |change: &Value| json!([change["revision"], change["after"], change["source"], change["actor"]]);
+    report["changes"].as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn an_uninstall_is_not_the_work_of_the_revision_before_it() {
+    let dump = Dump::of(&[
+        revision(1, "superseded", "Install complete", "info", json!({})),
+        revision(2, "uninstalled", "Uninstallation complete", "info", json!({"deleted": "2026-01-02T00:10:00Z"})),
+    ]);
+    let log = log(&[
+        ("2026-01-02T00:00:00 ann Helm create v2", Value::Null),
+        ("2026-01-02T00:10:00 ann Helm delete app", Value::Null),
+    ]);
+    assert_eq!(history_of_level(&dump, &log), json!([[1, "info", "values", null], [null, null, "unknown", "ann"]]));
+}
+
+#[test]
+fn an_earlier_installation_is_not_taken_for_the_revision_of_the_same_number() {
+    let dump = Dump::of(&[revision(1, "deployed", "Install complete", "info", json!({})), settings("info")]);
+    let log = log(&[
+        ("2025-12-01T00:00:00 ann Helm create v1", Value::Null),
+        ("2025-12-01T00:00:01 ann Helm create app", settings("debug")),
+        ("2025-12-09T00:00:00 ann Helm delete app", Value::Null),
+        ("2026-01-01T00:00:00 bob Helm create v1", Value::Null),
+        ("2026-01-01T00:00:01 bob Helm create app", settings("info")),
+    ]);
+    assert_eq!(
+        history_of_level(&dump, &log),
+        json!([[null, "debug", "unknown", "ann"], [null, null, "unknown", "ann"], [1, "info", "values", "bob"]])
+    );
+}
+
+#[test]
+fn an_undone_edit_is_the_story_if_it_is_newer_than_a_failure() {
+    let dump = Dump::of(&[
+        revision(1, "superseded", "Install complete", "info", json!({})),
+        revision(2, "failed", "Upgrade \"shop\" failed: context deadline exceeded", "info", json!({})),
+        revision(3, "deployed", "Upgrade complete", "info", json!({})),
+        settings("info"),
+    ]);
+    let log = log(&[
+        ("2026-01-09T00:00:00 ann kubectl patch app", json!({"data": {"level": "debug"}})),
+        ("2026-01-09T00:05:00 bob kubectl patch app", json!({"data": {"level": "info"}})),
+    ]);
+    let story = &json(&["timeline", dump.path(), log.path(), "--captured-at", "2026-01-10T00:00:00Z"])["stories"][0];
+    assert_eq!(json!([story["began"]["actor"], story["ended"]["actor"], story["seconds"]]), json!(["ann", "bob", 300]));
+}
+
+#[test]
+fn one_hand_edit_is_not_called_the_last_change_to_another_object() {
+    let named =
+        |name: &str| json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name, "namespace": "store"}});
+    let manifest =
+        [named("a"), named("b"), named("c"), settings("info")].map(|object| format!("---\n{object}\n")).concat();
+    let record = record("store", 1, "deployed", "Install complete", json!({"manifest": manifest}));
+    let dump = Dump::of(&[record, named("c"), settings("info")]);
+    let story = &json(&["timeline", dump.path(), "--captured-at", "2026-01-10T00:00:00Z"])["stories"][0]["lines"][0];
+    assert!(
+        story.as_str().unwrap().contains("deleted Service/a. That was the last change to Service/a, which has"),
+        "{story}"
+    );
+}
+
+#[test]
+fn a_secret_that_only_a_json_patch_shows_is_masked_elsewhere() {
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db", "namespace": "store"}});
+    let manifest = format!("{secret}\n---\n{}", settings("info"));
+    let dump = Dump::of(&[record("store", 1, "deployed", "Install complete", json!({"manifest": manifest}))]);
+    let log = log(&[
+        (
+            "2026-01-09T00:00:00 ann kubectl patch db",
+            json!([{"op": "add", "path": "/data/x", "value": base64("Canary-1")}]),
+        ),
+        ("2026-01-09T00:01:00 ann kubectl patch app", json!({"data": {"level": "Canary-1"}})),
+    ]);
+    assert_eq!(history_of_level(&dump, &log)[1], json!([null, {"masked": true}, "edit", "ann"]));
 }

@@ -55,9 +55,8 @@ fn hotfixes_become_values_and_findings_name_them() {
     let values: Value = serde_json::from_str(&values).unwrap();
     assert_eq!(values["web"], json!({"hpa": {"max": 20}, "maxBody": "50m", "proxyTimeout": "300s"}));
     assert_eq!(values["api"]["resources"], json!({"limits": {"memory": "2Gi"}}));
-    for words in
-        ["JAVA_OPTS] of Deployment/acme-api, so these values do not hold it", "secrets are masked", "revision 7"]
-    {
+    assert_eq!(column(&values["api"]["extraEnv"], "/name"), json!(["SMTP_URL", "JAVA_OPTS"]));
+    for words in ["api.extraEnv now holds the edit", "secrets are masked", "revision 7"] {
         assert!(told.contains(words), "{told}");
     }
     assert!(json(&["analyze", UMBRELLA[0]])["findings"].to_string().contains("set the value web.hpa.max to 20"));
@@ -68,10 +67,6 @@ fn folded(defaults: Value, objects: &[Value], pointer: &str, now: Value) -> Valu
     let manifest: String = objects.iter().map(|object| format!("---\n{object}\n")).collect();
     let mut all = objects.to_vec();
     *all[0].pointer_mut(pointer).unwrap() = now;
-    let (parent, _) = pointer.rsplit_once('/').unwrap();
-    let owned = if parent.ends_with("containers/0") { json!({"f:template": {}}) } else { json!({}) };
-    all[0]["metadata"]["managedFields"] =
-        json!([{"manager": "kubectl-edit", "fieldsV1": {"f:spec": owned, "f:data": {}}}]);
     all.push(record(
         "store",
         1,
@@ -115,6 +110,96 @@ fn an_empty_tag_and_a_line_of_a_file_are_found() {
 }
 
 #[test]
+fn an_added_item_joins_the_value_that_the_list_has_others_from() {
+    let [own, given] = [json!({"name": "MODE", "value": "a"}), json!({"name": "ZONE", "value": "b"})];
+    let mut web = deployment("web");
+    web["spec"]["template"]["spec"]["containers"][0]["env"] = json!([own, given]);
+    let with = |defaults: Value, added: &Value| {
+        folded(defaults, std::slice::from_ref(&web), "/spec/template/spec/containers/0/env", json!([own, given, added]))
+    };
+    let added = json!({"name": "DEBUG", "value": "1"});
+    assert_eq!(with(json!({"extraEnv": [given]}), &added), json!({"extraEnv": [given, added]}));
+    assert_eq!(with(json!({"extraEnv": []}), &added), Value::Null);
+    let reference = json!({"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}});
+    assert_eq!(with(json!({"extraEnv": [given]}), &reference), Value::Null);
+    let token = with(json!({"extraEnv": [given]}), &json!({"name": "API_TOKEN", "value": "Canary-token"}));
+    assert_eq!(token["extraEnv"][1], json!({"name": "API_TOKEN", "value": "<masked>"}));
+}
+
+#[test]
+fn a_plain_word_or_a_part_of_a_name_is_no_reason_to_set_a_value() {
+    let mut web = deployment("web");
+    let app = &mut web["spec"]["template"]["spec"]["containers"][0];
+    (app["workingDir"], app["securityContext"]) = ("/password".into(), json!({"allowPrivilegeEscalation": false}));
+    let defaults = json!({"password": "password", "shareProcessNamespace": false, "skipSecurityContext": false});
+    for (field, now) in [("workingDir", json!("/tmp")), ("securityContext/allowPrivilegeEscalation", json!(true))] {
+        let pointer = format!("/spec/template/spec/containers/0/{field}");
+        assert_eq!(folded(defaults.clone(), std::slice::from_ref(&web), &pointer, now), Value::Null, "{field}");
+    }
+}
+
+#[test]
+fn a_warning_names_the_other_fields_of_a_value_but_not_those_of_its_neighbour() {
+    let file = |data: Value| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "web", "namespace": "store"}, "data": data});
+    let stated = json!({"readTimeout": "60s", "sendTimeout": "60s", "agentPort": "5000", "url": "web:5000"});
+    let defaults = json!({"readTimeout": "60s", "sendTimeout": "60s", "agentPort": 5000});
+    let payload = json!({"manifest": file(stated).to_string(), "chart": {"values": defaults}});
+    let live = file(json!({"readTimeout": "90s", "sendTimeout": "60s", "agentPort": "5001", "url": "web:5000"}));
+    let dump = Dump::of(&[record("store", 1, "deployed", "Install complete", payload), live]);
+    let (_, told) = streams(&["get", "values", dump.path(), "--with-drift"]);
+    let warnings: Vec<_> = told.lines().filter(|line| line.starts_with("warning")).collect();
+    assert_eq!(warnings, ["warning: the value agentPort may also change data.url of ConfigMap/web"]);
+}
+
+#[test]
+fn a_long_text_is_left_to_the_field_that_suits_it_better() {
+    let image = json!({"web": {"image": "example.com/app:1.0"}});
+    let retagged = |objects: [&str; 2]| {
+        folded(
+            image.clone(),
+            &objects.map(deployment),
+            "/spec/template/spec/containers/0/image",
+            json!("example.com/app:2"),
+        )
+    };
+    assert_eq!(retagged(["web", "jobs"]), json!({"web": {"image": "example.com/app:2"}}));
+    assert_eq!(retagged(["jobs", "web"]), Value::Null);
+}
+
+#[test]
+fn a_number_that_helm_would_print_with_an_exponent_is_quoted() {
+    let resized = |old: u32, new: u32| {
+        let data = json!({"maxBytes": old.to_string()});
+        let file = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "web", "namespace": "store"}, "data": data});
+        folded(json!({"maxBytes": old}), &[file], "/data/maxBytes", json!(new.to_string()))["maxBytes"].clone()
+    };
+    assert_eq!(resized(500, 999_999), 999_999);
+    assert_eq!(resized(500, 1_000_000), "1000000");
+    // This template has shown that it converts the number.
+    assert_eq!(resized(1_000_000, 2_000_000), 2_000_000);
+}
+
+#[test]
+fn values_are_to_be_given_to_the_program_that_runs_helm() {
+    let (_, told) = streams(&["get", "values", "fixtures/flux-gave-up", "--with-drift"]);
+    assert!(told.contains("Flux runs Helm for this release, so set the values in HelmRelease"), "{told}");
+}
+
+#[test]
+fn the_state_at_a_time_has_every_kind_that_keeps_making_pods() {
+    let pod = json!({"template": {"spec": {"containers": [{"name": "app", "image": "app:1"}]}}});
+    let manifest = [
+        json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "agent"}, "spec": pod}),
+        json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "backup"}, "spec": {"jobTemplate": {"spec": pod}}}),
+        json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "once"}, "spec": pod}),
+    ];
+    let manifest = manifest.map(|object| format!("---\n{object}\n")).concat();
+    let dump = Dump::of(&[record("store", 1, "deployed", "Install complete", json!({"manifest": manifest}))]);
+    let state = run(&["status", dump.path(), "--at", "2026-01-02"]);
+    assert!(state.contains("WORKLOADS:\n  DaemonSet/agent  app:1\n  CronJob/backup  app:1\nHAND EDITS"), "{state}");
+}
+
+#[test]
 fn a_chart_names_its_missing_subcharts_and_keeps_helm_from_going_on_without_them() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().to_str().unwrap();
@@ -137,8 +222,20 @@ fn a_chart_names_its_missing_subcharts_and_keeps_helm_from_going_on_without_them
 fn no_name_in_a_chart_leads_outside_its_folder() {
     let folder = tempfile::tempdir().unwrap();
     let absolute = folder.path().join("absolute");
-    let names =
-        ["../up", absolute.to_str().unwrap(), "a/../../up", "..\\up", "C:up", "", "Chart.yaml", "ok", "ok/under"];
+    let names = [
+        "../up",
+        absolute.to_str().unwrap(),
+        "a/../../up",
+        "..\\up",
+        "C:up",
+        "",
+        "Chart.yaml",
+        "ok",
+        "ok/under",
+        "NUL.txt",
+        "a/com1",
+        ".git/config",
+    ];
     let files = names.map(|name| json!({"name": name, "data": base64("text")}));
     let chart = json!({"metadata": {"name": "../shop", "version": "1.0.0"}, "templates": files});
     let dump = Dump::of(&[record("store", 1, "deployed", "Install complete", json!({"chart": chart}))]);
@@ -147,5 +244,5 @@ fn no_name_in_a_chart_leads_outside_its_folder() {
     let written = walkdir::WalkDir::new(&folder).sort_by_file_name().min_depth(1).into_iter();
     let written: Vec<_> = written.map(|entry| entry.unwrap().file_name().to_owned()).collect();
     assert_eq!(written, ["out", "Chart.yaml", "ok"]);
-    assert_eq!(told.matches("left out").count(), 8, "{told}");
+    assert_eq!(told.matches("left out").count(), 11, "{told}");
 }

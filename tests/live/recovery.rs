@@ -3,7 +3,8 @@
 use crate::harness::{Helm, Stage};
 
 const VALUES: &str = "replicaCount: 1\nretries: 1\nimage: {repository: registry.example.com/web, tag: ''}\n\
-                      resources: {}\nreadTimeout: 60s\nsendTimeout: 60s\nauth: {password: first-password}\n";
+                      resources: {}\nreadTimeout: 60s\nsendTimeout: 60s\nauth: {password: first-password}\n\
+                      maxBytes: 1000\nextraEnv: [{name: ZONE, value: a}]\n";
 
 const TEMPLATES: &str = r#"apiVersion: v1
 kind: ConfigMap
@@ -13,6 +14,7 @@ data:
     read_timeout {{ .Values.readTimeout }};
     send_timeout {{ .Values.sendTimeout }};
     retries {{ .Values.retries }};
+    max_bytes {{ .Values.maxBytes }};
 ---
 apiVersion: v1
 kind: Secret
@@ -32,13 +34,17 @@ spec:
       - name: app
         image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
         resources: {{ toJson .Values.resources }}
+        env:
+        - {name: MODE, value: web}
+        {{- toYaml .Values.extraEnv | nindent 8 }}
 "#;
 
 const EDITS: &str = r#"k scale deploy/shop --replicas=2
 k set image deploy/shop app=registry.example.com/web:1.10
 k set resources deploy/shop --limits=memory=2Gi
+k set env deploy/shop DEBUG=1 TRACE=2
 k patch secret/shop -p '{"stringData":{"password":"second-password"}}'
-k get cm/shop -o yaml | sed 's/read_timeout 60s/read_timeout 300s/' | k replace -f -"#;
+k get cm/shop -o yaml | sed 's/read_timeout 60s/read_timeout 300s/; s/max_bytes 1000/max_bytes 5000000/' | k replace -f -"#;
 
 #[test]
 fn an_upgrade_with_the_recovered_chart_and_values_keeps_the_edits() {

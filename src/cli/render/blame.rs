@@ -7,6 +7,7 @@ use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use crate::query::blame::{BlameReport, Blamed};
 use crate::query::terms::text::count;
 use crate::query::terms::{Change, Effect, Source};
+use crate::query::timeline::Precision;
 
 /// The fields of an object that was created or deleted are listed only if no more than this were asked for.
 const MOST_OF_A_WHOLE: usize = 4;
@@ -84,7 +85,11 @@ fn heading(group: &[Blamed]) -> String {
     text.extend(first.manager.iter().map(|manager| format!(" with {manager}")));
     text.extend(first.object.iter().map(|object| format!(": {object}")));
     if first.whole_object {
-        text += if first.change == Change::Removed { " deleted" } else { " first appears" };
+        text += match (first.change, first.precision) {
+            (Change::Removed, _) => " deleted",
+            (_, Precision::Exact) => " created",
+            _ => " first appears",
+        };
         if group.len() > MOST_OF_A_WHOLE {
             text += &format!(", with {} that -v lists", count(group.len(), "field"));
         }

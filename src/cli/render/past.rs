@@ -11,13 +11,17 @@ impl PastState {
         page.row(
             BOLD,
             "LAST WORKING REVISION: ",
-            &self.last_working_revision.map_or("none".into(), |number| number.to_string()),
+            &self.last_working_revision.map_or("None seen".into(), |number| number.to_string()),
         );
         page.line(BOLD, if self.workloads.is_empty() { "WORKLOADS: None seen" } else { "WORKLOADS:" });
         for workload in &self.workloads {
             let images: Vec<_> = workload.images.iter().map(|image| image.text().to_string()).collect();
-            let replicas = workload.replicas.map_or("not known".into(), |count| count.to_string());
-            page.row(PLAIN, "  ", &format!("{}  replicas: {replicas}  {}", workload.object, images.join(", ")));
+            let replicas = match workload.replicas {
+                Some(count) => format!("  replicas: {count}"),
+                None if workload.object.kind.is_one_of(&["DaemonSet", "CronJob"]) => String::new(),
+                None => "  replicas: not known".into(),
+            };
+            page.row(PLAIN, "  ", &format!("{}{replicas}  {}", workload.object, images.join(", ")));
         }
         page.line(BOLD, if self.edits.is_empty() { "HAND EDITS: None seen" } else { "HAND EDITS:" });
         self.edits.iter().for_each(|edit| page.row(PLAIN, "  ", &edit.line()));

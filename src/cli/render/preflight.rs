@@ -83,7 +83,8 @@ impl ReleaseAnswer {
             None => (YELLOW, "UNKNOWN    "),
         };
         let mut rules: Vec<_> = self.blockers.iter().map(|blocker| blocker.rule).collect();
-        rules.dedup();
+        let mut seen = std::collections::HashSet::new();
+        rules.retain(|rule| seen.insert(*rule));
         let rules = if rules.is_empty() { String::new() } else { format!(": {}", rules.join(", ")) };
         page.hang(style, label, &format!("{}{rules}", self.title()));
         for why in self.unknown.iter().take(most) {

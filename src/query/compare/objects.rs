@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::dump::{Dump, Lookup, Object, Place};
 use crate::kube::{ObjectId, bookkeeping};
 use crate::mask::{Masker, Root, Shown};
-use crate::query::timeline::changes::{self, FieldChange};
+use crate::release::changes::wording::{self, FieldChange};
 use crate::value::{Path, Value, diff};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -48,7 +48,7 @@ pub fn between(id: &ObjectId, before: &Dump, after: &Dump, masker: Masker) -> Op
             found.retain(|(path, _)| {
                 path.find(&was).zip(path.find(&now)).is_none_or(|(a, b)| a.is_comparable_across_dumps(b))
             });
-            let fields = changes::described(found, &was, &now, Root::Object, masker);
+            let fields = wording::described(found, &was, &now, Root::Object, masker);
             match old.uid != new.uid && !old.uid.is_empty() && !new.uid.is_empty() {
                 true => (Fate::Recreated, fields),
                 false if fields.is_empty() => return None,
@@ -89,7 +89,7 @@ fn intent(object: &Object) -> Value {
 impl ObjectChange {
     /// The first changed fields, and how many more there are.
     pub fn sentences(&self, most: usize) -> Vec<Shown> {
-        changes::at_most(most, self.fields.iter().map(FieldChange::sentence).collect())
+        wording::at_most(most, self.fields.iter().map(FieldChange::sentence).collect())
             .into_iter()
             .map(Shown::without_dump)
             .collect()

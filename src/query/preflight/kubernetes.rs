@@ -103,7 +103,10 @@ fn check_range(case: &Case, base: &Revision, target: &KubeTarget, checks: &mut C
                 .doubts
                 .push("Argo CD keeps no copy of the chart; look at kubeVersion in its Chart.yaml".into());
         }
-        None => return drop(case.view.note(base.gap(Part::Record))),
+        None => {
+            case.view.note(base.gap(Part::Record));
+            return;
+        }
     };
     match Range::parse(text).map(|range| range.takes(target.version, &target.suffix)) {
         Some(Some(true)) => {}

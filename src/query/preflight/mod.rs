@@ -9,7 +9,7 @@ pub use report::{PreflightReport, ReleaseAnswer};
 
 use super::{Error, Request};
 use crate::drivers::Drivers;
-use crate::dump::{Gaps, Lookup, Part};
+use crate::dump::{Gap, Gaps, Lookup, Part, Scope};
 use crate::kube::Version;
 use crate::release::{Payload, Reach, View};
 use crate::rules::{Case, Finding, RETRY, Severity, check_release};
@@ -116,7 +116,7 @@ fn read_history(view: &View) {
         return;
     }
     if let Lookup::Absent(_) = view.newest() {
-        view.note(crate::dump::Gap::not_collected(crate::dump::Scope::History));
+        view.note(Gap::not_collected(Scope::History));
     }
     view.whole_history().ok();
     let is_hidden = |payload| matches!(payload, Payload::Masked | Payload::Absent);

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::changes::{self, at_most};
 use super::{Entry, MOST_CHANGES, Tone, Topic};
 use crate::dump::Write;
 use crate::kube::ObjectId;
 use crate::kube::managed::Actor;
+use crate::release::changes::wording::{self, at_most};
 use crate::release::changes::{Act, Signature};
 use crate::release::record::split_name;
 use crate::release::{Inventory, View};
@@ -77,7 +77,7 @@ fn entry(view: &View, write: &Write, id: &ObjectId, acts: &[&Act]) -> Entry {
     let is_by_hand = Actor::of(&write.program) == Actor::Person;
     let fields = acts.iter().flat_map(|act| &act.fields).filter(|field| !field.path.is_root());
     let is_routine = !is_by_hand && fields.clone().all(|field| field.is_routine);
-    let details: Vec<_> = changes::of_fields(fields, view.masker()).iter().map(|change| change.sentence()).collect();
+    let details: Vec<_> = wording::of_fields(fields, view.masker()).iter().map(|change| change.sentence()).collect();
     // Writes fold only if they did the same, or are a controller's daily work.
     let key = if is_routine { summary.clone() } else { prose!("{}{}", summary, joined(&details, "")) };
     let entry = Entry::new(Topic::Audit, Some(write.time), summary).about(id).details(at_most(MOST_CHANGES, details));

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::changes::{FieldChange, at_most};
 use super::index::Family;
 use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
 use crate::dump::{Lookup, Object};
@@ -10,6 +9,7 @@ use crate::kube::convert;
 use crate::kube::managed::Actor;
 use crate::mask::{Masker, Root};
 use crate::release::Revision;
+use crate::release::changes::wording::{FieldChange, at_most};
 
 use crate::release::View;
 use crate::release::drift::{Drift, Survey};

@@ -15,7 +15,7 @@ mod window;
 
 use std::collections::{HashMap, HashSet};
 
-pub use crate::release::changes::{Precision, wording as changes};
+pub use crate::release::changes::Precision;
 pub use entry::{Tone, Topic};
 pub(super) use index::Index;
 use rayon::prelude::*;
@@ -23,12 +23,10 @@ pub use report::{Focus, TimelineReport};
 pub use story::StoryReport;
 pub use window::{Moment, Window};
 
-use crate::drivers::Drivers;
 use crate::kube::ObjectId;
 use crate::kube::health::condition_is;
 use crate::mask::{Masker, NoDump, Secrets, Shown};
-use crate::release::Release;
-use crate::release::{Cluster, Inventory, View};
+use crate::release::{Cluster, Inventory, Release, View};
 
 use crate::value::prose::Prose;
 use crate::value::time::Timestamp;
@@ -50,18 +48,23 @@ struct Account<'a> {
 
 /// The entries of the selected releases and their surroundings, oldest first.
 pub fn entries(inventory: &Inventory, window: Window) -> Vec<ShownEntry> {
-    told(inventory, window, |_, _| None).0
+    entries_and_stories(inventory, window, false).0
 }
 
-type Tell = fn(&View, &Drivers) -> Option<StoryReport>;
-
-/// With the story of each release, if `tell` gives one.
-fn told(inventory: &Inventory, window: Window, tell: Tell) -> (Vec<ShownEntry>, Vec<StoryReport>) {
+/// A story needs the release's findings, so it is told only if it is asked for.
+fn entries_and_stories(
+    inventory: &Inventory,
+    window: Window,
+    with_stories: bool,
+) -> (Vec<ShownEntry>, Vec<StoryReport>) {
     let cluster = &inventory.cluster;
     let index = Index::new(&cluster.dump);
 
-    let mut accounts: Vec<_> =
-        inventory.selected().into_par_iter().map(|release| account(cluster, release, &index, window, tell)).collect();
+    let mut accounts: Vec<_> = inventory
+        .selected()
+        .into_par_iter()
+        .map(|release| account(cluster, release, &index, window, with_stories))
+        .collect();
     let mut entries = surroundings(inventory, &accounts, &index, window);
     let stories = accounts.iter_mut().filter_map(|account| account.story.take()).collect();
     entries.extend(accounts.into_iter().flat_map(|account| account.entries));
@@ -84,7 +87,7 @@ fn account<'a>(
     release: &'a Release,
     index: &Index<'a>,
     window: Window,
-    tell: Tell,
+    with_story: bool,
 ) -> Account<'a> {
     let view = View::new(cluster, release);
     let (family, masker) = (index.family(&view), view.masker());
@@ -113,7 +116,8 @@ fn account<'a>(
         (entry.release, entry.storage) = (Some(release.into()), Some(release.storage.clone()));
     }
     let events = events.iter().map(|event| &event.id).collect();
-    Account { story: tell(&view, &index.drivers), entries, events, secrets: view.known_secrets() }
+    let story = with_story.then(|| story::tell(&view, &index.drivers)).flatten();
+    Account { story, entries, events, secrets: view.known_secrets() }
 }
 
 /// What belongs to no release but may explain one: other warnings, such as a node's, the controllers above,

@@ -62,6 +62,9 @@ fn container(member: &Member, pod: &Value, status: &Value, path: Path) -> Option
     let crash = ends.find(|end| end["exitCode"].int().is_some_and(|code| code != 0));
     let waiting = status.dig("state.waiting");
     let stuck = waiting["reason"].filled().filter(|reason| !matches!(*reason, "ContainerCreating" | "PodInitializing"));
+    if crash.is_none() && stuck.is_none() {
+        return None;
+    }
     let (entry, what) = match crash {
         Some(end) => {
             let what = prose!(
@@ -80,7 +83,7 @@ fn container(member: &Member, pod: &Value, status: &Value, path: Path) -> Option
             (Entry::new(Topic::Container, started, "").bound(Precision::NoEarlierThan), "could not start".into())
         }
     };
-    crash.map(drop).or(stuck.map(drop))?;
+
     let restarts = status["restartCount"]
         .int()
         .and_then(|restarts| usize::try_from(restarts).ok())

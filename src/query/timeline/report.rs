@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Moment, ShownEntry, StoryReport, Topic, Window, story};
+use super::{Moment, ShownEntry, StoryReport, Topic, Window};
 use crate::mask::Shown;
 use crate::query::model::InputSummary;
 use crate::query::objects::Pattern;
@@ -43,8 +43,7 @@ impl Request<'_> {
         let clock = inventory.cluster.clock();
         let window = Window::new(since, until, clock).map_err(Error::quoting)?;
         let is_narrowed = since.or(until).is_some() || !topics.is_empty() || !objects.is_empty();
-        let (mut entries, mut stories) =
-            super::told(&inventory, window, if is_narrowed { |_, _| None } else { story::tell });
+        let (mut entries, mut stories) = super::entries_and_stories(&inventory, window, !is_narrowed);
         stories.sort_by_key(|story| story.ended.is_some());
         let is_chosen = |id| objects.iter().any(|pattern: &Pattern| pattern.matches(&id, &inventory.cluster.dump));
         entries.retain(|entry| {

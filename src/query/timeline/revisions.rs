@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::changes::{self, at_most, is_version_label};
 use super::{Entry, MOST_CHANGES, Precision, Tone, Topic};
 use crate::mask::{Masker, Root};
 use crate::release::changes::values::ValueChanges;
+use crate::release::changes::wording::{self, at_most, is_version_label};
 use crate::release::changes::{Act, Changes, Effect, LONGEST_OPERATION_SECONDS, Source, Version};
 use crate::release::{Cluster, Hook, Release, Revision, Status};
 use crate::value::prose::{Prose, called, count, excerpt, joined, ours, prose, span};
@@ -76,7 +76,7 @@ impl HistoryWriter<'_> {
         let (mut lines, mut defaults) = (Vec::new(), Vec::new());
         if let Some(values) = ValueChanges::between(Some(before), after) {
             let found = values.leaves.iter().map(|leaf| (leaf.path.clone(), leaf.change)).collect();
-            let shown = changes::described(found, &values.before, &values.after, Root::Values, self.masker);
+            let shown = wording::described(found, &values.before, &values.after, Root::Values, self.masker);
             for (leaf, shown) in values.leaves.iter().zip(shown) {
                 match leaf.source {
                     Source::Values => lines.push(prose!("value {}", shown.sentence())),
@@ -93,7 +93,7 @@ impl HistoryWriter<'_> {
         for act in acts {
             let (labels, fields): (Vec<_>, Vec<_>) = act.fields.iter().partition(|field| is_version_label(&field.path));
             relabelled += usize::from(!labels.is_empty());
-            for (field, shown) in fields.iter().zip(changes::of_fields(fields.iter().copied(), self.masker)) {
+            for (field, shown) in fields.iter().zip(wording::of_fields(fields.iter().copied(), self.masker)) {
                 let what = match (field.path.is_root(), field.new_value()) {
                     (true, Some(_)) => "added".into(),
                     (true, None) => "removed".into(),

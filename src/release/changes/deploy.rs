@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::by_path::ByPath;
 use super::replay::{Knowledge, Replay, step_to};
 use super::versions::Stated;
 use super::{Act, Effect, Field, Precision, Signature, Version};
@@ -136,17 +137,18 @@ impl<'a> Replay<'a> {
 
     /// Where an edit was in force, what stood before is the edit's value and not the manifest's.
     fn add_undone_edits(&self, before: &Arc<Value>, fields: &mut Vec<Field>) {
-        for (_, edit) in self.open_edits() {
-            let path = &edit.path;
-            if self.same(path, path.find(before), path.find(&self.state)) {
+        let restated: ByPath<()> = fields.iter().map(|field| &field.path).collect();
+        let (mut undone, mut replacements) = (ByPath::default(), Vec::new());
+        for Field { path, .. } in self.open_edits() {
+            let is_told = restated.above(path).next().is_some() || undone.covers(path);
+            if is_told || self.same(path, path.find(before), path.find(&self.state)) {
                 continue;
             }
-            let is_stated_anew = fields.iter().any(|field| field.path.overlaps(path));
-            if fields.iter().any(|field| path.starts_with(&field.path) && field.path != *path) {
-                continue;
-            }
-            fields.retain(|field| !field.path.starts_with(path));
-            fields.push(Field { undoes_edit: !is_stated_anew, ..Field::between(path, before, &self.state) });
+            undone.insert(path.clone(), ());
+            replacements
+                .push(Field { undoes_edit: !restated.overlaps(path), ..Field::between(path, before, &self.state) });
         }
+        fields.retain(|field| !undone.covers(&field.path));
+        fields.extend(replacements);
     }
 }

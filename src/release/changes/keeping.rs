@@ -1,15 +1,18 @@
 //! How the release's values could hold a hand edit, so that the next upgrade keeps it.
 
+use std::collections::{HashMap, HashSet};
+
 use similar::{DiffTag, TextDiff};
 
 use super::holders::{Holder, Holders};
-use super::values::{Values, field_text};
+use super::likeness::field_text;
+use super::values::Values;
 use crate::dump::Lookup;
-use crate::kube::{ObjectId, convert, defaults};
+use crate::kube::{ObjectId, Shape, convert, defaults};
 use crate::mask::{MASK, Masker, Root, Shown};
 use crate::release::drift::{Change, Drift};
 use crate::release::{Live, View};
-use crate::value::{Path, Step, Value, stand_in};
+use crate::value::{Path, Value, stand_in};
 
 /// How far an edited line is looked for among other changed lines.
 const NEAR_LINES: usize = 3;
@@ -47,87 +50,117 @@ impl View<'_> {
                 keeping.fill(self, &holders, &live);
             }
         }
-        let wanted: Vec<_> =
-            all.iter().flat_map(|one| &one.settings).map(|one| (one.path.clone(), one.value.clone())).collect();
+        // Two edits may want different things of one value.
+        let (mut wanted, mut contested) = (HashMap::new(), HashSet::new());
+        for setting in all.iter().flat_map(|one| &one.settings) {
+            if wanted.insert(&setting.path, &setting.value).is_some_and(|other| *other != setting.value) {
+                contested.insert(setting.path.clone());
+            }
+        }
         for keeping in &mut all {
-            let is_contested =
-                |own: &mut Setting| wanted.iter().any(|(path, value)| *path == own.path && *value != own.value);
-            keeping.is_whole &= keeping.settings.extract_if(.., is_contested).count() == 0;
+            keeping.is_whole &= keeping.settings.extract_if(.., |own| contested.contains(&own.path)).count() == 0;
         }
         all
     }
 }
 
 impl Keeping<'_> {
-    fn fill(&mut self, view: &View, holders: &Holders, live: &Live) -> Option<()> {
-        let (id, difference) = (&self.edit.object, &self.edit.difference);
-        let actual = difference.live_path.find(&live.body)?.clone();
-        if actual.any(&|part| part.is_masked() || part.str().contains(stand_in::PREFIX)) {
-            return None;
-        }
-        let setting = |holder: Holder, path: Path, value: Value| Setting {
-            path,
-            value,
-            shared_with: holder.shared_with,
-            is_secret: id.kind.is("Secret"),
+    fn fill(&mut self, view: &View, holders: &Holders, live: &Live) {
+        let difference = &self.edit.difference;
+        let is_hidden = |part: &Value| part.is_masked() || part.str().contains(stand_in::PREFIX);
+        let Some(actual) = difference.live_path.find(&live.body).filter(|actual| !actual.any(&is_hidden)) else {
+            return;
         };
-        if difference.change == Change::Added {
-            let (holder, around) = holders.of_addition(id, &difference.live_path)?;
-            let within = &difference.live_path.0[around.0.len()..];
-            // A list is given whole.
-            let fields = Path(within.iter().take_while(|step| matches!(step, Step::Field(_))).cloned().collect());
-            let whole = Path([&around.0[..], &fields.0].concat());
-            let mut actual = whole.find(&live.body)?.clone();
-            view.with_shape(&live.object, |shape| defaults::leave_out(shape.at(&whole), &mut actual, &Value::Null));
-            let path = Path([&holder.value.0[..], &fields.0].concat());
-            self.settings.push(setting(holder, path, actual));
-            self.is_whole = true;
-            return Some(());
-        }
-        let body = &holders.manifest.get(id).filter(|_| difference.change == Change::Changed)?.body;
-        let stored = convert::as_stored(&id.kind, body, &live.object.api_version);
-        let path = &difference.stated_path;
-        let [old, new] =
-            [path.find(stored.as_ref().unwrap_or(body)), Some(&actual)].map(|side| field_text(id, path, side));
+        self.is_whole = match difference.change {
+            Change::Added => self.hold_addition(view, holders, live).is_some(),
+            Change::Changed => self.hold_change(holders, live, actual),
+            Change::Removed => false,
+        };
+    }
+
+    fn hold_addition(&mut self, view: &View, holders: &Holders, live: &Live) -> Option<()> {
+        let (id, added) = (&self.edit.object, &self.edit.difference.live_path);
+        let (holder, around) = holders.of_addition(id, added)?;
+        // A list is given whole.
+        let fields: Vec<_> =
+            added.0[around.0.len()..].iter().take_while(|step| step.name().is_some()).cloned().collect();
+        let [whole, path] = [&around, &holder.value].map(|outer| Path([&outer.0[..], &fields].concat()));
+        let stated = whole.find(&holders.manifest.get(id)?.body).unwrap_or(&Value::Null);
+        let held = path.find(&holders.computed).unwrap_or(&Value::Null);
+        let mut actual = whole.find(&live.body)?.clone();
+        let value = view.with_shape(&live.object, |shape| {
+            defaults::leave_out(shape.at(&whole), &mut actual, &Value::Null);
+            match held.items().len() < stated.items().len() {
+                true => items_for_value(shape.at(&whole), held, stated, &actual),
+                false => Some(actual),
+            }
+        })?;
+        self.set(Holder { value: path, ..holder }, value);
+        Some(())
+    }
+
+    /// Whether all of the change is held. Of a file, each line may have its own value.
+    fn hold_change(&mut self, holders: &Holders, live: &Live, actual: &Value) -> bool {
+        let (id, path) = (&self.edit.object, &self.edit.difference.stated_path);
+        let Some(document) = holders.manifest.get(id) else { return false };
+        let stored = convert::as_stored(&id.kind, &document.body, &live.object.api_version);
+        let stated = path.find(stored.as_ref().unwrap_or(&document.body));
+        let [old, new] = [stated, Some(actual)].map(|side| field_text(id, path, side));
         let mut hold = |line: Option<usize>, old: &str, new: &str| {
             let Some((holder, text)) = holders.of_change(&holders.spot(id, path, line, old), new) else { return false };
-            let value = typed_like(holder.value.find(&holders.computed).unwrap_or(&Value::Null), text);
-            let path = holder.value.clone();
-            self.settings.push(setting(holder, path, value));
+            let held = holder.value.find(&holders.computed).unwrap_or(&Value::Null);
+            self.set(holder, typed_like(held, text, matches!(actual, Value::Str(_))));
             true
         };
-        let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-        let is_a_file = old.contains('\n');
-        let is_one_value = |text: &str| {
-            holders
-                .computed
-                .any(&|value| value.str().trim_end().contains('\n') && text.contains(value.str().trim_end()))
-        };
-        if (!is_a_file || is_one_value(&old)) && hold(None, &old, &new) {
-            self.is_whole = true;
-        } else if is_a_file {
-            let mut is_whole = old_lines != new_lines;
-            for operation in TextDiff::from_slices(&old_lines, &new_lines).ops() {
-                let (tag, before, after) = operation.as_tag_tuple();
-                if tag != DiffTag::Equal {
-                    is_whole &= before.len() == after.len();
-                    for (at, offset) in before.zip(0..) {
-                        // Lines may have been added or removed around it.
-                        let near = after.start + usize::saturating_sub(offset, NEAR_LINES)..after.end;
-                        let mut near = near.take(2 * NEAR_LINES + 1);
-                        is_whole &= near.any(|now| hold(Some(at), old_lines[at], new_lines[now]));
-                    }
-                }
-            }
-            self.is_whole = is_whole;
+        if !old.contains('\n') {
+            return hold(None, &old, &new);
         }
-        Some(())
+        let is_a_block_of_it =
+            |value: &Value| value.str().trim_end().contains('\n') && old.contains(value.str().trim_end());
+        if holders.computed.any(&is_a_block_of_it) && hold(None, &old, &new) {
+            return true;
+        }
+        let (old_lines, new_lines): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+        let mut is_whole = old_lines != new_lines;
+        for operation in TextDiff::from_slices(&old_lines, &new_lines).ops() {
+            let (tag, before, after) = operation.as_tag_tuple();
+            if tag == DiffTag::Equal {
+                continue;
+            }
+            is_whole &= before.len() == after.len();
+            for (offset, at) in before.enumerate() {
+                // Lines may have been added or removed around it.
+                let mut near = (after.start + offset.saturating_sub(NEAR_LINES)..after.end).take(2 * NEAR_LINES + 1);
+                is_whole &= near.any(|now| hold(Some(at), old_lines[at], new_lines[now]));
+            }
+        }
+        is_whole
+    }
+
+    fn set(&mut self, Holder { value: path, shared_with }: Holder, value: Value) {
+        self.settings.push(Setting { path, value, shared_with, is_secret: self.edit.object.kind.is("Secret") });
     }
 }
 
+/// The live items of a list, less those that the chart adds to the value's. None if one has a field that no item of
+/// the value has, since a template may pass on only the fields that it knows.
+fn items_for_value(list: Shape, held: &Value, stated: &Value, actual: &Value) -> Option<Value> {
+    let keys = list.keys();
+    let step_to = |item: &Value| list.step_to(item, &keys);
+    let of_value: HashSet<_> = held.items().iter().map(step_to).collect();
+    let of_chart: HashSet<_> = stated.items().iter().map(step_to).filter(|step| !of_value.contains(step)).collect();
+    let items: Vec<_> = actual.items().iter().filter(|item| !of_chart.contains(&step_to(item))).cloned().collect();
+    let known: HashSet<_> = held.items().iter().flat_map(Value::entries).map(|(name, _)| name).collect();
+    let is_known = items.iter().flat_map(Value::entries).all(|(name, _)| known.contains(name));
+    is_known.then(|| Value::list(items))
+}
+
 /// A number stays a number, and a file keeps its last line break.
-fn typed_like(old: &Value, text: String) -> Value {
+fn typed_like(old: &Value, text: String, is_in_text: bool) -> Value {
+    // Helm reads each number as a float, and so prints a million as `1e+06`, unless the template converts it.
+    let is_large = |number: &Value| number.int().is_some_and(|number| number.unsigned_abs() >= 1_000_000);
     match (old, Value::from_json(&text)) {
+        (_, Some(number)) if is_in_text && is_large(&number) && !is_large(old) && old.int().is_some() => text.into(),
         (Value::Int(_) | Value::Float(_), Some(number @ (Value::Int(_) | Value::Float(_))))
             if number.text() == text =>
         {

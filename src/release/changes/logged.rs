@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::by_path::ByPath;
 use super::replay::{Knowledge, Replay, outline};
 use super::{Act, Field, Signature};
 use crate::dump::{Bodies, Write};
@@ -11,7 +12,7 @@ use crate::release::drift::{Basis, Change, Difference};
 use crate::value::{Path, Value};
 
 /// What a request and its response show.
-struct Shown {
+struct Logged {
     after: Value,
     /// Whether `after` is all of the object, and not a patch laid over what was known.
     is_whole: bool,
@@ -38,15 +39,15 @@ impl<'a> Replay<'a> {
             (self.state, self.knowledge) = (outline(self.id), Knowledge::Partial);
         }
         self.generation = self.generation.map(|generation| generation.saturating_add(1));
-        let shown = self.shown_by(write);
+        let logged = self.read_write(write);
         if write.verb == "create" && (act.is_edit || before.is_null() || self.knowledge == Knowledge::Partial) {
-            if let Some(shown) = shown {
-                self.see(shown.after);
+            if let Some(logged) = logged {
+                self.see(logged.after);
             }
             return self.record(Act { fields: vec![Field::between(&whole, &Arc::default(), &self.state)], ..act });
         }
-        match shown {
-            Some(shown) => self.change(write, shown, act),
+        match logged {
+            Some(logged) => self.change(write, logged, act),
             None => {
                 self.doubt();
                 self.note_unread(write, act);
@@ -61,36 +62,37 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn change(&mut self, write: &'a Write, mut shown: Shown, act: Act) {
-        let owners = Entry::list(shown.after.slot("metadata").remove("managedFields").unwrap_or_default());
-        let generation = shown.after.dig("metadata.generation").int().filter(|_| shown.is_whole);
+    fn change(&mut self, write: &'a Write, mut logged: Logged, act: Act) {
+        let owners = Entry::list(logged.after.slot("metadata").remove("managedFields").unwrap_or_default());
+        let generation = logged.after.dig("metadata.generation").int().filter(|_| logged.is_whole);
         if generation.zip(self.generation).is_some_and(|(now, explained)| now > explained) {
             self.doubt();
         }
         let (before, knowledge) = (self.state.clone(), self.knowledge);
-        match shown.is_whole {
-            true => self.see(std::mem::take(&mut shown.after)),
-            false => self.state = Arc::new(std::mem::take(&mut shown.after)),
+        match logged.is_whole {
+            true => self.see(std::mem::take(&mut logged.after)),
+            false => self.state = Arc::new(std::mem::take(&mut logged.after)),
         }
         if knowledge == Knowledge::Partial {
-            let named = shown.patched.iter().flatten().filter(|_| shown.is_narrow);
+            let named = logged.patched.iter().flatten().filter(|_| logged.is_narrow);
             let fields = named.map(|path| Field::new(path.clone(), Change::Added, None, &self.state));
             let fields: Vec<_> = fields.flat_map(|field| field.leaves(self.id)).collect();
             return if fields.is_empty() { self.note_unread(write, act) } else { self.record(Act { fields, ..act }) };
         }
+        let patched: ByPath<()> = logged.patched.iter().flatten().collect();
         let is_own = |difference: &Difference| {
             let is_sure =
                 knowledge == Knowledge::Seen || (knowledge == Knowledge::Stated && difference.basis == Basis::Stated);
-            let is_named = shown.patched.iter().flatten().any(|path| path.overlaps(difference.path()));
+            let is_named = patched.overlaps(difference.path());
             if difference.change == Change::Removed {
-                return is_sure || (is_named && shown.is_narrow);
+                return is_sure || (is_named && logged.is_narrow);
             }
             let is_owner = self.owners_of(&owners, difference).any(|owner| write.may_be(&owner.manager));
-            let is_meant = if owners.is_empty() { is_named || shown.patched.is_none() } else { is_owner };
-            is_meant && (is_sure || (is_named && shown.is_narrow))
+            let is_meant = if owners.is_empty() { is_named || logged.patched.is_none() } else { is_owner };
+            is_meant && (is_sure || (is_named && logged.is_narrow))
         };
         let (own, others): (Vec<_>, Vec<_>) = self.differences(&before, &self.state).into_iter().partition(is_own);
-        if act.is_edit && !shown.is_narrow && !others.is_empty() {
+        if act.is_edit && !logged.is_narrow && !others.is_empty() {
             self.unread.push(write);
         }
         self.add_earlier_edits(&others, &before, &owners, write.time);
@@ -106,7 +108,7 @@ impl<'a> Replay<'a> {
     }
 
     /// None where the log does not show what the write did.
-    fn shown_by(&self, write: &Write) -> Option<Shown> {
+    fn read_write(&self, write: &Write) -> Option<Logged> {
         let Bodies { mut request, mut response } = write.bodies();
         let mut is_patch = write.verb == "patch";
         if write.subresource == "scale" {
@@ -122,7 +124,7 @@ impl<'a> Replay<'a> {
                 request.get_mut("metadata")?.remove("managedFields");
                 self.as_object(request)
             })?;
-            return Some(Shown { after, is_whole: true, patched: None, is_narrow: false });
+            return Some(Logged { after, is_whole: true, patched: None, is_narrow: false });
         }
         let is_narrow = request.get("kind").is_none();
         let patched = Some(&request).filter(|request| request.is_map() || request.is_list());
@@ -131,7 +133,7 @@ impl<'a> Replay<'a> {
             self.differences(&self.state, patched).iter().map(|difference| difference.path().clone()).collect()
         });
         let is_narrow = is_narrow && paths.is_some();
-        Some(Shown { is_whole: response.is_some(), after: response.or(patched)?, patched: paths, is_narrow })
+        Some(Logged { is_whole: response.is_some(), after: response.or(patched)?, patched: paths, is_narrow })
     }
 
     /// A body in the form in which the state is kept, if it is this object and not, say, a Status.

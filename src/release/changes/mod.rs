@@ -1,13 +1,17 @@
 //! One list of all that changed a release: its revisions, and the writes of others as managedFields and the audit
 //! log show them. A user is named only where the evidence leaves no other.
 
+mod by_path;
 mod deploy;
 mod holders;
 mod keeping;
+mod likeness;
 mod logged;
+mod origins;
 mod past;
 mod replay;
 mod story;
+mod turning;
 mod unexplained;
 mod unknown;
 pub mod values;
@@ -18,9 +22,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 pub use keeping::Keeping;
+pub use origins::Tracer;
 use schemars::JsonSchema;
 use serde::Serialize;
-pub use story::{Story, Turning};
+pub use story::Story;
+pub use turning::Turning;
 pub use versions::{LONGEST_OPERATION_SECONDS, Version};
 
 use super::View;
@@ -38,6 +44,8 @@ pub struct Changes {
     pub objects: BTreeSet<ObjectId>,
     /// Oldest first.
     pub acts: Vec<Act>,
+    /// Where in `acts` those of each object are.
+    positions: HashMap<ObjectId, Vec<usize>>,
     /// Who made each edit that the dump shows as drift, where that is certain.
     signatures: HashMap<(ObjectId, Path), Signature>,
 }
@@ -169,7 +177,16 @@ impl Changes {
             signatures.extend(signed.into_iter().map(|(path, signature)| ((id.clone(), path), signature)));
         }
         acts.sort_by_key(|act| act.time);
-        Self { versions, objects, acts, signatures }
+        let mut positions = HashMap::<_, Vec<_>>::new();
+        for (position, act) in acts.iter().enumerate() {
+            positions.entry(act.object.clone()).or_default().push(position);
+        }
+        Self { versions, objects, acts, positions, signatures }
+    }
+
+    /// Oldest first.
+    pub fn acts_of<'a>(&'a self, id: &ObjectId) -> impl DoubleEndedIterator<Item = &'a Act> + use<'a> {
+        self.positions.get(id).into_iter().flatten().map(|position| &self.acts[*position])
     }
 
     pub fn version(&self, number: u32) -> Option<&Version> {

@@ -35,7 +35,7 @@ impl Changes {
 
     /// Those that had reached the object.
     pub fn acts_by<'a>(&'a self, id: &'a ObjectId, time: Timestamp) -> impl DoubleEndedIterator<Item = &'a Act> {
-        self.acts.iter().filter(move |act| act.object == *id && act.is_by(time) && act.effect != Effect::NotApplied)
+        self.acts_of(id).filter(move |act| act.is_by(time) && act.effect != Effect::NotApplied)
     }
 
     /// As far as its changes show it. Null if it did not exist, or none is known.

@@ -1,9 +1,10 @@
 //! Follows one object through its revisions and the audit log, up to the dump and beyond it.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::by_path::ByPath;
 use super::versions::{LONGEST_OPERATION_SECONDS, Stated};
 use super::{Act, Effect, Field, Signature, Version};
 use crate::dump::Write;
@@ -48,8 +49,8 @@ pub(super) struct Replay<'a> {
     pub last_read: u32,
     /// Writes that may have changed any field.
     pub unread: Vec<&'a Write>,
-    /// The edits that are in force, by their place in `acts`.
-    pub open: Vec<(usize, usize)>,
+    /// The edits that are in force, each as the position of its act and that of its field.
+    pub open: ByPath<(usize, usize)>,
     pub acts: Vec<Act>,
 }
 
@@ -82,7 +83,7 @@ pub fn of_object(
             reset: None,
             last_read: 0,
             unread: Vec::new(),
-            open: Vec::new(),
+            open: ByPath::default(),
             acts: Vec::new(),
         };
         let events = replay.events(versions, starts);
@@ -102,13 +103,7 @@ impl<'a> Replay<'a> {
     fn events(&self, versions: &'a [Version], starts: &[(Timestamp, u32)]) -> Vec<Event<'a>> {
         let (mut events, mut firsts) = (Vec::new(), HashMap::new());
         for write in self.writes.iter().filter(|write| matches!(&*write.subresource, "" | "scale")) {
-            let start = starts[..starts.partition_point(|(start, _)| *start <= write.time)].last();
-            let start =
-                start.filter(|(start, _)| write.time.as_second() - start.as_second() < LONGEST_OPERATION_SECONDS);
-            let version = start.and_then(|(start, number)| {
-                let at = versions.binary_search_by_key(number, |version| version.revision.number).ok()?;
-                Some(&versions[at]).filter(|version| version.began() == Some(*start))
-            });
+            let (mut number, mut version) = under_way(write, versions, starts);
             let starter = version.and_then(|version| version.signature.as_ref());
             let is_starter = starter.is_some_and(|starter| starter.user == write.actor());
             let is_helms = match Actor::of(&write.program) {
@@ -116,17 +111,18 @@ impl<'a> Replay<'a> {
                 Actor::Person => false,
                 _ => is_starter || write.may_be(&self.view.policy.field_manager),
             };
+            if !is_helms || write.subresource == "scale" {
+                events.push((Some(write.time), Event::Edit(write)));
+                continue;
+            }
             // Another user's Helm is at work on another release, or on a revision that is not seen.
             let is_anothers = starter.is_some() && !is_starter;
-            match version {
-                _ if !is_helms || write.subresource == "scale" => events.push((Some(write.time), Event::Edit(write))),
-                Some(version) if !is_anothers && !firsts.contains_key(&version.revision.number) => {
-                    firsts.insert(version.revision.number, write);
-                }
-                _ => {
-                    let number = start.filter(|_| !is_anothers).map(|(_, number)| *number);
-                    events.push((Some(write.time), Event::Deployment(write, number)));
-                }
+            if is_anothers || version.is_some_and(|version| is_of_uninstall(write, version)) {
+                (number, version) = (None, None);
+            }
+            match version.map(|version| firsts.entry(version.revision.number)) {
+                Some(Entry::Vacant(first)) => drop(first.insert(write)),
+                _ => events.push((Some(write.time), Event::Deployment(write, number))),
             }
         }
         // Clients' clocks may disagree, but revisions keep their order.
@@ -170,32 +166,32 @@ impl<'a> Replay<'a> {
 
     /// Adds an act, which ends the edits that it replaces.
     pub fn record(&mut self, mut act: Act) {
-        for at in 0..act.fields.len() {
-            let field = &act.fields[at];
-            let is_replaced = |(act, at): &(usize, usize)| self.acts[*act].fields[*at].path.starts_with(&field.path);
-            let is_effective = act.effect != Effect::NotApplied;
-            let (replaced, open) = self.open.iter().partition::<Vec<_>, _>(|edit| is_effective && is_replaced(edit));
-            self.open = open;
-            for (earlier, at) in &replaced {
-                self.acts[*earlier].fields[*at].ended = act.time;
-            }
-            if act.is_edit {
-                let stated = self.applied.map(|(_, stated)| field.path.find(&stated.body));
-                let is_as_stated = stated.is_some_and(|stated| self.same(&field.path, stated, field.new_value()));
-                let is_expected = bookkeeping::is_routine_mark(&field.path)
-                    || self.applied.is_some_and(|(_, stated)| stated.is_hook)
-                    || self.view.policy.ignores(self.id, &field.after, &field.path);
-                act.fields[at].undoes_edit = is_as_stated;
-                act.fields[at].is_routine |= is_expected;
+        for field in act.fields.iter().filter(|_| act.effect != Effect::NotApplied) {
+            for (earlier, at) in self.open.remove_within(&field.path) {
+                self.acts[earlier].fields[at].ended = act.time;
             }
         }
-        let lasting = act.fields.iter().enumerate().filter(|(_, field)| act.is_edit && !field.undoes_edit);
-        self.open.extend(lasting.map(|(at, _)| (self.acts.len(), at)));
+        for (at, field) in act.fields.iter_mut().enumerate().filter(|_| act.is_edit) {
+            let stated = self.applied.map(|(_, stated)| field.path.find(&stated.body));
+            field.undoes_edit = stated.is_some_and(|stated| self.same(&field.path, stated, field.new_value()));
+            field.is_routine |= bookkeeping::is_routine_mark(&field.path)
+                || self.applied.is_some_and(|(_, stated)| stated.is_hook)
+                || self.view.policy.ignores(self.id, &field.after, &field.path);
+            if !field.undoes_edit {
+                self.open.insert(field.path.clone(), (self.acts.len(), at));
+            }
+        }
         self.acts.push(act);
     }
 
-    pub fn open_edits(&self) -> impl Iterator<Item = (&Act, &Field)> {
-        self.open.iter().map(|(act, at)| (&self.acts[*act], &self.acts[*act].fields[*at]))
+    /// Outer ones first.
+    pub fn open_edits(&self) -> impl Iterator<Item = &Field> {
+        self.open.all().map(|(act, at)| &self.acts[*act].fields[*at])
+    }
+
+    /// The edits in force at, within or around a path.
+    pub fn edits_near<'s>(&'s self, path: &'s Path) -> impl Iterator<Item = (&'s Act, &'s Field)> {
+        self.open.overlapping(path).map(|(act, at)| (&self.acts[*act], &self.acts[*act].fields[*at]))
     }
 
     /// Whether the server would keep the first value as the second.
@@ -226,6 +222,30 @@ impl<'a> Replay<'a> {
             self.view.release.storage.format == crate::release::Format::Helm3 && self.id.kind.is_builtin();
         is_three_way || version.revision.server_side
     }
+}
+
+/// The revision that had last begun, and its record if the dump has that.
+fn under_way<'a>(
+    write: &Write,
+    versions: &'a [Version],
+    starts: &[(Timestamp, u32)],
+) -> (Option<u32>, Option<&'a Version>) {
+    let begun = starts[..starts.partition_point(|(start, _)| *start <= write.time)].last();
+    let is_recent = |start: Timestamp| write.time.as_second() - start.as_second() < LONGEST_OPERATION_SECONDS;
+    let Some(&(start, number)) = begun.filter(|(start, _)| is_recent(*start)) else { return (None, None) };
+    match versions.binary_search_by_key(&number, |version| version.revision.number).map(|at| &versions[at]) {
+        Ok(version) if version.began() == Some(start) => (Some(number), Some(version)),
+        // An earlier installation had a revision of the same number.
+        Ok(_) => (None, None),
+        Err(_) => (Some(number), None),
+    }
+}
+
+/// An uninstall makes no revision, but leaves its time in the last one.
+fn is_of_uninstall(write: &Write, version: &Version) -> bool {
+    const CLOCK_SKEW_SECONDS: i64 = 2;
+    let has_begun = |time: Timestamp| time.as_second() <= write.time.as_second() + CLOCK_SKEW_SECONDS;
+    write.verb == "delete" && version.revision.deleted.is_some_and(has_begun)
 }
 
 impl Field {

@@ -2,17 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::values::{ValueChange, ValueChanges};
-use super::wording::{self, FieldChange};
-use super::{Act, Changes, Effect, Precision, Source, Version};
+use super::turning::Turning;
+use super::wording;
+use super::{Act, Changes, Effect, Precision, Version};
 use crate::kube::ObjectId;
-use crate::mask::Root;
 use crate::release::{Status, View, failure};
-use crate::value::prose::{Prose, called, count, in_brackets, joined, listing, ours, prose, short_excerpt, span};
+use crate::value::prose::{Prose, called, joined, listing, ours, prose, short_excerpt, span};
 use crate::value::time::Timestamp;
 
-/// How many changes one sentence names.
-const MOST_CHANGES: usize = 3;
 const LONGEST_ERROR: usize = 200;
 
 #[derive(Clone, Debug)]
@@ -30,30 +27,24 @@ pub struct Story {
     pub is_span_exact: bool,
 }
 
-/// A revision or an edit at which things changed.
-#[derive(Clone, Debug)]
-pub struct Turning {
-    pub time: Option<Timestamp>,
-    pub precision: Precision,
-    pub revision: Option<u32>,
-    /// Only where the audit log makes it certain.
-    pub actor: Option<Prose>,
-    /// Such as `revision 4 changed db.size from 10Gi to 20Gi`, with no time, user or full stop.
-    pub what: Prose,
-}
-
 impl Story {
     /// `at_fault` are the objects that have errors now. None if the dump shows no incident.
     pub fn of(view: &View, at_fault: &[ObjectId]) -> Option<Self> {
-        let teller = Narrator { view, changes: view.changes() };
-        let versions = if view.release.rendering.is_some() { &[] } else { teller.changes.versions.as_slice() };
+        let narrator = Narrator { view, changes: view.changes() };
+        let versions = if view.release.rendering.is_some() { &[] } else { narrator.changes.versions.as_slice() };
         let failing = versions.iter().rev().take_while(|version| has_failed(version)).count();
         if failing > 0 {
-            return Some(teller.failure(&versions[versions.len() - failing], None, at_fault));
+            return Some(narrator.failure(&versions[versions.len() - failing], None, at_fault));
         }
-        match (teller.last_change_to(at_fault), teller.overcome(versions)) {
-            (Some(last), Some(earlier)) if earlier.ends_with(&last.began) => Some(teller.outlasting(earlier, at_fault)),
-            (last, earlier) => last.or(earlier).or_else(|| teller.undone_edit()),
+        match (narrator.last_change_to(at_fault), narrator.overcome(versions)) {
+            (Some(last), Some(earlier)) if earlier.ends_with(&last.began) => {
+                Some(narrator.outlasting(earlier, at_fault))
+            }
+            (Some(last), _) => Some(last),
+            (None, None) => narrator.undone_edit(),
+            (None, Some(earlier)) => {
+                narrator.undone_edit().filter(|edit| edit.began.time > earlier.until).or(Some(earlier))
+            }
         }
     }
 
@@ -74,15 +65,6 @@ impl Story {
         };
         let start = prose!("{} {}", self.began.sentence(), self.trouble);
         [Some(start), self.meanwhile.clone(), Some(end)].into_iter().flatten().collect()
-    }
-}
-
-impl Turning {
-    pub fn sentence(&self) -> Prose {
-        let lead = ours(if self.precision == Precision::NoLaterThan { "By" } else { "At" });
-        let when = self.time.map(|time| prose!("{} {} UTC, ", lead, Prose::never_masked(&time.strftime("%F %T"))));
-        let who = self.actor.as_ref().map(|actor| prose!(" (by {})", actor));
-        prose!("{}{}{}.", when, self.what, who).capitalised()
     }
 }
 
@@ -109,7 +91,8 @@ impl Narrator<'_> {
         let is_named =
             |id: &ObjectId| causes.iter().filter_map(failure::Cause::object).any(|named| named.is(id, self.view.dump));
         let names_none = causes.iter().all(|cause| cause.object().is_none());
-        let mut began = self.revision(first, &|id| is_named(id) || (names_none && at_fault.contains(id)));
+        let mut began =
+            Turning::of_revision(self.view, first, &|id| is_named(id) || (names_none && at_fault.contains(id)));
         let trouble = match revision.failure().filter(|error| !error.is_empty()) {
             _ if revision.status == Status::Uninstalling => {
                 (began.time, began.actor, began.what) = (revision.since(), None, "an uninstall began".into());
@@ -120,7 +103,7 @@ impl Narrator<'_> {
                 Some(failure::Cause::Immutable(named)) if !named.name.is_empty() => {
                     prose!(
                         "It failed, because {}/{} has a field that cannot be changed.",
-                        called(&named.kind),
+                        called(named.kind.split('.').next().unwrap_or_default()),
                         called(&named.name)
                     )
                 }
@@ -129,19 +112,20 @@ impl Narrator<'_> {
             None if revision.status == Status::Failed => "It failed.".into(),
             None => "It did not finish.".into(),
         };
-        self.story(began, trouble, end.map(|end| self.revision(end, &|_| false)))
+        self.story(began, trouble, end.map(|end| Turning::of_revision(self.view, end, &|_| false)))
     }
 
     /// Helm reported success, so only the order of events points to a change.
     fn last_change_to(&self, at_fault: &[ObjectId]) -> Option<Story> {
-        let lasts: Vec<_> = at_fault.iter().filter_map(|id| self.acts().rfind(|act| act.object == *id)).collect();
+        let lasts: Vec<_> =
+            at_fault.iter().filter_map(|id| self.changes.acts_of(id).rfind(|act| self.matters(act))).collect();
         let first = lasts.iter().min_by_key(|act| act.time)?;
         let is_same =
-            |act: &&&Act| act.revision == first.revision && (act.revision.is_some() || act.time == first.time);
+            |act: &&&Act| std::ptr::eq(**act, *first) || (act.revision.is_some() && act.revision == first.revision);
         let objects: BTreeSet<_> = lasts.iter().filter(is_same).map(|act| &act.object).collect();
         let have = ours(if objects.len() == 1 { "has" } else { "have" });
         let trouble = prose!("That was the last change to {}, which {} an error now.", listing(&objects), have);
-        Some(self.story(self.act(first, &|id| objects.contains(id))?, trouble, None))
+        Some(self.story(Turning::of_act(self.view, first, &|id| objects.contains(id))?, trouble, None))
     }
 
     /// The revision that seemed to end an incident has not.
@@ -167,108 +151,33 @@ impl Narrator<'_> {
             return Some(self.failure(first, Some(end), &[]));
         }
         let trouble = "Helm reported success, but it was rolled back.".into();
-        Some(self.story(self.revision(first, &|_| false), trouble, Some(self.revision(end, &|_| false))))
+        Some(self.story(
+            Turning::of_revision(self.view, first, &|_| false),
+            trouble,
+            Some(Turning::of_revision(self.view, end, &|_| false)),
+        ))
     }
 
     fn undone_edit(&self) -> Option<Story> {
         let end = self.acts().rfind(|act| act.fields.iter().any(|field| field.undoes_edit))?;
         let is_ended = |act: &&Act| act.object == end.object && act.fields.iter().any(|field| field.ended == end.time);
-        let began = self.act(self.acts().find(is_ended).filter(|_| end.time.is_some())?, &|_| true)?;
-        Some(self.story(began, "That edit was undone later.".into(), self.act(end, &|id| *id == end.object)))
+        let began = Turning::of_act(self.view, self.acts().find(is_ended).filter(|_| end.time.is_some())?, &|_| true)?;
+        Some(self.story(
+            began,
+            "That edit was undone later.".into(),
+            Turning::of_act(self.view, end, &|id| *id == end.object),
+        ))
     }
 
-    /// Those that changed the cluster before the dump was made, in a way that matters.
     fn acts(&self) -> impl DoubleEndedIterator<Item = &Act> {
-        let clock = self.view.cluster.clock().map(Timestamp::as_second);
-        self.changes.acts.iter().filter(move |act| {
-            let is_in_time = act.time.zip(clock).is_none_or(|(time, clock)| time.as_second() <= clock);
-            let matters = act.fields.iter().any(|field| !field.is_routine && !wording::is_version_label(&field.path));
-            is_in_time && matters && act.effect != Effect::NotApplied
-        })
+        self.changes.acts.iter().filter(|act| self.matters(act))
     }
 
-    fn act(&self, act: &Act, is_suspect: &dyn Fn(&ObjectId) -> bool) -> Option<Turning> {
-        if !act.is_edit {
-            return Some(self.revision(self.changes.version(act.revision?)?, is_suspect));
-        }
-        let what = prose!("a hand edit {}", listing(cut(self.field_phrases(act))));
-        let actor = act.signature.as_ref().map(|signature| signature.user.clone());
-        Some(Turning { time: act.time, precision: act.precision, revision: None, actor, what })
-    }
-
-    /// Of all that it changed, what touches the suspects comes alone if there is any.
-    fn revision(&self, version: &Version, is_suspect: &dyn Fn(&ObjectId) -> bool) -> Turning {
-        let revision = &version.revision;
-        let earlier = revision.number.checked_sub(1).and_then(|number| self.changes.version(number));
-        let mut phrases = Vec::new();
-        if let Some(earlier) = earlier.filter(|_| revision.rollback_target().is_none()) {
-            phrases = self.suspect_phrases(version, is_suspect);
-            if phrases.is_empty() {
-                phrases = self.value_phrases(earlier, version);
-            }
-            if phrases.is_empty() {
-                phrases = self.suspect_phrases(version, &|_| true);
-            }
-            let (old, new) = (&earlier.revision.chart, &revision.chart);
-            if old != new && !old.is_empty() && !new.is_empty() {
-                phrases.push(prose!("moved from the chart {} to {}", called(old), called(new)));
-            }
-        }
-        let did = match revision.rollback_target() {
-            Some(target) => prose!("rolled back to revision {}", target),
-            None if revision.number == 1 => prose!("installed the release{}", in_brackets(called(&revision.chart))),
-            None if phrases.is_empty() => prose!("began{}", in_brackets(called(&revision.chart))),
-            None => listing(phrases),
-        };
-        Turning {
-            time: revision.updated,
-            precision: Precision::Exact,
-            revision: Some(revision.number),
-            actor: version.signature.as_ref().map(|signature| signature.user.clone()),
-            what: prose!("revision {} {}", revision.number, did),
-        }
-    }
-
-    fn suspect_phrases(&self, version: &Version, is_suspect: &dyn Fn(&ObjectId) -> bool) -> Vec<Prose> {
-        let mut phrases = Vec::new();
-        let own = self.changes.acts.iter().filter(|act| act.revision == Some(version.revision.number));
-        for act in own.filter(|act| is_suspect(&act.object)) {
-            let origins = self.changes.origins(act);
-            let leaves = act.fields.iter().flat_map(|field| field.leaves(&act.object));
-            let behind = leaves.filter_map(|field| Some(self.value_phrase(origins.values()?, origins.of(&field).1?)));
-            let behind: Vec<_> = behind.collect();
-            phrases.extend(if behind.is_empty() { self.field_phrases(act) } else { behind });
-        }
-        let mut seen = BTreeSet::new();
-        phrases.retain(|phrase| seen.insert(phrase.clone()));
-        cut(phrases)
-    }
-
-    /// The user's own, if there are any.
-    fn value_phrases(&self, earlier: &Version, version: &Version) -> Vec<Prose> {
-        let Some(values) = ValueChanges::between(Some(earlier), version) else { return Vec::new() };
-        let has_users = values.leaves.iter().any(|change| change.source == Source::Values);
-        let chosen = values.leaves.iter().filter(|change| !has_users || change.source == Source::Values);
-        let (mut phrases, all) = (Vec::new(), chosen.clone().count());
-        phrases.extend(chosen.take(MOST_CHANGES).map(|change| self.value_phrase(&values, change)));
-        phrases.extend((all > MOST_CHANGES).then(|| prose!("changed {}", count(all - MOST_CHANGES, "more value"))));
-        phrases
-    }
-
-    fn value_phrase(&self, values: &ValueChanges, change: &ValueChange) -> Prose {
-        let found = vec![(change.path.clone(), change.change)];
-        let shown = wording::described(found, &values.before, &values.after, Root::Values, self.view.masker());
-        let kind = ours(if change.source == Source::Values { "the value" } else { "the chart's default" });
-        listing(shown.iter().map(|shown| shown.phrase(prose!("{} {}", kind, shown.path))))
-    }
-
-    fn field_phrases(&self, act: &Act) -> Vec<Prose> {
-        let phrase = |shown: &FieldChange| match shown.path.is_empty() {
-            true => prose!("{} {}", ours(if shown.after.is_some() { "created" } else { "deleted" }), act.object),
-            false => shown.phrase(prose!("{} of {}", shown.path, act.object)),
-        };
-        let fields = act.fields.iter().filter(|field| !wording::is_version_label(&field.path));
-        wording::of_fields(fields, self.view.masker()).iter().map(phrase).collect()
+    /// Whether it changed the cluster before the dump was made, and in more than routine ways.
+    fn matters(&self, act: &Act) -> bool {
+        let is_late = self.view.cluster.clock().is_some_and(|clock| act.time.is_some() && !act.is_by(clock));
+        let is_notable = act.fields.iter().any(|field| !field.is_routine && !wording::is_version_label(&field.path));
+        !is_late && is_notable && act.effect != Effect::NotApplied
     }
 
     fn meanwhile(&self, began: &Turning, ended: Option<&Turning>, until: Option<Timestamp>) -> Option<Prose> {
@@ -295,12 +204,4 @@ impl Narrator<'_> {
         }
         (!parts.is_empty()).then(|| prose!("Then {}.", joined(parts, "; ")))
     }
-}
-
-fn cut(mut phrases: Vec<Prose>) -> Vec<Prose> {
-    if phrases.len() > MOST_CHANGES {
-        let more = phrases.split_off(MOST_CHANGES).len();
-        phrases.push(prose!("made {}", count(more, "more change")));
-    }
-    phrases
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::by_path::ByPath;
 use super::replay::{Knowledge, Lasting, Replay};
 use super::{Act, Field, Precision, Signature};
 use crate::dump::{Lookup, Write};
@@ -38,7 +39,7 @@ impl Replay<'_> {
         for difference in found {
             let owner = self.owners_of(owners, difference).max_by_key(|owner| owner.time);
             let is_an_edit = match owner {
-                _ if self.open_edits().any(|(_, edit)| edit.path.overlaps(difference.path())) => true,
+                _ if self.open.overlaps(difference.path()) => true,
                 Some(owner) => Actor::of(&owner.manager) == Actor::Person,
                 None => difference.basis == Basis::Stated && !self.unread.is_empty(),
             };
@@ -80,9 +81,8 @@ impl Replay<'_> {
         after: &Arc<Value>,
     ) -> Vec<(Field, Option<&'l Entry>)> {
         let mut found = Vec::new();
-        for (_, edit) in self.open_edits().filter(|(_, edit)| !edit.is_routine) {
-            let is_overlaid =
-                self.open_edits().any(|(_, later)| later.path != edit.path && later.path.overlaps(&edit.path));
+        for edit in self.open_edits().filter(|edit| !edit.is_routine) {
+            let is_overlaid = self.edits_near(&edit.path).any(|(_, other)| other.path != edit.path);
             let expected = if is_overlaid { edit.path.find(&self.state) } else { edit.new_value() };
             if !self.same(&edit.path, expected, edit.path.find(after)) {
                 let field = Field::between(&edit.path, &self.state, after);
@@ -95,11 +95,10 @@ impl Replay<'_> {
             let stored = convert::as_stored(&self.id.kind, &document.body, &live.object.api_version);
             Arc::new(stored.unwrap_or_else(|| document.body.clone()))
         });
-        let replaced = found.len();
+        let replaced: ByPath<()> = found.iter().map(|(field, _)| &field.path).collect();
         for (edit, earlier) in edits {
-            let overlaps = |field: &Field| field.path.overlaps(edit.path());
-            let is_logged = self.open_edits().any(|(act, field)| overlaps(field) && self.could_be_behind(act, edit));
-            if !is_logged && !found[..replaced].iter().any(|(field, _)| overlaps(field)) {
+            let is_logged = self.edits_near(edit.path()).any(|(act, _)| self.could_be_behind(act, edit));
+            if !is_logged && !replaced.overlaps(edit.path()) {
                 let before = stated.clone().or_else(|| earlier.as_deref().cloned().map(Arc::new));
                 let is_owner =
                     |owner: &&Entry| Some(&owner.manager) == edit.manager.as_ref() && owner.time == edit.time;
@@ -111,21 +110,18 @@ impl Replay<'_> {
 
     /// Someone else may have set the same value again, in a write that the log lacks.
     fn could_be_behind(&self, act: &Act, edit: &Drift) -> bool {
-        let event = act.signature.as_ref().map(|signature| &signature.event);
-        let write = self.writes.iter().find(|write| Some(&write.id) == event);
-        write.zip(edit.manager.as_ref()).is_none_or(|(write, manager)| write.may_be(manager))
+        let (Some(signature), Some(manager)) = (&act.signature, &edit.manager) else { return true };
+        let from_then = &self.writes[self.writes.partition_point(|write| write.time < signature.time)..];
+        from_then.iter().find(|write| write.id == signature.event).is_none_or(|write| write.may_be(manager))
     }
 
     fn sole_signature(&self, edit: &Drift) -> Option<Signature> {
-        let behind = self.open_edits().filter(|(_, field)| field.path.overlaps(edit.path()));
+        let path = edit.path();
         // A later edit within an object that was made by hand is that editor's alone.
-        let exact = behind.filter(|(_, field)| field.path == *edit.path()).last();
-        let all = self.open_edits().filter(|(_, field)| match exact {
-            Some(_) => field.path.starts_with(edit.path()),
-            None => field.path.overlaps(edit.path()),
-        });
-        let signatures: Vec<_> = all.map(|(act, _)| act.signature.as_ref()).collect::<Option<_>>()?;
-        let last = *signatures.last()?;
+        let has_its_own = self.edits_near(path).any(|(_, field)| field.path == *path);
+        let behind = self.edits_near(path).filter(|(_, field)| !has_its_own || field.path.starts_with(path));
+        let signatures: Vec<_> = behind.map(|(act, _)| act.signature.as_ref()).collect::<Option<_>>()?;
+        let last = *signatures.iter().max_by_key(|signature| signature.time)?;
         signatures.iter().all(|signature| signature.user == last.user).then(|| last.clone())
     }
 
