@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use aho_corasick::AhoCorasick;
 use sha2::{Digest, Sha256};
 
 use super::containers::{self, Blob};
@@ -38,6 +39,8 @@ pub enum Sought<'a> {
     /// In a second reading.
     Writes {
         files: &'a BTreeSet<String>,
+        /// The text of each wanted event has one of these, so the others need not be parsed.
+        hints: &'a AhoCorasick,
         is_wanted: &'a (dyn Fn(&Write) -> bool + Sync),
     },
 }
@@ -185,12 +188,14 @@ impl Intake<'_, '_> {
                 Ok(_) if is_stdin => Ok(Box::new(io::stdin())),
                 Ok(_) => File::open(&path).map(|file| Box::new(file) as _),
             };
-            let mut digest = Sha256::new();
+            let (mut digest, is_first_reading) = (Sha256::new(), matches!(self.results.sought, Sought::All));
             match opened {
                 Err(error) => self.unreadable(origin, &error),
                 Ok(inner) => {
                     let mut reader = Watched(inner, |bytes: &[u8]| {
-                        digest.update(bytes);
+                        if is_first_reading {
+                            digest.update(bytes);
+                        }
                         on_read(bytes.len());
                         Ok(())
                     });
@@ -320,6 +325,11 @@ impl Intake<'_, '_> {
     }
 
     fn push(&mut self, source: &Arc<Source>, cut: Cut) {
+        if let (Sought::Writes { hints, .. }, Cut::Document { bytes, .. }) = (self.results.sought, &cut)
+            && !hints.is_match(bytes)
+        {
+            return;
+        }
         self.batch_bytes += 64 + if let Cut::Document { bytes, .. } = &cut { bytes.len() } else { 0 };
         self.batch.push((self.sources.len() - 1, source.clone(), cut));
         if self.batch_bytes >= BATCH_BYTES {

@@ -1,12 +1,20 @@
 //! The audit log's writes, by the object that they are to.
 
+use std::collections::HashSet;
+
+use aho_corasick::AhoCorasick;
+
 use super::fact::{Fact, Reading};
 use super::intake::{self, Sought};
 use super::{Dump, Error, Origin, Write};
 use crate::kube::ObjectId;
+use crate::value::Text;
 
 /// The memory that writes may take while it is not known which of them matter.
 pub(super) const MOST_BYTES: usize = 16 << 20;
+
+/// In the name of a record.
+const BEFORE_REVISION: &str = ".v";
 
 /// Drops all writes but the earliest, which tells when the log begins. False if there is none.
 pub(super) fn keep_earliest(readings: &mut Vec<Reading>) -> bool {
@@ -31,15 +39,27 @@ impl Dump {
         !self.thinned_logs.is_empty()
     }
 
-    /// `origins` are those that the dump was read from.
+    /// Fetches the writes to whatever may be a record, and to the objects of these namespaces and names. `origins` are
+    /// those that the dump was read from.
     pub fn read_writes(
         &mut self,
         origins: &[Origin],
-        is_wanted: &(dyn Fn(&Write) -> bool + Sync),
+        objects: &HashSet<[Text; 2]>,
         progress: &(dyn Fn(u64, Option<u64>) + Sync),
     ) -> Result<(), Error> {
+        let is_wanted = &|write: &Write| {
+            let may_be_record =
+                matches!(&*write.resource, "secrets" | "configmaps") && write.name.contains(BEFORE_REVISION);
+            may_be_record || objects.contains(&[write.namespace.clone(), write.name.clone()])
+        };
+        // JSON may have escaped any other character.
+        let words = objects.iter().filter_map(|[_, name]| {
+            name.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.').max_by_key(|word| word.len())
+        });
+        let hints = &AhoCorasick::new(words.chain([BEFORE_REVISION]))
+            .map_err(|error| Error::Unreadable("the audit log".into(), std::io::Error::other(error)))?;
         let files = &std::mem::take(&mut self.thinned_logs);
-        let harvest = intake::read(origins, self.limits, Sought::Writes { files, is_wanted }, progress)?;
+        let harvest = intake::read(origins, self.limits, Sought::Writes { files, hints, is_wanted }, progress)?;
         let mut writes = std::mem::take(&mut self.writes);
         for reading in harvest.files.into_iter().flat_map(|(_, readings)| readings) {
             if let Reading::Fact(Fact::Write(write)) = reading {

@@ -7,8 +7,7 @@ use rayon::prelude::*;
 use super::timeline::Index;
 use super::{Error, Request};
 use crate::drivers::Drivers;
-use crate::dump::Write;
-use crate::release::record::split_name;
+
 use crate::release::{Cluster, Inventory, Reach, View};
 use crate::value::Text;
 
@@ -18,13 +17,9 @@ impl Request<'_> {
         let remembered = drivers.remembered(&cluster.dump);
         let (inventory, _) = Inventory::read(cluster, remembered, Reach::AllKept, &|_| (), &|_, _| ());
         let belonging = belonging(&inventory);
-        let is_wanted = |write: &Write| {
-            let is_record = matches!(&*write.resource, "secrets" | "configmaps") && split_name(&write.name).is_some();
-            is_record || belonging.contains(&[write.namespace.clone(), write.name.clone()])
-        };
         let mut cluster = inventory.cluster;
         let progress = self.observer.progress("Reading the audit log");
-        cluster.dump.read_writes(&self.origins, &is_wanted, &progress).map_err(Error::quoting)?;
+        cluster.dump.read_writes(&self.origins, &belonging, &progress).map_err(Error::quoting)?;
         Ok(cluster)
     }
 }
