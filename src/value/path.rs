@@ -1,6 +1,6 @@
 //! One path type serves drift, managedFields, evidence and patches.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::ops::Bound;
 
@@ -134,7 +134,12 @@ impl Path {
 
     /// Makes `to` the same as `from` at this path.
     pub fn copy(&self, from: &Value, to: &mut Value) {
-        copy(&self.0, from, to);
+        copy(vec![&self.0], from, to);
+    }
+
+    /// As `copy` for each, in a time that does not grow with both the paths and the lists on them.
+    pub fn copy_all(paths: &[Self], from: &Value, to: &mut Value) {
+        copy(paths.iter().map(|path| &path.0[..]).collect(), from, to);
     }
 
     /// The longest part that exists in `root`, with list keys turned into positions.
@@ -159,22 +164,37 @@ impl Path {
     }
 }
 
-fn copy(path: &[Step], from: &Value, to: &mut Value) {
-    let Some((step, rest)) = path.split_first() else { return *to = from.clone() };
-    let source = step.follow(from);
-    if let Some(name) = step.name() {
-        return match source {
-            None if rest.is_empty() => drop(to.remove(name)),
-            _ => copy(rest, source.unwrap_or(&Value::Null), to.slot(name)),
-        };
+fn copy(paths: Vec<&[Step]>, from: &Value, to: &mut Value) {
+    let (mut groups, mut numbers) = (Vec::<(&Step, Vec<&[Step]>)>::new(), HashMap::new());
+    for path in paths {
+        let Some((step, rest)) = path.split_first() else { return *to = from.clone() };
+        let number = *numbers.entry(step).or_insert(groups.len());
+        if number == groups.len() {
+            groups.push((step, Vec::new()));
+        }
+        groups[number].1.push(rest);
     }
-    let mut items = to.items().to_vec();
-    match (step.position(to), source) {
-        (Some(at), Some(source)) => copy(rest, source, &mut items[at]),
-        (Some(at), None) => drop(items.remove(at)),
-        (None, source) => items.extend(source.cloned()),
+    let mut in_list = Vec::new();
+    for (step, rests) in groups {
+        match (step.name(), step.follow(from)) {
+            (Some(name), None) if rests.iter().any(|rest| rest.is_empty()) => drop(to.remove(name)),
+            (Some(name), source) => copy(rests, source.unwrap_or(&Value::Null), to.slot(name)),
+            (None, source) => in_list.push((step.position(to), source, rests)),
+        }
     }
-    *to = Value::List(items.into());
+    if in_list.is_empty() {
+        return;
+    }
+    let mut items: Vec<_> =
+        to.children_mut().filter(|(key, _)| key.is_none()).map(|(_, item)| Some(std::mem::take(item))).collect();
+    for (position, source, rests) in in_list {
+        match (position.map(|at| &mut items[at]), source) {
+            (Some(Some(item)), Some(source)) => copy(rests, source, item),
+            (Some(item), _) => *item = None,
+            (None, source) => items.push(source.cloned()),
+        }
+    }
+    *to = Value::list(items.into_iter().flatten());
 }
 
 /// Paths that are asked about many others.

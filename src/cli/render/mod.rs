@@ -51,7 +51,7 @@ pub struct Context<'a> {
     /// The paths and flags that make another command see the same dump, quoted for a shell.
     pub same_input: &'a str,
     /// Empty but for the HTML report.
-    pub background: Background,
+    pub background: Background<'a>,
     /// The findings that a plan for all errors repairs. Empty but for the reply.
     pub planned: HashSet<&'a str>,
 }

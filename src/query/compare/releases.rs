@@ -1,6 +1,6 @@
 //! What became of one release: its verdict, revisions, objects and hand edits.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -135,7 +135,11 @@ fn edits(
         Some((revision.number, revision.updated))
     };
     let has_same_base = base(before) == base(after);
-    let fate = |drift: &Drift| {
+    let mut bodies = HashMap::new();
+    let mut fate = |drift: &Drift| {
+        if new.contains(&key(drift)) {
+            return EditFate::Kept;
+        }
         let need =
             Need::Resolved { objects: std::slice::from_ref(&drift.object), paths: std::slice::from_ref(drift.path()) };
         let was_compared = after.is_some_and(|Examined { found, .. }| {
@@ -145,14 +149,12 @@ fn edits(
                 .filter(|gap| gap.scope.object().is_some() || gap.cause != crate::dump::GapCause::NotCollected);
             found.compared.is_some() && !of_objects.any(|gap| need.is_hindered_by(gap))
         });
-        let value = |cluster: &Cluster| {
-            cluster.dump.get(&drift.object).map(|object| drift.path().find(&object.body()).cloned())
-        };
-        match clusters.map(value) {
-            _ if new.contains(&key(drift)) => EditFate::Kept,
+        let read = |id: &ObjectId| clusters.map(|cluster| cluster.dump.get(id).map(|object| object.body()));
+        let bodies = bodies.entry(drift.object.clone()).or_insert_with_key(read);
+        match bodies.each_ref().map(|body| body.as_ref().map(|body| drift.path().find(body))) {
             _ if !was_compared => EditFate::Unverified,
             // Against an unchanged manifest, only the field itself can have ended the drift.
-            [Some(Some(was)), Some(Some(now))] if !is_comparable(&was, &now) => {
+            [Some(Some(was)), Some(Some(now))] if !is_comparable(was, now) => {
                 if has_same_base {
                     EditFate::Reverted
                 } else {

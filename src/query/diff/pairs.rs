@@ -8,8 +8,8 @@ use crate::mask::{Masker, Root, Shown};
 use crate::release::Revision;
 use crate::release::View;
 use crate::release::drift::{Cause, Change, Drift, Survey};
-use crate::value::Value;
 use crate::value::prose::{Prose, called, ours, prose};
+use crate::value::{Path, Value};
 
 pub struct Pair {
     /// None for the user's values.
@@ -90,9 +90,8 @@ pub fn against_live(
         let Lookup::Found(live) = view.live(id) else { return Pair::new(masker, Some(id), body, &Value::Null) };
         let stated = convert::as_stored(&id.kind, body, &live.object.api_version).unwrap_or_else(|| body.clone());
         let mut drifted = stated.clone();
-        for entry in entries {
-            entry.difference.unit().copy(&live.body, &mut drifted);
-        }
+        let units: Vec<_> = entries.iter().map(|entry| entry.difference.unit()).collect();
+        Path::copy_all(&units, &live.body, &mut drifted);
         // A list without keys, and an added item, are copied whole.
         view.with_shape(&live.object, |shape| defaults::leave_out(shape, &mut drifted, &stated));
         Pair {

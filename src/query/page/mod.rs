@@ -13,19 +13,20 @@ use super::timeline::{self, ShownEntry, Window};
 use crate::mask::{Numbering, Shown};
 use crate::release::View;
 use crate::release::drift::Survey;
+use crate::repair::Remedy;
 pub use crate::repair::StepInWords;
 
 /// With more releases than this, one without findings gets only a short timeline and no diff.
 const MOST_IN_FULL: usize = 50;
 
 #[derive(Default)]
-pub struct Background {
+pub struct Background<'a> {
     /// In the order of the report's releases.
     pub releases: Vec<ReleaseBackground>,
     /// What belongs to no release.
     pub surroundings: Vec<ShownEntry>,
     /// By the finding's id, in the order of its remedies.
-    pub repairs: HashMap<Shown, Vec<Repair>>,
+    pub repairs: HashMap<Shown, Vec<Repair<'a>>>,
     pub reveals_secrets: bool,
 }
 
@@ -39,14 +40,22 @@ pub struct ReleaseBackground {
     pub against_live: Vec<Pair>,
 }
 
-pub struct Repair {
+pub struct Repair<'a> {
     pub steps: Vec<StepInWords>,
-    /// What `plan` writes for this remedy alone.
-    pub script: Shown,
+    analysis: &'a Analysis,
+    finding: &'a Linked,
+    remedy: &'a Remedy,
+}
+
+impl Repair<'_> {
+    /// What `plan` writes for this remedy alone. Scripts are too large to keep.
+    pub fn script(&self) -> Shown {
+        Shown::command(self.analysis.plan_of_one(self.finding, self.remedy))
+    }
 }
 
 impl Analysis {
-    pub fn background(&self, all_in_full: bool) -> Background {
+    pub fn background(&self, all_in_full: bool) -> Background<'_> {
         let mut entries: HashMap<_, Vec<ShownEntry>> = HashMap::new();
         for entry in timeline::entries(&self.inventory, Window::default()) {
             entries.entry(entry.release.clone().zip(entry.storage.clone())).or_default().push(entry);
@@ -70,10 +79,12 @@ impl Analysis {
         }
     }
 
-    fn repairs(&self, linked: &Linked) -> (Shown, Vec<Repair>) {
+    fn repairs<'a>(&'a self, linked: &'a Linked) -> (Shown, Vec<Repair<'a>>) {
         let repairs = linked.finding.remedies.iter().map(|remedy| Repair {
             steps: remedy.in_words(),
-            script: Shown::command(self.plan_of_one(linked, remedy)),
+            analysis: self,
+            finding: linked,
+            remedy,
         });
         (self.masker().name(&linked.id), repairs.collect())
     }
