@@ -4,6 +4,7 @@ use std::io::Read;
 use std::ops::Range;
 
 use super::pattern::Pattern;
+use crate::value::decode;
 use crate::value::encoding::{GZIP_MAGIC, from_base64};
 
 /// Long lines of base64 that follow each other are one word.
@@ -39,7 +40,7 @@ pub fn find(text: &str) -> Vec<Encoded> {
             if bytes.starts_with(GZIP_MAGIC) {
                 found.push(Encoded { place: place.clone(), text: inflate(&bytes) });
             } else if is_text(&bytes) {
-                found.push(Encoded { place: place.clone(), text: Some(String::from_utf8_lossy(&bytes).into()) });
+                found.push(Encoded { place: place.clone(), text: Some(decode::text(&bytes).into()) });
             } else {
                 binary = binary.or(Some(bytes));
             }
@@ -47,7 +48,7 @@ pub fn find(text: &str) -> Vec<Encoded> {
         // A binary file may have text in it.
         if let Some(bytes) = binary.filter(|bytes| found.len() == count && bytes.len() > 48) {
             let runs = bytes.split(|byte| !byte.is_ascii_graphic() && *byte != b' ').filter(|run| run.len() >= 8);
-            let strings: Vec<_> = runs.map(String::from_utf8_lossy).collect();
+            let strings: Vec<_> = runs.map(decode::text).collect();
             found.push(Encoded { place, text: Some(strings.join("\n")) });
         }
     }

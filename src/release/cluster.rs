@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rayon::prelude::*;
 
 use super::autoscalers::Autoscalers;
+use super::belonging::Belongings;
 use super::logged::{self, Logged};
 use super::pods::PodIndex;
 use super::webhooks::{self, Backend, Webhook};
@@ -36,6 +37,7 @@ pub struct Cluster {
     pub(super) has_proposal: bool,
     secrets: OnceLock<Secrets>,
     autoscalers: OnceLock<Autoscalers>,
+    belongings: OnceLock<Belongings>,
     dead_webhooks: OnceLock<Vec<(Webhook, Backend)>>,
     node_ports: OnceLock<HashMap<i64, Arc<Object>>>,
     pods: Mutex<HashMap<String, Arc<OnceLock<Arc<PodIndex>>>>>,
@@ -79,6 +81,7 @@ impl Cluster {
             has_proposal: false,
             secrets: OnceLock::new(),
             autoscalers: OnceLock::new(),
+            belongings: OnceLock::new(),
             dead_webhooks: OnceLock::new(),
             node_ports: OnceLock::new(),
             pods: Mutex::default(),
@@ -139,6 +142,10 @@ impl Cluster {
 
     pub(super) fn autoscalers(&self) -> &Autoscalers {
         self.autoscalers.get_or_init(|| Autoscalers::of(&self.dump))
+    }
+
+    pub(super) fn belongings(&self) -> &Belongings {
+        self.belongings.get_or_init(|| Belongings::of(self))
     }
 
     /// The Service that has a node port.

@@ -15,10 +15,7 @@ pub struct LabelledChart {
 impl Cluster {
     /// Each subchart labels its own objects. The one that is named like the release comes first, then the commonest.
     pub fn labelled_charts(&self, release: &Release) -> Vec<LabelledChart> {
-        let described = self.dump.statuses.all().filter(|object| {
-            claim_of(object) == Some((&release.namespace, &release.name))
-                && self.dump.statuses.owner_of(&object.id).is_none()
-        });
+        let described = self.belongings().described_of(release).iter().filter(|object| claim_of(object).is_some());
         let mut charts = BTreeMap::<String, (usize, String)>::new();
         for labels in self.claimed_by(release).iter().chain(described).map(|object| labels_of(object)) {
             let Some(chart) = labels["helm.sh/chart"].filled().or(labels["chart"].filled()) else { continue };

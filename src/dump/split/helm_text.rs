@@ -3,6 +3,7 @@
 use super::noise::{self, Noise};
 use super::yaml::key_of;
 use super::{Cut, Splitter};
+use crate::value::decode;
 
 /// More top-level keys than any object has before its metadata.
 const MOST_KEYS: usize = 12;
@@ -42,7 +43,7 @@ impl Splitter<'_> {
     /// Whether kubectl's output, or Helm's on another release, starts with this line.
     fn is_at_other_output(&mut self, line: &str) -> bool {
         if line.starts_with('{') {
-            let start = String::from_utf8_lossy(self.cursor.peek(0, 4096)).into_owned();
+            let start = decode::text(self.cursor.peek(0, 4096));
             let has = |key: &&str| start.contains(&format!("\"{key}\":"));
             return (has(&"apiVersion") && ["items", "uid", "resourceVersion"].iter().any(has)) || has(&"gitVersion");
         }

@@ -1,5 +1,7 @@
 //! A prediction, with each blocker tied to its rule and that rule's remedy.
 
+use std::collections::HashMap;
+
 use crate::drivers::Drivers;
 use crate::kube::ObjectId;
 use crate::release::View;
@@ -21,12 +23,14 @@ impl Forecast {
     /// `server_side` is Helm 4's flag of that name.
     pub fn new(view: &View, drivers: &Drivers, operation: Operation, server_side: Option<bool>) -> Self {
         let (prediction, case) = (predict_with(view, operation, server_side), Case::new(view, drivers));
+        let updates = prediction.effects.iter().filter(|effect| !effect.after.is_null());
+        let updates: HashMap<_, _> = updates.map(|effect| (&effect.object, effect)).collect();
+        // The edits to a list without keys all have that list for their unit.
+        let mut is_changed = HashMap::new();
         let edits = case.survey.iter().flat_map(|survey| survey.edits()).filter(|edit| {
-            let effect =
-                prediction.effects.iter().find(|effect| effect.object == edit.object && !effect.after.is_null());
-            let unit = edit.difference.unit();
-            effect
-                .is_some_and(|effect| !edit.is_whole_object() && unit.find(&effect.before) != unit.find(&effect.after))
+            let Some(effect) = updates.get(&edit.object).filter(|_| !edit.is_whole_object()) else { return false };
+            let differs = |(_, unit): &(_, Path)| unit.find(&effect.before) != unit.find(&effect.after);
+            *is_changed.entry((&edit.object, edit.difference.unit())).or_insert_with_key(differs)
         });
         Self {
             operation: match operation {

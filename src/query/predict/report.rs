@@ -107,17 +107,22 @@ pub struct LossReport {
 }
 
 impl LossReport {
-    fn new(loss: &Loss, effect: &Effect, masker: Masker) -> Self {
-        let at = |object: &Value| {
-            loss.path.find(object).map(|_| masker.tree(object, Root::Object).at(&loss.path)).unwrap_or_default()
+    /// `losses` are all of the effect's object.
+    fn all(losses: &[Loss], effect: &Effect, masker: Masker) -> Vec<Self> {
+        let sides = [&effect.before, &effect.after].map(|object| (object, masker.tree(object, Root::Object)));
+        let report = |loss: &Loss| {
+            let [before, after] = sides
+                .each_ref()
+                .map(|(object, shown)| loss.path.find(object).map(|_| shown.at(&loss.path)).unwrap_or_default());
+            Self {
+                object: loss.object.clone(),
+                path: masker.show(&loss.path),
+                before,
+                after,
+                summary: masker.show(loss),
+            }
         };
-        Self {
-            object: loss.object.clone(),
-            path: masker.show(&loss.path),
-            before: at(&effect.before),
-            after: at(&effect.after),
-            summary: masker.show(loss),
-        }
+        losses.iter().map(report).collect()
     }
 }
 
@@ -226,8 +231,9 @@ impl PredictionReport {
         let effects: HashMap<_, _> = prediction.effects.iter().map(|effect| (&effect.object, effect)).collect();
         let losses = prediction
             .losses
-            .iter()
-            .filter_map(|loss| Some(LossReport::new(loss, effects.get(&loss.object)?, masker)))
+            .chunk_by(|a, b| a.object == b.object)
+            .filter_map(|losses| Some(LossReport::all(losses, effects.get(&losses[0].object)?, masker)))
+            .flatten()
             .collect();
         Self {
             schema_version: SCHEMA_VERSION,

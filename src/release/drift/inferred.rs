@@ -1,5 +1,6 @@
 //! Hand edits where no manifest can be compared: the fields that a person's tool owns, and Helm does not.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::cause::WHOLE_OBJECT_WRITERS;
@@ -47,7 +48,7 @@ fn of_object(view: &View, live: &Live, shape: Shape) -> Vec<(Drift, Option<Rc<Va
         live.actor(entry) == Actor::Person && entry.subresource != "status" && !came_first
     };
     let earlier = earlier_states(view, live);
-    let mut entries: Vec<(Drift, _)> = Vec::new();
+    let (mut entries, mut told) = (Vec::new(), HashSet::new());
     for entry in live.managed().iter().filter(is_an_editor) {
         let mut owned = Vec::new();
         collect(entry.fields(), &live.body, shape, Path::default(), &mut owned);
@@ -57,12 +58,12 @@ fn of_object(view: &View, live: &Live, shape: Shape) -> Vec<(Drift, Option<Rc<Va
                 || path.is_under("metadata.annotations")
                 || !(path.is_under("metadata") || path.is_under("status"));
             let is_default = WHOLE_OBJECT_WRITERS.contains(&&*entry.manager) && shape.at(&path).is_default(actual);
-            let is_told = entries.iter().any(|(drift, _)| *drift.path() == path);
+
             if !is_stated
                 || is_default
-                || is_told
                 || bookkeeping::is_bookkeeping(&path)
                 || helms.iter().any(|helm| helm.reaches(&path))
+                || !told.insert(path.clone())
             {
                 continue;
             }
