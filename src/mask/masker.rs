@@ -139,7 +139,9 @@ impl<'a> Masker<'a> {
                 Span::Configured(text) => {
                     shown += &Self { level: self.level.min(Level::Standard), clean: None, ..*self }.message(text)
                 }
-                Span::Excerpt(text, most) => shown += &shorten_middle(&one_line(&self.message(text)), *most),
+                Span::Excerpt(text, most) => {
+                    shown += &shorten_middle(&one_line(&self.message(text)), usize::from(*most))
+                }
             }
         }
         Shown(shown)

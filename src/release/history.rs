@@ -40,6 +40,7 @@ pub fn decode(
     let mut releases = Vec::new();
     for (name, mut recorded) in by_name {
         let mut release = Release::new(&name, &storage.namespace, storage.clone());
+        release.revisions.reserve_exact(recorded.len());
         // Of two records of one revision, the one under Helm's own name counts.
         recorded.sort_by_key(|one| (one.revision.number, !one.revision.is_stored_as(&release)));
         for Recorded { revision, namespace, .. } in recorded {

@@ -33,7 +33,7 @@ pub enum Reach {
 }
 
 /// A release, and what came of examining it. None while that waits for the other releases to be known.
-type Visited<T> = (Release, Option<T>);
+type Visited<T> = (Release, Option<Box<T>>);
 
 /// The work that all groups share.
 struct Visit<'a, T> {
@@ -86,7 +86,7 @@ impl Inventory {
         visited.sort_by(|(a, _), (b, _)| (&a.namespace, &a.name, &a.storage).cmp(&(&b.namespace, &b.name, &b.storage)));
         relate(&cluster, &mut visited);
         let finish = |(mut release, examined): Visited<T>| {
-            let examined = examined.unwrap_or_else(|| visit.release(&mut release));
+            let examined = examined.map_or_else(|| visit.release(&mut release), |examined| *examined);
             (Arc::new(release), examined)
         };
         let (releases, results) = visited.into_par_iter().map(finish).unzip();
@@ -128,7 +128,7 @@ impl<T> Visit<'_, T> {
                 return (release, None);
             }
             let examined = self.release(&mut release);
-            (release, Some(examined))
+            (release, Some(Box::new(examined)))
         };
         (releases.into_iter().map(visit).collect(), problems)
     }

@@ -271,6 +271,9 @@ impl<'o> Draft<'o> {
         if self.may_become_swaps() {
             self.patch.swaps = swaps(&self.patch, &self.before, &self.after);
         }
+        self.patch.edits.shrink_to_fit();
+        self.patch.expected.shrink_to_fit();
+        self.patch.swaps.iter_mut().for_each(Vec::shrink_to_fit);
         self.patch
     }
 

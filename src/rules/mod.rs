@@ -175,7 +175,9 @@ pub fn check_release(case: &Case) -> Vec<Finding> {
     });
     let rendered = support::rendered::CHECKS.iter().filter(|_| case.release.rendering.is_some());
     let found = found.chain(rendered.flat_map(|(rule, check)| signed(rule, check(case))));
-    found.map(|finding| case.bind(finding)).collect()
+    let mut findings: Vec<_> = found.map(|finding| case.bind(finding).compacted()).collect();
+    findings.shrink_to_fit();
+    findings
 }
 
 /// The first wanted finding of one rule that judges a release by its history.

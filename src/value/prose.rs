@@ -32,7 +32,7 @@ pub enum Span {
     Message(Text),
     Configured(Text),
     /// A message, on one line and shortened to so many characters once it is masked.
-    Excerpt(Text, usize),
+    Excerpt(Text, u16),
 }
 
 /// What may fill a `{}` of [`prose!`].
@@ -81,7 +81,9 @@ pub const fn blanks(template: &str) -> usize {
 impl Prose {
     /// For [`prose!`].
     pub fn fill<const N: usize>(template: &'static str, parts: [Self; N]) -> Self {
-        let (mut filled, mut parts) = (Self::default(), parts.into_iter());
+        let spans = template.split("{}").filter(|words| !words.is_empty()).count()
+            + parts.iter().map(|part| part.0.len()).sum::<usize>();
+        let (mut filled, mut parts) = (Self(Vec::with_capacity(spans)), parts.into_iter());
         for words in template.split("{}") {
             filled += words;
             filled += parts.next().unwrap_or_default();
@@ -168,7 +170,7 @@ pub fn excerpt(text: impl AsRef<str>) -> Prose {
     short_excerpt(text, 400)
 }
 
-pub fn short_excerpt(text: impl AsRef<str>, most: usize) -> Prose {
+pub fn short_excerpt(text: impl AsRef<str>, most: u16) -> Prose {
     Prose::of(text.as_ref().trim(), |text| Span::Excerpt(text, most))
 }
 

@@ -113,6 +113,15 @@ def sharers(count: int) -> Objects:
         yield from release(n, is_edited=False, further=(common,))
 
 
+def lost_services(count: int) -> Objects:
+    """The newest revision has made each Service select nothing."""
+    workloads = [deployment(f"shop-{n}" if n else "shop", {}) for n in range(count)]
+    fitting = [service(workload["metadata"]["name"]) for workload in workloads]
+    lost = [item | {"spec": item["spec"] | {"selector": {"app": f"lost-{n}"}}} for n, item in enumerate(fitting)]
+    yield from records("shop", "store", [rendered(workloads + services) for services in (fitting, lost)], {"password": password()})
+    yield from (live(item, "shop", "store") for item in workloads + lost)
+
+
 def secrets(count: int) -> Objects:
     passwords = [password() for _ in range(count)]
     holders = tuple(secret(f"keys-{n}", passwords[n : n + 10]) for n in range(0, count, 10))
@@ -166,6 +175,7 @@ SHAPES: dict[str, Callable[[int], Objects]] = {
     "releases": lambda count: (item for n in range(count) for item in release(n, is_stuck=True)),
     "sharers": sharers,
     "services": lambda count: release(parts=count),
+    "lost-services": lost_services,
     "revisions": lambda count: release(revisions=count, is_stuck=True),
     "secrets": secrets,
     "events": events,

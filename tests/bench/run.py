@@ -28,6 +28,7 @@ AXES = {
     "releases": (5_000, ".json", "stuck releases"),
     "sharers": (2_000, ".json", "releases that share an object"),
     "services": (5_000, ".json", "Services with Deployments"),
+    "lost-services": (5_000, ".json", "Services that select nothing"),
     "revisions": (5_000, ".json", "revisions"),
     "secrets": (20_000, ".json", "known secrets"),
     "events": (50_000, ".json", "Events"),

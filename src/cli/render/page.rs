@@ -62,6 +62,12 @@ impl Page {
         }
     }
 
+    /// The text so far, but for the line ends that `blank` goes by.
+    pub fn take_written(&mut self) -> String {
+        let line_ends = self.0.split_off(self.0.trim_end_matches('\n').len());
+        std::mem::replace(&mut self.0, line_ends)
+    }
+
     pub fn finish(self) -> String {
         self.0
     }

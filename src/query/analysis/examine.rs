@@ -102,6 +102,7 @@ pub(super) fn examine(view: &View, drivers: &Drivers, config: &Config, readers: 
     found.undecided = case.undecided.take();
     found.drift = case.drift_by_object().flat_map(|entries| with_values(view, entries)).collect();
     found.drift.extend(drift::infer(view).iter().flat_map(|inferred| with_earlier_values(view, inferred)));
+    found.drift.shrink_to_fit();
     let is_thin = case.survey.is_none() || view.gaps().complete(found.need()).is_err();
     found.observed = (is_thin && view.release.rendering.is_none()).then(|| Observed::of(&case));
     found.running = case.running();

@@ -10,7 +10,7 @@ use crate::release::{Status, View, failure};
 use crate::value::prose::{Prose, called, joined, listing, ours, prose, short_excerpt, span};
 use crate::value::time::Timestamp;
 
-const LONGEST_ERROR: usize = 200;
+const LONGEST_ERROR: u16 = 200;
 
 #[derive(Clone, Debug)]
 pub struct Story {

@@ -72,6 +72,14 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Without spare room, which in thousands of findings is much of an analysis' memory.
+    pub fn compacted(mut self) -> Self {
+        self.objects.shrink_to_fit();
+        self.evidence.shrink_to_fit();
+        self.remedies.shrink_to_fit();
+        self.remedies.iter_mut().for_each(|remedy| remedy.afterwards.shrink_to_fit());
+        self
+    }
     pub fn new(severity: Severity, summary: impl Into<Prose>) -> Self {
         Self { severity, summary: summary.into(), ..Self::default() }
     }

@@ -10,16 +10,12 @@ use anstyle::Style;
 
 use super::page::{BOLD, DIM, GREEN, PLAIN, Page, RED, WIDTH, YELLOW};
 use super::sections::{Places, Section};
-use super::{Context, Renderer, Report};
+use super::{Context, Printer, Renderer, Report};
 use crate::query::analysis::{Readers, Verdict};
 use crate::query::model::{Problem, ReleaseReport};
 use crate::query::terms::{Cause, Risk};
 
-pub const ENTRY: Renderer = Renderer {
-    name: "text",
-    readers: Readers::People,
-    write: |report, context, out| out.styled(&write(report, context)),
-};
+pub const ENTRY: Renderer = Renderer { name: "text", readers: Readers::People, write };
 
 /// Without -v, longer lists end in a count.
 const MOST_LISTED: usize = 10;
@@ -37,7 +33,7 @@ struct Writer<'a> {
     needed_steps: usize,
 }
 
-fn write(report: &Report, context: &Context) -> String {
+fn write(report: &Report, context: &Context, out: &mut Printer) {
     let most = if context.verbose { usize::MAX } else { MOST_LISTED };
     let mut writer = Writer {
         page: Page::default(),
@@ -60,9 +56,10 @@ fn write(report: &Report, context: &Context) -> String {
     writer.verdicts(sections.iter().filter_map(|section| Some((section.release?, is_shown(section)))));
     for section in sections.iter().filter(|section| is_shown(section)) {
         writer.section(section);
+        out.styled(&writer.page.take_written());
     }
     writer.closing(sections.iter().any(is_shown));
-    writer.page.finish()
+    out.styled(&writer.page.finish());
 }
 
 impl<'a> Writer<'a> {
