@@ -41,8 +41,11 @@ fn check(case: &Case) -> Vec<Finding> {
         return Vec::new();
     };
     let timed_out = case.reported(&Cause::Timeout).is_some();
+    // Other programs than Helm word a failure in their own way.
+    let described = Some(&*last.description).filter(|text| ["fail", "rror"].iter().any(|word| text.contains(word)));
+    let error = last.failure().or(described);
     // An error that no other rule explains is the best summary there is.
-    let how = match last.failure().filter(|_| case.causes().next().is_none()) {
+    let how = match error.filter(|_| case.causes().next().is_none()) {
         Some(error) => prose!(": {}", short_excerpt(error, 240)),
         None => if timed_out { ": Helm gave up waiting" } else { "" }.into(),
     };
@@ -67,9 +70,7 @@ fn check(case: &Case) -> Vec<Finding> {
         None => finding,
     };
     finding = case.with_next_move(case.cite_status(finding, last));
-    // Other programs than Helm word a failure in their own way.
-    let described = Some(&*last.description).filter(|text| ["fail", "rror"].iter().any(|word| text.contains(word)));
-    if let Some(error) = last.failure().or(described) {
+    if let Some(error) = error {
         finding = finding.cite(last.place.clone(), excerpt(error));
     }
     finding.cause = case.causes().find_map(|(cause, _)| match cause {
@@ -141,6 +142,12 @@ mod tests {
         let again =
             deployed.revision("failed", SETTINGS).payload("info.description", "'Rollback \"shop\" failed: boom'");
         assert!(again.object(&edited).the_finding(&ENTRY).do_not[0].ends_with("what just failed."));
+    }
+
+    #[test]
+    fn the_headline_keeps_a_reason_in_another_programs_words() {
+        let scene = Scene::history(&["deployed", "failed"]).payload("info.description", "'error: the vault is sealed'");
+        assert!(scene.the_finding(&ENTRY).summary.ends_with("failed: error: the vault is sealed"));
     }
 
     #[test]
