@@ -138,7 +138,7 @@ pub fn stated_fields(
 fn units(paths: &[Path], stated: &Screened, live: &Screened) -> Vec<Path> {
     let mut units: Vec<_> = paths.iter().map(|path| path.prefix(unit_length(path, stated, live))).collect();
     let (all, mut seen) = (PathSet::from_iter(&units), HashSet::new());
-    units.retain(|unit| !all.has_parent_of(unit) && seen.insert(unit.clone()));
+    units.retain(|unit| all.above(unit).next().is_none() && seen.insert(unit.clone()));
     units
 }
 

@@ -1,5 +1,6 @@
 //! The document tree, and reading and writing it as YAML 1.1 and JSON.
 
+mod by_path;
 pub mod decode;
 pub mod diff;
 pub mod encoding;
@@ -18,9 +19,10 @@ pub mod yaml;
 use std::borrow::Cow;
 use std::ops::Index;
 
+pub use by_path::{ByPath, PathSet};
 pub use compact_str::CompactString as Text;
 pub use list::List;
-pub use path::{Key, Path, PathSet, Step};
+pub use path::{Key, Path, Step};
 pub use path_pattern::PathPattern;
 pub use select::Select;
 

@@ -1,8 +1,7 @@
 //! One path type serves drift, managedFields, evidence and patches.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fmt;
-use std::ops::Bound;
 
 use super::{Text, Value};
 
@@ -195,29 +194,6 @@ fn copy(paths: Vec<&[Step]>, from: &Value, to: &mut Value) {
         }
     }
     *to = Value::list(items.into_iter().flatten());
-}
-
-/// Paths that are asked about many others.
-#[derive(Clone, Debug, Default)]
-pub struct PathSet(BTreeSet<Vec<Step>>);
-
-impl PathSet {
-    /// Whether one of them lies above the path, and is not the path itself.
-    pub fn has_parent_of(&self, path: &Path) -> bool {
-        (0..path.0.len()).any(|length| self.0.contains(&path.0[..length]))
-    }
-
-    /// Whether `Path::overlaps` holds for any of them.
-    pub fn overlaps(&self, path: &Path) -> bool {
-        let mut later = self.0.range::<[Step], _>((Bound::Included(&path.0[..]), Bound::Unbounded));
-        later.next().is_some_and(|next| next.starts_with(&path.0)) || self.has_parent_of(path)
-    }
-}
-
-impl<'p> FromIterator<&'p Path> for PathSet {
-    fn from_iter<I: IntoIterator<Item = &'p Path>>(paths: I) -> Self {
-        Self(paths.into_iter().map(|path| path.0.clone()).collect())
-    }
 }
 
 impl fmt::Display for Path {

@@ -101,7 +101,7 @@ fn resolution(finding: &Finding, before: &Analysis, after: &Analysis, pairs: &Pa
         }
         let undecided = now.iter().flat_map(|now| &now.found.undecided);
         let mut of_issue = undecided.filter(|(id, _)| finding.known_issue.as_ref() == Some(id));
-        if let Some(gap) = of_issue.find_map(|(_, why)| why.gap.clone()) {
+        if let Some(gap) = of_issue.find_map(|(_, why)| why.gap.as_deref().cloned()) {
             return Err(vec![gap]);
         }
         // A hook's Job may have been the only one, and a later revision that worked has got past it.

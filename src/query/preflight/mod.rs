@@ -85,7 +85,7 @@ fn check(view: &View, drivers: &Drivers, target: &Target) -> Checks {
     checks.gaps.extend(gaps.iter().cloned());
     // No upgrade has been tried, so there is none to run again.
     for next in checks.blockers.iter_mut().flat_map(|one| &mut one.remedies).flat_map(|remedy| &mut remedy.afterwards) {
-        if *next == Prose::from(RETRY) {
+        if *next == ours(RETRY) {
             *next = "Make a new dump, and run preflight again.".into();
         }
     }

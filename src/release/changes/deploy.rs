@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::by_path::ByPath;
 use super::replay::{Knowledge, Replay, step_to};
 use super::versions::Stated;
 use super::{Act, Effect, Field, Precision, Signature, Version};
@@ -10,7 +9,7 @@ use crate::dump::Write;
 use crate::release::failure::{self, Cause};
 use crate::release::{POLICY_ANNOTATION, predict};
 use crate::value::prose::prose;
-use crate::value::{Path, Value, diff};
+use crate::value::{ByPath, Path, Value, diff};
 
 impl<'a> Replay<'a> {
     /// `write` is Helm's write to the object, if the audit log has one.

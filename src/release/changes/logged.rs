@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::by_path::ByPath;
 use super::replay::{Knowledge, Replay, outline};
 use super::{Act, Field, Signature};
 use crate::dump::{Bodies, Write};
 use crate::kube::managed::{Actor, Entry};
 use crate::kube::{convert, patch};
 use crate::release::drift::{Basis, Change, Difference};
-use crate::value::{Path, Value};
+use crate::value::{ByPath, Path, Value};
 
 /// What a request and its response show.
 struct Logged {

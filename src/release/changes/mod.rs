@@ -1,7 +1,6 @@
 //! One list of all that changed a release: its revisions, and the writes of others as managedFields and the audit
 //! log show them. A user is named only where the evidence leaves no other.
 
-mod by_path;
 mod deploy;
 mod holders;
 mod keeping;

@@ -4,7 +4,6 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::by_path::ByPath;
 use super::versions::{LONGEST_OPERATION_SECONDS, Stated};
 use super::{Act, Effect, Field, Signature, Version};
 use crate::dump::Write;
@@ -13,7 +12,7 @@ use crate::kube::{ObjectId, Shape, bookkeeping};
 use crate::release::View;
 use crate::release::drift::{self, Change, Difference, Drift};
 use crate::value::time::Timestamp;
-use crate::value::{Path, Step, Value, diff};
+use crate::value::{ByPath, Path, Step, Value, diff};
 
 /// An edit that the dump shows. Where there is no manifest, it may come with an earlier form of its object.
 pub type Lasting = (Drift, Option<Rc<Value>>);

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::by_path::ByPath;
 use super::replay::{Knowledge, Lasting, Replay};
 use super::{Act, Field, Precision, Signature};
 use crate::dump::{Lookup, Write};
@@ -13,7 +12,7 @@ use crate::release::drift::{Basis, Change, Difference, Drift};
 use crate::release::{Live, View};
 use crate::value::prose::ToProse;
 use crate::value::time::Timestamp;
-use crate::value::{Path, Value};
+use crate::value::{ByPath, Path, Value};
 
 /// How far apart the audit log and managedFields may date one write.
 const SAME_WRITE_SECONDS: i64 = 2;

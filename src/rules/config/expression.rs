@@ -52,7 +52,7 @@ pub struct Expression {
 pub struct Undecided {
     pub reason: Prose,
     /// Set where a fuller dump could decide it.
-    pub gap: Option<Gap>,
+    pub gap: Option<Box<Gap>>,
 }
 
 impl Expression {

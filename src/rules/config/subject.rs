@@ -82,7 +82,7 @@ impl<'a> Subject<'a> {
             reason += gap.sentence();
         }
         let hidden = Gap::not_collected(dump::Scope::Revision(self.number(), dump::Part::Values));
-        Undecided { reason, gap: Some(gaps.first().map_or(hidden, |(_, gap)| gap.clone())) }
+        Undecided { reason, gap: Some(Box::new(gaps.first().map_or(hidden, |(_, gap)| gap.clone()))) }
     }
 
     fn number(&self) -> u32 {

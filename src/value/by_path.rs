@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::value::Path;
+use super::Path;
+
+/// Paths alone.
+pub type PathSet = ByPath<()>;
 
 /// In the order of paths, all that lie within one follow it directly.
 pub struct ByPath<T>(BTreeMap<Path, Vec<T>>);
