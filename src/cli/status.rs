@@ -50,7 +50,7 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     let (edits, warning) = release.edits();
     warning.iter().for_each(|warning| tell("warning", warning));
     let mut data = document.status_data();
-    *data.slot("edits") = serde_json::to_value(edits).unwrap_or_default().into();
+    *data.slot("edits") = Value::of(&edits);
     print_data(args.output, &data, STATUS_ORDER)
 }
 
@@ -64,7 +64,7 @@ fn in_the_past(release: &query::OneRelease, moment: Moment, args: &Args) -> Outc
         return print(&format!("{}\n{}", visible(helms), state.text()));
     }
     let mut data = document.status_data();
-    for (key, value) in Value::from(serde_json::to_value(state).unwrap_or_default()).entries() {
+    for (key, value) in Value::of(&state).entries() {
         *data.slot(key) = value.clone();
     }
     print_data(args.output, &data, STATUS_ORDER)

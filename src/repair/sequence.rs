@@ -7,7 +7,7 @@ use super::patch::{Patch, at_stake};
 use super::records::History;
 use super::{Action, Remedy};
 use crate::kube::ObjectId;
-use crate::value::Path;
+use crate::value::{Path, PathSet};
 
 /// An action in a script, with the release whose history guards it.
 #[derive(Clone)]
@@ -105,14 +105,13 @@ impl<'a> Sequence<'a> {
 
     /// Of the steps on one object, those that only release fields which another step writes, and so takes over anyway.
     fn overtaken(&self, group: &[usize]) -> Vec<usize> {
-        let is_written = |path: &Path| {
-            group.iter().any(|at| match &self.steps[*at].action {
-                Action::Patch(patch) => patch.writes().any(|edit| edit.path == *path),
-                _ => false,
-            })
-        };
+        let patches = group.iter().filter_map(|at| match &self.steps[*at].action {
+            Action::Patch(patch) => Some(patch),
+            _ => None,
+        });
+        let written: HashSet<&Path> = patches.flat_map(|patch| patch.writes()).map(|edit| &edit.path).collect();
         let is_overtaken = |at: &usize| match &self.steps[*at].action {
-            Action::Disown(patch) => patch.held().all(is_written),
+            Action::Disown(patch) => patch.held().all(|path| written.contains(path)),
             _ => false,
         };
         group.iter().copied().filter(is_overtaken).collect()
@@ -159,6 +158,6 @@ fn relation(earlier: &Action, later: &Action) -> Relation {
 
 fn overlap(a: &Action, b: &Action) -> bool {
     let (Some(a), Some(b)) = (a.patch(), b.patch()) else { return false };
-    let stakes: Vec<_> = b.writes().map(|edit| at_stake(&edit.path)).collect();
-    a.writes().map(|edit| at_stake(&edit.path)).any(|one| stakes.iter().any(|other| one.overlaps(other)))
+    let stakes = PathSet::from_iter(&Vec::from_iter(b.writes().map(|edit| at_stake(&edit.path))));
+    a.writes().any(|edit| stakes.overlaps(&at_stake(&edit.path)))
 }

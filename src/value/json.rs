@@ -24,27 +24,15 @@ impl Value {
         serde_json::to_string(self).unwrap_or_default()
     }
 
+    /// The tree of a result's JSON.
+    pub fn of(result: &impl Serialize) -> Self {
+        let limits = TreeLimits { depth: usize::MAX, ..TreeLimits::default() };
+        parse(&serde_json::to_string(result).unwrap_or_default(), &Select::All, limits).unwrap_or_default()
+    }
+
     /// For JSON held in a string, where anything unreadable counts as absent.
     pub fn from_json(text: &str) -> Option<Value> {
         parse(text, &Select::All, TreeLimits::default()).ok()
-    }
-}
-
-impl From<serde_json::Value> for Value {
-    fn from(json: serde_json::Value) -> Self {
-        use serde_json::Value as Json;
-        match json {
-            Json::Null => Self::Null,
-            Json::Bool(value) => Self::Bool(value),
-            Json::Number(number) => {
-                number.as_i64().map(Self::Int).or(number.as_f64().map(Self::Float)).unwrap_or_default()
-            }
-            Json::String(text) => text.into(),
-            Json::Array(items) => Self::List(items.into_iter().map(Self::from).collect()),
-            Json::Object(fields) => {
-                Self::Map(fields.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
-            }
-        }
     }
 }
 

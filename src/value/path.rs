@@ -137,8 +137,8 @@ impl Path {
     }
 
     /// As `copy` for each, in a time that does not grow with both the paths and the lists on them.
-    pub fn copy_all(paths: &[Self], from: &Value, to: &mut Value) {
-        copy(paths.iter().map(|path| &path.0[..]).collect(), from, to);
+    pub fn copy_all<'p>(paths: impl IntoIterator<Item = &'p Self>, from: &Value, to: &mut Value) {
+        copy(paths.into_iter().map(|path| &path.0[..]).collect(), from, to);
     }
 
     /// The longest part that exists in `root`, with list keys turned into positions.

@@ -20,11 +20,7 @@ pub fn json(value: &impl Serialize, out: &mut Printer) {
 
 /// With keys sorted as kubectl and Helm sort them.
 pub fn yaml(value: &impl Serialize, out: &mut Printer) {
-    out.text(&yaml::write(&tree(value)));
-}
-
-fn tree(value: &impl Serialize) -> Value {
-    serde_json::to_value(value).unwrap_or_default().into()
+    out.text(&yaml::write(&Value::of(value)));
 }
 
 /// What `yaml` would write, without holding all of it.
@@ -41,7 +37,7 @@ fn yaml_in_parts(report: &Report, out: &mut Printer) {
 }
 
 fn field(key: &str, value: &impl Serialize, out: &mut Printer) {
-    out.text(&yaml::write(&Value::map([(key, tree(value))])));
+    out.text(&yaml::write(&Value::map([(key, Value::of(value))])));
 }
 
 fn list(key: &str, items: &[impl Serialize], out: &mut Printer) {

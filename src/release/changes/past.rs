@@ -1,11 +1,13 @@
 //! What stood at a given time. Times count in whole seconds, as Kubernetes keeps them.
 
+use std::sync::Arc;
+
 use super::replay::outline;
 use super::{Act, Changes, Effect, Field, Version};
 use crate::kube::ObjectId;
 use crate::release::{Status, View};
-use crate::value::Value;
 use crate::value::time::Timestamp;
+use crate::value::{Path, Value};
 
 /// Helm's default for `--timeout`.
 const USUAL_OPERATION_SECONDS: i64 = 300;
@@ -41,11 +43,12 @@ impl Changes {
     /// As far as its changes show it. Null if it did not exist, or none is known.
     pub fn object_at(&self, id: &ObjectId, time: Timestamp) -> Value {
         let mut object = Value::Null;
-        for field in self.acts_by(id, time).flat_map(|act| &act.fields) {
+        for fields in self.acts_by(id, time).flat_map(|act| act.fields.chunk_by(|a, b| Arc::ptr_eq(&a.after, &b.after)))
+        {
             if object.is_null() {
                 object = Value::clone(&outline(id));
             }
-            field.path.copy(&field.after, &mut object);
+            Path::copy_all(fields.iter().map(|field| &field.path), &fields[0].after, &mut object);
         }
         object
     }

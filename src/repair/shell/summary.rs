@@ -1,5 +1,7 @@
 //! The comment with which a plan opens: what it changes and why, in plain words, for whoever must approve it.
 
+use std::collections::HashMap;
+
 use super::words::comment;
 use crate::mask::Shown;
 use crate::repair::action::Undo;
@@ -9,8 +11,8 @@ use crate::repair::plan::{Plan, Planned};
 use crate::repair::records::LineEdit;
 use crate::repair::sequence::Sequence;
 use crate::repair::{Action, PAUSE_MARK, Remedy, Risk};
+use crate::value::Value;
 use crate::value::text::shorten;
-use crate::value::{Path, Value};
 
 const HOW_TO_RUN: &str = "\
 #   sh THIS-FILE --dry-run   Makes the checks, has the server try each write, and changes nothing.
@@ -115,7 +117,8 @@ fn details(action: &Action) -> Vec<String> {
 
 fn edits(patch: &Patch) -> Vec<String> {
     let shown = |value: &Value| shorten(&value.to_json(), 120);
-    let old = |path: &Path| patch.expected.iter().find(|(own, _)| own == path).map(|(_, expected)| expected);
+    // Of several guards on one field, the first is its value.
+    let old: HashMap<_, _> = patch.expected.iter().rev().map(|(path, expected)| (path, expected)).collect();
     let mut lines = Vec::new();
     for edit in &patch.edits {
         let new = match &edit.change {
@@ -129,7 +132,7 @@ fn edits(patch: &Patch) -> Vec<String> {
             Change::Drop => None,
             Change::Hold => continue,
         };
-        let change = match (old(&edit.path), new) {
+        let change = match (old.get(&edit.path), new) {
             (Some(Expected::Equal(old)), Some(new)) => format!("from {} to {new}", shown(old)),
             (Some(Expected::Equal(old)), None) => format!("removed; it is {}", shown(old)),
             (Some(Expected::Absent), Some(new)) => format!("added, as {new}"),
