@@ -116,8 +116,9 @@ fn both_parsers_agree_on_damaged_documents(
 }
 
 #[test]
-fn text_that_holds_the_writers_token_is_written_as_it_is() {
-    let mut tree = crate::value::doc("{quoted_: 'on', b: [quoted_0, '1_000', quoted_quoted_]}");
-    *tree.slot("long") = "QUJD".repeat(100).into();
+fn long_keys_and_blocks_of_every_ending_read_back() {
+    let blocks = Value::list(["a\nb", "a\n", "a\n\n", " a\n\n...\n", "\n"].map(Value::from));
+    let inner = Value::map([(&"k".repeat(2000), blocks.clone()), ("two\nlines", "a\n\n".into())]);
+    let tree = Value::map([("a", Value::list([Value::list([inner]), blocks])), ("z", Value::Float(0.5))]);
     assert_eq!(parse(&write(&tree), &Select::All, TreeLimits::default()).unwrap(), tree);
 }

@@ -1,81 +1,97 @@
 //! Writing YAML that a 1.1 reader takes back unchanged.
 
-use std::cell::RefCell;
-
-use serde::{Serialize, Serializer};
+use std::borrow::Cow;
+use std::iter::repeat_n;
 
 use super::scalar;
 use crate::value::Value;
-use crate::value::encoding::{is_base64_byte, short_digest};
 use crate::value::text::{is_unprintable, visible};
 
-const LONG_WORD: usize = 200;
+/// YAML allows a key without `?` to be somewhat longer.
+const LONGEST_KEY: usize = 512;
 
-/// `serde_yaml` follows YAML 1.2 and would leave `on` or `1_000` bare. Such strings go through it as
-/// a token, which is then replaced by the quoted text.
+/// In kubectl's layout. `serde_yaml` is asked only about unusual text: it is slow, and follows YAML 1.2, so that it
+/// would leave `on` or `1_000` bare.
 pub fn write(value: &Value) -> String {
-    let mut token = String::from("quoted_");
-    loop {
-        let tokens = Tokens { token: &token, replaced: RefCell::default() };
-        let text = serde_yaml::to_string(&WithTokens(value, &tokens)).unwrap_or_default();
-        let (parts, replaced) = (Vec::from_iter(text.split(&token)), tokens.replaced.into_inner());
-        if parts.len() == replaced.len() + 1 {
-            return parts
-                .into_iter()
-                .zip(replaced.iter().map(String::as_str).chain([""]))
-                .flat_map(<[&str; 2]>::from)
-                .collect();
+    let mut text = String::new();
+    node(value, 0, &mut text);
+    text
+}
+
+/// The line has been written up to `column`, at which the value's further entries or items stand.
+fn node(value: &Value, column: usize, out: &mut String) {
+    if !has_lines(value) {
+        return inline(value, column.saturating_sub(2), out);
+    }
+    for (at, item) in value.items().iter().enumerate() {
+        out.extend(repeat_n(' ', if at == 0 { 0 } else { column }));
+        out.push_str("- ");
+        node(item, column + 2, out);
+    }
+    for (at, (key, inner)) in value.entries().enumerate() {
+        out.extend(repeat_n(' ', if at == 0 { 0 } else { column }));
+        write_key(key, column, out);
+        if !has_lines(inner) {
+            out.push(' ');
+            inline(inner, column, out);
+            continue;
         }
-        // Some text holds the token itself.
-        token = format!("{token}{}_", short_digest(&text, 8));
+        let below = if inner.is_list() { column } else { column + 2 };
+        out.push('\n');
+        out.extend(repeat_n(' ', below));
+        node(inner, below, out);
     }
 }
 
-struct Tokens<'a> {
-    token: &'a str,
-    /// What stands in the place of each, in order.
-    replaced: RefCell<Vec<String>>,
+fn has_lines(value: &Value) -> bool {
+    !value.items().is_empty() || value.entries().len() > 0
 }
 
-impl Tokens<'_> {
-    fn write<S: Serializer>(&self, text: String, out: S) -> Result<S::Ok, S::Error> {
-        self.replaced.borrow_mut().push(text);
-        out.serialize_str(self.token)
+fn write_key(key: &str, column: usize, out: &mut String) {
+    let key = if key.contains('\n') { quoted(key).into() } else { spelled(key) };
+    if key.len() <= LONGEST_KEY {
+        return out.extend([&key, ":"]);
+    }
+    out.extend(["? ", &key, "\n", &" ".repeat(column), ":"]);
+}
+
+/// `column` is that of the key or dash before it.
+fn inline(value: &Value, column: usize, out: &mut String) {
+    let text = match value {
+        Value::Str(text) | Value::Masked(text) => spelled(text),
+        Value::Float(number) => serde_yaml::to_string(number).unwrap_or_default().trim_end().to_string().into(),
+        _ => value.to_json().into(),
+    };
+    for (at, line) in text.split('\n').enumerate() {
+        out.extend(repeat_n(' ', if at == 0 || line.is_empty() { 0 } else { column }));
+        out.extend([line, "\n"]);
     }
 }
 
-struct WithTokens<'a, T>(T, &'a Tokens<'a>);
-
-impl Serialize for WithTokens<'_, &Value> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self(value, tokens) = *self;
-        match value {
-            // The emitter takes long over each character, and a record is mostly one such word.
-            Value::Str(text) if is_a_long_word(text) => tokens.write(text.to_string(), out),
-            Value::Str(text) | Value::Masked(text) => WithTokens(text.as_str(), tokens).serialize(out),
-            Value::List(items) => out.collect_seq(items.iter().map(|item| WithTokens(item, tokens))),
-            Value::Map(map) => {
-                out.collect_map(map.iter().map(|(key, value)| (WithTokens(key, tokens), WithTokens(value, tokens))))
-            }
-            scalar => scalar.serialize(out),
-        }
+/// As it would stand at the top of a document, without its last line end.
+fn spelled(text: &str) -> Cow<'_, str> {
+    if needs_quotes(text) {
+        return quoted(text).into();
     }
+    if is_surely_plain(text) {
+        return text.into();
+    }
+    let written = serde_yaml::to_string(text).unwrap_or_default();
+    // A block that keeps its blank lines is closed by a marker.
+    let unclosed = written.strip_suffix("\n...\n").or(written.strip_suffix('\n'));
+    unclosed.unwrap_or_default().to_string().into()
 }
 
-impl Serialize for WithTokens<'_, &str> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self(text, tokens) = *self;
-        if !needs_quotes(text) {
-            return out.serialize_str(text);
-        }
-        tokens.write(visible(&Value::from(text).to_json()).into_owned(), out)
-    }
+fn quoted(text: &str) -> String {
+    visible(&Value::from(text).to_json()).into_owned()
 }
 
-fn is_a_long_word(text: &str) -> bool {
-    text.len() > LONG_WORD
-        && text.starts_with(char::is_alphabetic)
-        && text.bytes().fold(true, |all, byte| all & is_base64_byte(byte))
+fn is_surely_plain(text: &str) -> bool {
+    // With no early exit, the compiler tests many bytes at once.
+    let is_printable = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    let has_indicator =
+        text.ends_with([':', ' ']) || (text.contains(' ') && (text.contains(": ") || text.contains(" #")));
+    is_printable && !has_indicator && (text == "." || text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/'))
 }
 
 fn needs_quotes(text: &str) -> bool {
