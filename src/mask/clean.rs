@@ -6,9 +6,31 @@ use foldhash::HashSet;
 
 use crate::value::Text;
 
-/// Longer texts seldom come again.
-const LONGEST: usize = 200;
-const MOST: usize = 1 << 15;
+/// Texts that were met lately, in bounded memory.
+#[derive(Default)]
+pub(super) struct Recent {
+    texts: HashSet<Text>,
+    bytes: usize,
+}
+
+impl Recent {
+    const MOST_BYTES: usize = 1 << 20;
+
+    pub fn contains(&self, text: &str) -> bool {
+        self.texts.contains(text)
+    }
+
+    pub fn insert(&mut self, text: &str) {
+        if text.len() > Self::MOST_BYTES / 8 {
+            return;
+        }
+        if self.bytes > Self::MOST_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += size_of::<Text>() + text.len();
+        self.texts.insert(text.into());
+    }
+}
 
 /// What a text is searched as.
 #[derive(Clone, Copy)]
@@ -18,7 +40,7 @@ pub(super) enum Role {
 }
 
 /// It holds for one level and one knowledge. Each thread has its own part, so that none waits for another.
-pub struct Clean(Vec<Mutex<[HashSet<Text>; 2]>>);
+pub struct Clean(Vec<Mutex<[Recent; 2]>>);
 
 impl Default for Clean {
     fn default() -> Self {
@@ -29,19 +51,14 @@ impl Default for Clean {
 impl Clean {
     /// What `mask` gives, which is None for a text that stays as it is.
     pub(super) fn unless_known(&self, role: Role, text: &str, mask: impl FnOnce() -> Option<String>) -> Option<String> {
-        let part = self.0.get(rayon::current_thread_index().unwrap_or(0));
-        let Some(part) = part.filter(|_| text.len() <= LONGEST) else { return mask() };
+        let Some(part) = self.0.get(rayon::current_thread_index().unwrap_or(0)) else { return mask() };
         let locked = || part.lock().unwrap_or_else(PoisonError::into_inner);
         if locked()[role as usize].contains(text) {
             return None;
         }
         let masked = mask();
         if masked.is_none() {
-            let texts = &mut locked()[role as usize];
-            if texts.len() == MOST {
-                texts.clear();
-            }
-            texts.insert(text.into());
+            locked()[role as usize].insert(text);
         }
         masked
     }

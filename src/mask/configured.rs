@@ -30,6 +30,10 @@ pub fn hide_values_of(keys: &[String]) -> Result<(), regex::Error> {
     Ok(())
 }
 
+pub fn has_keys() -> bool {
+    KEYS.get().is_some()
+}
+
 /// The same for `tenantId`, `TENANT_ID` and `--tenant-id`.
 fn spelling(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()

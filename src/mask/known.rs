@@ -19,8 +19,6 @@ use crate::value::{Select, Text, TreeLimits, Value, masks, stand_in};
 
 /// A Secret also holds user names, and a short one would be found everywhere.
 const SHORTEST_UNNAMED: usize = 8;
-/// Longer texts seldom come again.
-const LONGEST_REMEMBERED: usize = 200;
 /// How many files within files are read.
 const DEPTH: usize = 3;
 
@@ -43,8 +41,6 @@ pub struct Secrets {
     identities: HashSet<Text>,
     /// The digests of the documents that have been read.
     documents: HashSet<[u8; 32]>,
-    /// The short texts that have been searched.
-    searched: HashSet<Text>,
     index: OnceLock<Index>,
 }
 
@@ -139,9 +135,6 @@ impl Secrets {
     }
 
     pub fn learn_text(&mut self, text: &str) {
-        if text.len() <= LONGEST_REMEMBERED && !self.searched.insert(text.into()) {
-            return;
-        }
         for found in text::find(text).into_iter().filter(|found| !found.may_be_name) {
             let value = &text[found.value];
             // A guess at what follows a name may be only a word, which is then masked there alone.
@@ -175,7 +168,7 @@ impl Secrets {
 
     /// Without what only speeds up further learning.
     pub fn finished(self) -> Self {
-        Self { documents: HashSet::default(), searched: HashSet::default(), index: OnceLock::new(), ..self }
+        Self { documents: HashSet::default(), index: OnceLock::new(), ..self }
     }
 
     fn add(&mut self, value: &str, in_part: bool) {

@@ -7,7 +7,15 @@ mod pairs;
 mod sentence;
 mod value;
 
+use super::clean::Recent;
+
+use std::cell::RefCell;
 use std::ops::Range;
+
+thread_local! {
+    /// A text is in a manifest, in its live object, and often in other releases too.
+    static WITHOUT_CREDENTIALS: RefCell<[Recent; 2]> = RefCell::default();
+}
 
 /// A credential in a text.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,9 +36,19 @@ impl Found {
 
 /// In no order, and perhaps overlapping.
 pub fn find(text: &str) -> Vec<Found> {
-    if text.len() < 6 {
+    // Before the configuration is read, its keys would be missed.
+    let role = usize::from(super::configured::has_keys());
+    if text.len() < 6 || WITHOUT_CREDENTIALS.with_borrow(|texts| texts[role].contains(text)) {
         return Vec::new();
     }
+    let found = search(text);
+    if found.is_empty() {
+        WITHOUT_CREDENTIALS.with_borrow_mut(|texts| texts[role].insert(text));
+    }
+    found
+}
+
+fn search(text: &str) -> Vec<Found> {
     let mut found: Vec<_> = formats::find(text).into_iter().map(Found::exactly).collect();
     if !text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte)) {
         found.extend(named::find(text));

@@ -27,7 +27,7 @@ use crate::value::yaml;
 
 /// How many items one thread takes in a row, and how many such runs are in memory at once.
 const RUN: usize = 32;
-const BATCH: usize = 16;
+const BATCH: usize = 48;
 
 /// A dump that is ready to be copied.
 pub struct Original {
@@ -161,7 +161,7 @@ fn learn(runs: &[&[Item]]) -> Secrets {
         secrets.finished()
     };
     let mut all = Secrets::default();
-    for batch in runs.chunks(16 * BATCH) {
+    for batch in runs.chunks(4 * BATCH) {
         for part in batch.par_iter().map(learn_run).collect::<Vec<_>>() {
             all.absorb(&part);
         }
