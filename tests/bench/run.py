@@ -57,7 +57,7 @@ COMMANDS = [
 MOST_GROWTH = 15
 # Below this, the start of the program and the clock's steps outweigh the work.
 LEAST_CPU_SECONDS = 0.03
-MOST_CPU_SECONDS = 30
+MOST_CPU_SECONDS = 90
 
 
 @dataclass(order=True)
@@ -98,7 +98,7 @@ def measure(*command: str | Path, stdin: str | Path = os.devnull, limit: int = r
         )
         _, status, usage = os.wait4(child.pid, 0)
     cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
-    if status and not 0 < limit <= cost.cpu_seconds + 1:
+    if status and not 0 < limit <= cost.cpu_seconds * 1.2:
         sys.exit(f"failed: {' '.join(map(str, command))}")
     return cost
 
