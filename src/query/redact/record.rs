@@ -1,5 +1,8 @@
 //! Release records, whose payload is opened, redacted and packed again.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use prost::Message;
 
 use super::pass::{Pass, UNKNOWN};
@@ -64,29 +67,23 @@ fn damaged_alike(cause: &str) -> String {
 fn json(payload: &[u8], object: &Object, pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
     let text = decode::text(payload);
     let Pieces { of_release, of_chart, definitions } = payload_json::pieces(&text).map_err(Unreadable::Damaged)?;
+    let mut masked = |holder: &str, (key, raw): (&'static str, Cow<str>)| {
+        let parsed = || json::parse(&raw, &Select::All, object.limits().tree).ok();
+        let text = pass.once(key, &raw, |pass| Some(piece(holder, key, parsed()?, pass).to_json()));
+        Ok((key, text.ok_or(Unreadable::TooLarge)?))
+    };
+    let mut chart = of_chart.into_iter().map(|field| masked("chart", field)).collect::<Result<Vec<_>, _>>()?;
+    let mut release = of_release.into_iter().map(|field| masked("", field)).collect::<Result<Vec<_>, _>>()?;
     let files = pass.definition_files(definitions.into_iter());
-    let mut copy = String::from("{\"chart\":{");
-    for (holder, pieces) in [("chart", of_chart), ("", of_release)] {
-        for (key, raw) in pieces {
-            let parsed = || json::parse(&raw, &Select::All, object.limits().tree).ok();
-            let masked = pass.once(key, &raw, |pass| Some(piece(holder, key, parsed()?, pass).to_json()));
-            copy.extend([
-                if copy.ends_with('{') { "\"" } else { ",\"" },
-                key,
-                "\":",
-                &masked.ok_or(Unreadable::TooLarge)?,
-            ]);
-        }
-        if !holder.is_empty() && !files.is_empty() {
-            copy.extend([
-                if copy.ends_with('{') { "" } else { "," },
-                "\"files\":",
-                &Value::list(files.clone()).to_json(),
-            ]);
-        }
-        copy.push('}');
-    }
-    Ok(copy.into_bytes())
+    chart.extend((!files.is_empty()).then(|| ("files", Value::list(files).to_json().into())));
+    release.push(("chart", json_object(&chart).into()));
+    Ok(json_object(&release).into_bytes())
+}
+
+/// Of keys that need no escaping, and values that are JSON already.
+fn json_object(fields: &[(&str, Arc<str>)]) -> String {
+    let parts = fields.iter().flat_map(|(key, value)| [",", "\"", key, "\":", value]);
+    ["{"].into_iter().chain(parts.skip(1)).chain(["}"]).collect()
 }
 
 /// Masks one field of a release, or of its `holder`, as what it is there.
