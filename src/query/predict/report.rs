@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::forecast::Forecast;
+use crate::dump::Lookup;
 use crate::kube::{ObjectId, Shape, defaults};
 use crate::mask::{Masker, Numbering, Root, Shown, ShownValue};
 use crate::query::SCHEMA_VERSION;
@@ -107,9 +108,9 @@ pub struct LossReport {
 }
 
 impl LossReport {
-    /// `losses` are all of the effect's object.
-    fn all(losses: &[Loss], effect: &Effect, masker: Masker) -> Vec<Self> {
-        let sides = [&effect.before, &effect.after].map(|object| (object, masker.tree(object, Root::Object)));
+    /// `losses` are all of one object, which `sides` has before and after.
+    fn all(losses: &[Loss], sides: [&Value; 2], masker: Masker) -> Vec<Self> {
+        let sides = sides.map(|object| (object, masker.tree(object, Root::Object)));
         let report = |loss: &Loss| {
             let [before, after] = sides
                 .each_ref()
@@ -229,12 +230,13 @@ impl PredictionReport {
         };
         let blockers = blockers.into_iter().map(|finding| BlockerReport::new(finding, masker));
         let effects: HashMap<_, _> = prediction.effects.iter().map(|effect| (&effect.object, effect)).collect();
-        let losses = prediction
-            .losses
-            .chunk_by(|a, b| a.object == b.object)
-            .filter_map(|losses| Some(LossReport::all(losses, effects.get(&losses[0].object)?, masker)))
-            .flatten()
-            .collect();
+        let of_object = |losses: &[Loss]| match (effects.get(&losses[0].object), view.live(&losses[0].object)) {
+            (Some(effect), _) => LossReport::all(losses, [&effect.before, &effect.after], masker),
+            // The loss is then that the chart's change never arrives.
+            (None, Lookup::Found(live)) => LossReport::all(losses, [&live.body; 2], masker),
+            (None, _) => Vec::new(),
+        };
+        let losses = prediction.losses.chunk_by(|a, b| a.object == b.object).flat_map(of_object).collect();
         Self {
             schema_version: SCHEMA_VERSION,
             tool_version: env!("CARGO_PKG_VERSION"),
