@@ -6,12 +6,12 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Map, Select, SyntaxError, TreeLimits, Value};
+use super::{Select, SyntaxError, TreeLimits, Unfinished, Value};
 
 pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
-    let value = Builder { select, limits, depth: 0 }.deserialize(&mut reader);
+    let value = Builder { select, limits, depth: 0, unfinished: &mut Unfinished::default() }.deserialize(&mut reader);
     value.and_then(|value| reader.end().map(|()| value)).map_err(|error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
@@ -50,22 +50,26 @@ impl Serialize for Value {
     }
 }
 
-#[derive(Clone, Copy)]
 struct Builder<'a> {
     select: &'a Select,
     limits: TreeLimits,
     depth: usize,
+    unfinished: &'a mut Unfinished,
 }
 
 #[derive(Deserialize)]
 struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Builder<'_> {
-    fn inside<E: de::Error>(self) -> Result<Self, E> {
+    fn check_depth<E: de::Error>(&self) -> Result<(), E> {
         if self.depth >= self.limits.depth {
             return Err(E::custom(SyntaxError::too_deep(self.limits)));
         }
-        Ok(Self { depth: self.depth + 1, ..self })
+        Ok(())
+    }
+
+    fn inner<'a>(&'a mut self, select: &'a Select) -> Builder<'a> {
+        Builder { select, limits: self.limits, depth: self.depth + 1, unfinished: self.unfinished }
     }
 }
 
@@ -111,25 +115,27 @@ impl<'de> Visitor<'de> for Builder<'_> {
         Ok(if self.select.builds() { text.into() } else { Value::Null })
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {
-        let (inner, mut items) = (self.inside()?, Vec::new());
-        while let Some(item) = list.next_element_seed(inner)? {
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Value, A::Error> {
+        self.check_depth()?;
+        let start = self.unfinished.items.len();
+        while let Some(item) = list.next_element_seed(self.inner(self.select))? {
             if self.select.builds() {
-                items.push(item);
+                self.unfinished.items.push(item);
             }
         }
-        Ok(Value::List(items.into()))
+        Ok(self.unfinished.list_from(start))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let (inner, mut entries) = (self.inside()?, Vec::new());
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Value, A::Error> {
+        self.check_depth()?;
+        let start = self.unfinished.entries.len();
         while let Some(Name(key)) = map.next_key()? {
             let select = self.select.field(&key);
-            let value = map.next_value_seed(Builder { select, ..inner })?;
+            let value = map.next_value_seed(self.inner(select))?;
             if select.builds() {
-                entries.push((key.into(), value));
+                self.unfinished.entries.push((key.into(), value));
             }
         }
-        Ok(Value::Map(Map::new(entries)))
+        Ok(self.unfinished.map_from(start))
     }
 }

@@ -7,6 +7,7 @@ pub mod encoding;
 pub mod json;
 mod list;
 pub mod masks;
+mod members;
 mod path;
 mod path_pattern;
 pub mod prose;
@@ -22,6 +23,7 @@ use std::ops::Index;
 pub use by_path::{ByPath, PathSet};
 pub use compact_str::CompactString as Text;
 pub use list::List;
+pub use members::Members;
 pub use path::{Key, Path, Step};
 pub use path_pattern::PathPattern;
 pub use select::Select;
@@ -46,6 +48,23 @@ pub static NULL: Value = Value::Null;
 /// Sorted by key, which is also the order that kubectl and Helm print.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Map(Vec<(Text, Value)>);
+
+/// The members of the collections that a parser has begun. Gathered here, each collection gets just the memory that it needs.
+#[derive(Default)]
+struct Unfinished {
+    items: Vec<Value>,
+    entries: Vec<(Text, Value)>,
+}
+
+impl Unfinished {
+    fn list_from(&mut self, start: usize) -> Value {
+        Value::List(self.items.split_off(start).into())
+    }
+
+    fn map_from(&mut self, start: usize) -> Value {
+        Value::Map(Map::new(self.entries.split_off(start)))
+    }
+}
 
 /// Bounds on a single document.
 #[derive(Clone, Copy, Debug)]

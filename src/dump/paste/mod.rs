@@ -114,6 +114,11 @@ fn first_sign(text: &[u8]) -> Option<usize> {
         return Some(0);
     }
     for (number, (before, bytes)) in text.chunks(BLOCK).zip(text[1..].chunks(BLOCK)).enumerate() {
+        // Most of a dump is base64, which this quicker test passes.
+        let is_in_a_word = |byte: &u8| (byte.wrapping_sub(b'+') <= b'z' - b'+') & (*byte != b'`');
+        if is_in_a_word(&before[0]) && bytes.iter().fold(true, |all, byte| all & is_in_a_word(byte)) {
+            continue;
+        }
         let signs = || before.iter().zip(bytes).map(|(before, byte)| is_sign(*before, *byte));
         if signs().fold(false, |any, sign| any | sign) {
             return signs().position(|sign| sign).map(|at| number * BLOCK + at + 1);

@@ -8,9 +8,7 @@ use memchr::{memchr, memchr3};
 
 use super::locate::Seeker;
 use super::scalar;
-use crate::value::{
-    Map, Select, Text, Value, {Path, Step, TreeLimits},
-};
+use crate::value::{Path, Select, Step, Text, TreeLimits, Unfinished, Value};
 
 pub fn parse(text: &str, select: &Select, max_depth: usize) -> Option<Value> {
     Some(parse_noting_repeats(text, select, max_depth)?.0)
@@ -48,6 +46,7 @@ pub(super) struct Quick<'a> {
     depth_left: usize,
     has_repeated_key: bool,
     seeker: Seeker<'a>,
+    unfinished: Unfinished,
 }
 
 /// YAML bounds a key without `?` at 1024 characters. Near that, the full parser decides.
@@ -58,7 +57,16 @@ type RawKey<'a> = (Cow<'a, str>, bool);
 
 impl<'a> Quick<'a> {
     fn new(text: &'a str, depth_left: usize, seeker: Seeker<'a>) -> Self {
-        Self { text, bytes: text.as_bytes(), at: 0, line_start: 0, depth_left, has_repeated_key: false, seeker }
+        Self {
+            text,
+            bytes: text.as_bytes(),
+            at: 0,
+            line_start: 0,
+            depth_left,
+            has_repeated_key: false,
+            seeker,
+            unfinished: Unfinished::default(),
+        }
     }
 
     fn document(&mut self, select: &Select) -> Option<Value> {
@@ -181,8 +189,7 @@ impl<'a> Quick<'a> {
     }
 
     fn list(&mut self, column: isize, select: &Select) -> Option<Value> {
-        let mut items = Vec::new();
-        let mut count = 0;
+        let (start, mut count) = (self.unfinished.items.len(), 0);
         while self.column() == column && self.at_dash() {
             self.at = self.after_spaces(self.at + 1);
             if self.at_line_end() {
@@ -193,14 +200,14 @@ impl<'a> Quick<'a> {
             self.seeker.leave();
             count += 1;
             if select.builds() {
-                items.push(item);
+                self.unfinished.items.push(item);
             }
         }
-        (self.column() <= column).then_some(Value::List(items.into()))
+        (self.column() <= column).then(|| self.unfinished.list_from(start))
     }
 
     fn map(&mut self, column: isize, mut key: RawKey<'a>, select: &Select) -> Option<Value> {
-        let mut entries = Vec::new();
+        let start = self.unfinished.entries.len();
         loop {
             let inner = select.field(&key.0);
             self.enter_field(&key);
@@ -213,17 +220,17 @@ impl<'a> Quick<'a> {
             };
             self.seeker.leave();
             if inner.builds() {
-                entries.push((Self::key_text(key), value));
+                self.unfinished.entries.push((Self::key_text(key), value));
             }
             if self.column() != column {
-                return (self.column() < column).then(|| self.map_of(entries));
+                return (self.column() < column).then(|| self.map_from(start));
             }
             key = self.key()?;
         }
     }
 
-    fn map_of(&mut self, entries: Vec<(Text, Value)>) -> Value {
-        let (count, map) = (entries.len(), Value::Map(Map::new(entries)));
+    fn map_from(&mut self, start: usize) -> Value {
+        let (count, map) = (self.unfinished.entries.len() - start, self.unfinished.map_from(start));
         self.has_repeated_key |= map.entries().len() < count;
         map
     }
@@ -356,18 +363,19 @@ impl<'a> Quick<'a> {
     }
 
     fn flow_list(&mut self, select: &Select) -> Option<Value> {
-        let mut items = Vec::new();
+        let start = self.unfinished.items.len();
         self.flow_entries(b']', |parser| {
-            parser.enter_item(items.len());
-            items.push(parser.flow(select)?);
+            parser.enter_item(parser.unfinished.items.len() - start);
+            let item = parser.flow(select)?;
+            parser.unfinished.items.push(item);
             parser.seeker.leave();
             Some(())
         })?;
-        Some(Value::List(items.into()))
+        Some(self.unfinished.list_from(start))
     }
 
     fn flow_map(&mut self, select: &Select) -> Option<Value> {
-        let mut entries = Vec::new();
+        let start = self.unfinished.entries.len();
         self.flow_entries(b'}', |parser| {
             let line = parser.line_start;
             let key = match parser.byte(parser.at) {
@@ -383,10 +391,10 @@ impl<'a> Quick<'a> {
             let value = if matches!(parser.flow_peek()?, b',' | b'}') { Value::Null } else { parser.flow(inner)? };
             parser.seeker.leave();
             if inner.builds() {
-                entries.push((Self::key_text(key), value));
+                parser.unfinished.entries.push((Self::key_text(key), value));
             }
             Some(())
         })?;
-        Some(self.map_of(entries))
+        Some(self.map_from(start))
     }
 }

@@ -60,8 +60,12 @@ fn inline(value: &Value, column: usize, out: &mut String) {
     let text = match value {
         Value::Str(text) | Value::Masked(text) => spelled(text),
         Value::Float(number) => serde_yaml::to_string(number).unwrap_or_default().trim_end().to_string().into(),
+        Value::Map(_) => "{}".into(),
         _ => value.to_json().into(),
     };
+    if memchr::memchr(b'\n', text.as_bytes()).is_none() {
+        return out.extend([&text, "\n"]);
+    }
     for (at, line) in text.split('\n').enumerate() {
         out.extend(repeat_n(' ', if at == 0 || line.is_empty() { 0 } else { column }));
         out.extend([line, "\n"]);
