@@ -35,6 +35,7 @@ pub fn assemble(Harvest { mut inputs, mut files, thinned_logs }: Harvest, limits
         thinned_logs,
         owned: HashMap::new(),
         events: HashMap::new(),
+        log_owners: Default::default(),
     };
     let is_gone = |old: &Arc<Object>| dump.get(&old.id).is_none_or(|new| new.resource_version != old.resource_version);
     dump.earlier = earlier.into_iter().filter(is_gone).collect();

@@ -31,8 +31,7 @@ mod watch;
 mod writes;
 
 use std::collections::{BTreeSet, HashMap};
-
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use coverage::Coverage;
 pub use evidence::{Absence, Complete, Gap, GapCause, Gaps, Lookup, Need, Part, Scope};
@@ -78,6 +77,7 @@ pub struct Dump {
     thinned_logs: BTreeSet<String>,
     owned: HashMap<Text, Vec<Arc<Object>>>,
     events: HashMap<ObjectId, Vec<Arc<Object>>>,
+    log_owners: OnceLock<logs::Owners>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,7 +5,7 @@ use crate::drivers::Drivers;
 use crate::drivers::flux::Resource;
 use crate::kube::{Kind, ObjectId};
 use crate::release::failure;
-use crate::value::prose::{called, in_brackets, listing, prose};
+use crate::value::prose::{ToProse, called, in_brackets, listing, prose};
 
 pub const ENTRY: Rule = Rule {
     id: "flux-not-ready",
@@ -38,6 +38,8 @@ const BEFORE_HELM: &[&str] = &[
     "RESTClientError",
     "InitFailed",
 ];
+
+const MOST_NAMED: usize = 6;
 
 fn check(overview: &Overview) -> Vec<Finding> {
     let drivers = overview.drivers;
@@ -107,7 +109,11 @@ fn of_resource(overview: &Overview, chains: &mut Chains, resource: &Resource) ->
 
 fn waiting(chains: &mut Chains, id: &ObjectId, other: ObjectId) -> Finding {
     let Some(root) = chains.root_of(id) else {
-        let summary = prose!("{} waits in a dependsOn cycle: {}", id.in_full(), listing(chains.chain(id)));
+        // Every member has a finding, so none goes round a long cycle.
+        let mut members = chains.chain(id);
+        let first: Vec<_> = members.by_ref().take(MOST_NAMED).map(|member| member.to_prose()).collect();
+        let named = listing(first.into_iter().chain(members.next().map(|_| "others".into())));
+        let summary = prose!("{} waits in a dependsOn cycle: {}", id.in_full(), named);
         return Finding::new(Severity::Error, summary).advise("Remove one of the dependencies.");
     };
     let root = (root != other).then(|| prose!(", and through it for {}", root));
@@ -159,6 +165,20 @@ mod tests {
         let findings = scene.findings(&ENTRY);
         assert!(findings[..3].iter().all(|finding| finding.summary.ends_with("for HelmRelease/root")));
         assert!(findings[2].summary.contains("waits for HelmRelease/a, and through it"));
+    }
+
+    #[test]
+    fn a_long_cycle_is_named_in_part() {
+        let link = |scene, n: usize| {
+            with_release(
+                scene,
+                &format!("r{n}"),
+                &format!("{{dependsOn: [{{name: r{}}}]}}", (n + 1) % 9),
+                "DependencyNotReady",
+            )
+        };
+        let findings = (0..9).fold(Scene::default(), link).findings(&ENTRY);
+        assert!(findings.len() == 9 && findings[0].summary.ends_with("HelmRelease/r4, HelmRelease/r5 and others"));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 pub use command::Command;
 pub use copy::Mask;
+pub(super) use owner::Owners;
 pub use pipeline::{Failure, Run};
 pub(super) use scanner::{END_MARK, Scanner};
 use telling::Line;
