@@ -64,10 +64,10 @@ fn read(origin: Origin) {
 pub fn record(bytes: &[u8]) {
     drop(record::unpack(bytes, LIMITS.object_bytes));
     let payload = record::unpack(encoding::to_base64(bytes).as_bytes(), LIMITS.object_bytes).unwrap_or_default();
-    let json = payload_json::read(&payload)
-        .ok()
-        .and_then(|(_, kept)| Some(payload_json::content(&kept.bytes()?, &[], LIMITS.tree)));
-    drop(payload_json::pieces(&decode::text(&payload)));
+    let mut reader = payload_json::Reader::default();
+    let json =
+        reader.read(&payload).ok().and_then(|(_, kept)| Some(payload_json::content(&kept.bytes()?, &[], LIMITS.tree)));
+    drop(reader.pieces(&decode::text(&payload)));
     drop(payload_proto::read(&payload));
     for manifest in
         json.into_iter().chain([payload_proto::content(&payload, LIMITS.tree)]).filter_map(|content| content.manifest)

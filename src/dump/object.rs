@@ -109,6 +109,10 @@ pub(super) static HEADER: Select = Select::only(&[
 ]);
 
 static BODY: Select = Select::Fields(&[("metadata", Select::Fields(&[("managedFields", Unread)], &All))], &All);
+static WITHOUT_FIELD_SETS: Select = Select::Fields(
+    &[("metadata", Select::Fields(&[("managedFields", Select::Fields(&[("fieldsV1", Unread)], &All))], &All))],
+    &All,
+);
 static MANAGED_FIELDS: Select = Select::pick(&[("metadata", Select::pick(&[("managedFields", All)]))]);
 
 impl Object {
@@ -240,6 +244,11 @@ impl Object {
     /// All but its managedFields.
     pub fn body(&self) -> Value {
         self.typed(self.read(&BODY))
+    }
+
+    /// All but the `fieldsV1` of its managedFields.
+    pub fn without_field_sets(&self) -> Value {
+        self.typed(self.read(&WITHOUT_FIELD_SETS))
     }
 
     pub fn whole(&self) -> Value {

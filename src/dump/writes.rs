@@ -18,7 +18,7 @@ const BEFORE_REVISION: &str = ".v";
 
 /// Drops all writes but the earliest, which tells when the log begins. False if there is none.
 pub(super) fn keep_earliest(readings: &mut Vec<Reading>) -> bool {
-    let order = |write: &Write| (write.time, write.place().line);
+    let order = |write: &Write| (write.time, write.line);
     let Some(earliest) = readings.iter().filter_map(Reading::write).map(order).min() else { return false };
     readings.retain(|reading| reading.write().is_none_or(|write| order(write) == earliest));
     readings.dedup_by(|a, b| matches!((a, b), (Reading::Irrelevant(_), Reading::Irrelevant(_))));
@@ -69,6 +69,7 @@ impl Dump {
         self.writes = in_order(writes);
         Ok(())
     }
+
     /// In order of time.
     pub fn writes_to(&self, id: &ObjectId) -> &[Write] {
         let alike = self.writes_to_names_from(id);

@@ -228,6 +228,20 @@ impl TargetPart {
     }
 }
 
+/// Kinds that make a Secret, and where they give its name. Without one there, it is their own.
+pub const SECRET_MAKERS: &[(&str, &str, &str)] = &[
+    ("cert-manager.io", "Certificate", "spec.secretName"),
+    ("external-secrets.io", "ExternalSecret", "spec.target.name"),
+    ("bitnami.com", "SealedSecret", "spec.template.metadata.name"),
+    ("secrets.hashicorp.com", "VaultStaticSecret", "spec.destination.name"),
+];
+
+/// The name of the Secret that a controller makes for this object.
+pub fn secret_made_by(kind: &Kind, body: &Value) -> Option<Text> {
+    let (.., at) = SECRET_MAKERS.iter().find(|(_, name, _)| kind.name == *name)?;
+    Some(body.dig(at).filled().unwrap_or(body.dig("metadata.name").str()).into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,7 +13,8 @@ use crate::value::Text;
 
 impl Request<'_> {
     /// Reads the logs again, for the writes to records and to whatever belongs to a release.
-    pub(super) fn with_telling_writes(&self, cluster: Cluster, drivers: &Drivers) -> Result<Cluster, Error> {
+    pub(super) fn with_telling_writes(&self, mut cluster: Cluster, drivers: &Drivers) -> Result<Cluster, Error> {
+        cluster.keep_records_open();
         let remembered = drivers.remembered(&cluster.dump);
         let (inventory, _) = Inventory::read(cluster, remembered, Reach::AllKept, &|_| (), &|_, _| ());
         let belonging = belonging(&inventory);

@@ -149,6 +149,45 @@ mod tests {
     use super::*;
     use crate::release::record::INFLATIONS;
 
+    fn fixture(name: &str) -> Vec<u8> {
+        std::fs::read(format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    }
+
+    /// For a report to people, which looks at the most. `label` keeps one call's records apart from another's.
+    fn inflations(label: &str, files: &[&str], long_log: &[u8], error: Option<&str>) -> (usize, Vec<usize>) {
+        let origin = |(file, bytes)| Origin::Bytes { name: format!("{label}/{file}"), bytes };
+        let files = files.iter().map(|file| (*file, fixture(file))).chain([("audit.log", long_log.to_vec())]);
+        let request = Request {
+            origins: files.filter(|(_, bytes)| !bytes.is_empty()).map(origin).collect(),
+            limits: Limits::default(),
+            ticket: Ticket { error: error.map(String::from), ..Ticket::default() },
+            selection: Selection::default(),
+            config: Default::default(),
+            observer: &Silent,
+        };
+        let analysis = request.analyze(crate::query::analysis::Readers::People).unwrap();
+        let records = analysis.report().dump.coverage.records;
+        analysis.plan(&PlanChoice::default());
+        let counts = INFLATIONS.lock().unwrap().clone().into_iter();
+        (
+            records,
+            counts.filter(|(place, _)| place.file.starts_with(&format!("{label}/"))).map(|(_, count)| count).collect(),
+        )
+    }
+
+    #[test]
+    fn records_are_inflated_once_beside_earlier_snapshots_and_a_log_that_is_read_twice() {
+        let event = |number| {
+            let head =
+                r#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","verb":"patch","timestamp":"2020-01-01T00:00:00Z""#;
+            format!("{head},\"auditID\":\"{number}\",\"objectRef\":{{\"resource\":\"reports\",\"name\":\"all\"}}}}\n")
+        };
+        let long_log: String = (0..=(16 << 20) / size_of::<crate::dump::Write>()).map(event).collect();
+        let files = ["outage/during.yaml.gz", "outage/after.yaml.gz", "outage/audit.log.gz"];
+        let (records, counts) = inflations("long", &files, long_log.as_bytes(), Some("timed out"));
+        assert!(counts.len() >= records && counts.iter().all(|count| *count == 1), "{counts:?}");
+    }
+
     #[test]
     fn each_record_is_inflated_once() {
         let fixtures = [
@@ -157,19 +196,12 @@ mod tests {
             "drifted-helm2/objects.yaml.gz",
             "drifted-helm4/objects.yaml.gz",
             "healthy-quirks/objects.yaml.gz",
+            "stuck-umbrella/before.yaml.gz",
         ];
         for (fixture, error) in fixtures.into_iter().flat_map(|fixture| [(fixture, None), (fixture, Some("timed out"))])
         {
-            let name = format!("counted {fixture} {error:?}");
-            let bytes = std::fs::read(format!("{}/fixtures/{fixture}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-            let options = Options { error: error.map(String::from), ..Options::default() };
-            let investigation = Investigation::open(vec![Input::Bytes { name: name.clone(), bytes }], options).unwrap();
-            let records = investigation.analyze().0.dump.coverage.records;
-            investigation.plan(&PlanChoice::default());
-            let counts = INFLATIONS.lock().unwrap().clone();
-            let counts: Vec<_> =
-                counts.into_iter().filter(|(place, _)| place.file == name).map(|(_, count)| count).collect();
-            assert!(records > 0 && counts == vec![1; records], "{name}: {counts:?}");
+            let (records, counts) = inflations(&format!("{fixture} {error:?}"), &[fixture], &[], error);
+            assert!(records > 0 && counts == vec![1; records], "{fixture}: {counts:?}");
         }
     }
 }

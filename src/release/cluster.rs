@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use super::autoscalers::Autoscalers;
 use super::belonging::Belongings;
 use super::logged::{self, Logged};
+use super::opened::Opened;
 use super::pods::PodIndex;
 use super::webhooks::{self, Backend, Webhook};
 use super::{Claim, Claims, Driver, Format, Release, Selection, Ticket, claim_of, record};
 use crate::dump::{Absence, Dump, Gap, Object, Scope};
-use crate::kube::{Version, removed};
+use crate::kube::{Kind, ObjectId, Version, references, removed};
 use crate::mask::{Knowledge, Level, Masker, Root, Secrets};
 use crate::value::time::Timestamp;
 use crate::value::{Select, Text, Value};
@@ -35,11 +36,13 @@ pub struct Cluster {
     stored_otherwise: HashSet<String>,
     /// Whether a manifest from outside the dump is to be compared with it.
     pub(super) has_proposal: bool,
+    pub(super) opened: Opened,
     secrets: OnceLock<Secrets>,
     autoscalers: OnceLock<Autoscalers>,
     belongings: OnceLock<Belongings>,
     dead_webhooks: OnceLock<Vec<(Webhook, Backend)>>,
     node_ports: OnceLock<HashMap<i64, Arc<Object>>>,
+    secrets_due: OnceLock<HashSet<ObjectId>>,
     pods: Mutex<HashMap<String, Arc<OnceLock<Arc<PodIndex>>>>>,
     is_name: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
@@ -68,6 +71,7 @@ impl Cluster {
         let stored_otherwise = lookalikes.filter_map(|object| Some(record::in_name(object)?.0.to_string())).collect();
         Self {
             is_name: name_test(&dump),
+            opened: Opened::new(&dump),
             dump,
             ticket,
             selection,
@@ -84,6 +88,7 @@ impl Cluster {
             belongings: OnceLock::new(),
             dead_webhooks: OnceLock::new(),
             node_ports: OnceLock::new(),
+            secrets_due: OnceLock::new(),
             pods: Mutex::default(),
         }
     }
@@ -158,6 +163,16 @@ impl Cluster {
             index
         });
         index.get(&node_port)
+    }
+
+    /// Whether an object in the cluster asks a controller to make this Secret.
+    pub fn is_due_from_a_controller(&self, secret: &ObjectId) -> bool {
+        let made_by = |maker: &Arc<Object>| {
+            let name = references::secret_made_by(&maker.id.kind, &maker.body())?;
+            Some(Kind::new("", "Secret").named(&maker.id.namespace, &name))
+        };
+        let makers = references::SECRET_MAKERS.iter().flat_map(|(group, kind, _)| self.dump.of_kind(group, kind));
+        self.secrets_due.get_or_init(|| makers.filter_map(made_by).collect()).contains(secret)
     }
 
     /// Built on first use, since most Services select a workload of their own release.

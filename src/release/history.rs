@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::groups::Key;
+use super::opened::Opened;
+use super::payload_json::Reader;
 use super::revision::Recorded;
 use super::{Payload, Release, Revision, Sighting, Status, record};
 use crate::dump::{Dump, Extent, Gap, Loss, Object, Part, Problem, Scope};
@@ -13,23 +15,26 @@ use crate::value::Path;
 
 /// A longer history keeps its contents packed, but for the newest few.
 const MOST_UNPACKED: usize = 16;
+/// One reader takes this many records in a row, since each repeats most of the one before.
+const RUN: usize = 8;
 
 /// Inflates each record of a group, once. `is_a_group` tells whether a name has records of its own in this storage.
 pub fn decode(
     (storage, label): &Key,
     records: &[Arc<Object>],
+    opened: &Opened,
     is_a_group: &dyn Fn(&str) -> bool,
     problems: &mut Vec<Problem>,
 ) -> Vec<Release> {
     let highest = records.iter().filter_map(|object| record::stated_number(object)).max().unwrap_or(0);
-    let read = |object: &Arc<Object>| {
-        let mut recorded = Recorded::read(object);
+    let read = |reader: &mut Reader, object: &Arc<Object>| {
+        let mut recorded = opened.current(object).cloned().unwrap_or_else(|| Recorded::read(object, reader));
         if records.len() > MOST_UNPACKED && highest.saturating_sub(recorded.revision.number) > 2 {
             recorded.revision.pack_content();
         }
         recorded
     };
-    let recorded: Vec<_> = records.par_iter().map(read).collect();
+    let recorded: Vec<_> = records.par_iter().with_min_len(RUN).map_init(Reader::default, read).collect();
     // A release that was renamed by copying its records goes on under the new name, old payloads and all.
     let lives_under_label = recorded.iter().any(|one| one.name == *label);
     let mut by_name = BTreeMap::<String, Vec<Recorded>>::new();
@@ -60,7 +65,7 @@ impl Revision {
         self.record.as_ref().is_some_and(|record| record.object.id.name == release.record_name(self.number))
     }
 
-    fn pack_content(&mut self) {
+    pub(super) fn pack_content(&mut self) {
         if let Some(kept) = self.record.as_mut().and_then(|record| record.kept.as_mut()) {
             kept.pack();
         }

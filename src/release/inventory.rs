@@ -115,7 +115,7 @@ impl<T> Visit<'_, T> {
     fn group(&self, key: &Key, sightings: Vec<Sighting>) -> (Vec<Visited<T>>, Vec<Problem>) {
         let mut problems = Vec::new();
         let is_a_group = |name: &str| self.groups.contains_key(&(key.0.clone(), name.into()));
-        let mut releases = history::decode(key, &self.groups[key], &is_a_group, &mut problems);
+        let mut releases = history::decode(key, &self.groups[key], &self.cluster.opened, &is_a_group, &mut problems);
         for sighting in sightings {
             if let Some(release) = releases.iter_mut().find(|release| release.name == sighting.name) {
                 release.add_sighting(sighting);

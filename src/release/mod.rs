@@ -21,6 +21,7 @@ mod live;
 mod logged;
 mod manifest;
 mod model;
+mod opened;
 mod origin;
 mod payload;
 pub mod payload_json;

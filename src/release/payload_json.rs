@@ -3,44 +3,57 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::payload::{Kept, Summary, values_digest};
 use super::{Content, Hook, Status};
 use crate::dump::Part;
 use crate::value::Select::{self, All};
-use crate::value::{TreeLimits, Value, decode, encoding, json};
+use crate::value::{Members, TreeLimits, Value, decode, encoding, json};
+
+/// Reads a release's payloads in turn. The chart and the manifest are most of a payload, and often those of the one
+/// before, so it remembers them.
+#[derive(Default)]
+pub struct Reader {
+    /// The JSON of each.
+    chart_text: String,
+    manifest: String,
+    chart: ChartOutline,
+}
 
 /// Fields that are not named here are checked for syntax and skipped, the chart's templates among them.
-#[derive(Deserialize)]
+#[derive(Default)]
 struct Outline<'a> {
     name: Option<String>,
     namespace: Option<String>,
     version: Option<i64>,
     apply_method: Option<String>,
-    #[serde(borrow)]
-    info: Option<&'a RawValue>,
-    #[serde(borrow)]
-    chart: Option<ChartOutline<'a>>,
-    #[serde(borrow)]
-    config: Option<&'a RawValue>,
-    #[serde(borrow)]
-    manifest: Option<&'a RawValue>,
-    #[serde(borrow)]
-    hooks: Option<&'a RawValue>,
+    info: Option<&'a str>,
+    chart: Option<&'a ChartOutline>,
+    config: Option<&'a str>,
+    manifest: Option<&'a str>,
+    hooks: Option<&'a str>,
 }
 
 #[derive(Default, Deserialize)]
-struct ChartOutline<'a> {
-    #[serde(borrow)]
-    metadata: Option<&'a RawValue>,
-    #[serde(borrow)]
-    values: Option<&'a RawValue>,
-    #[serde(borrow)]
-    files: Option<Vec<FileOutline<'a>>>,
-    #[serde(borrow)]
-    lock: Option<&'a RawValue>,
+struct ChartOutline {
+    metadata: Option<Box<RawValue>>,
+    values: Option<Box<RawValue>>,
+    /// The JSON of each file in the `crds` folder.
+    #[serde(rename = "files", default, deserialize_with = "definitions_among")]
+    definitions: Vec<String>,
+    lock: Option<Box<RawValue>>,
     schemamodtime: Option<String>,
+}
+
+fn definitions_among<'de, D: serde::Deserializer<'de>>(files: D) -> Result<Vec<String>, D::Error> {
+    let files = Option::<Vec<FileOutline>>::deserialize(files)?.into_iter().flatten();
+    Ok(files.filter(|file| is_definition_file(&file.name)).filter_map(|file| Some(file.data?.get().into())).collect())
+}
+
+fn raw(part: &Option<Box<RawValue>>) -> Option<&str> {
+    part.as_deref().map(RawValue::get)
 }
 
 #[derive(Deserialize)]
@@ -57,7 +70,7 @@ pub fn is_definition_file(name: &str) -> bool {
 }
 
 /// JSON text cannot hold it, so it can stand between the parts that are kept.
-const BETWEEN_PARTS: char = '\0';
+const BETWEEN_PARTS: u8 = 0;
 
 static INFO: Select = Select::pick(&[("status", All), ("description", All), ("last_deployed", All), ("deleted", All)]);
 static METADATA: Select = Select::pick(&[
@@ -80,63 +93,104 @@ pub struct Pieces<'a> {
     pub definitions: Vec<&'a str>,
 }
 
-fn outline(text: &str) -> Result<Outline<'_>, String> {
-    // serde's own message may quote the payload, which holds secrets.
-    serde_json::from_str(text)
-        .map_err(|error| format!("its payload is not a release in JSON (the fault is at column {})", error.column()))
+impl Reader {
+    fn outline<'a>(&'a mut self, text: &'a str) -> Result<Outline<'a>, String> {
+        self.members(text)
+            .map_err(|column| format!("its payload is not a release in JSON (the fault is at column {column})"))
+    }
+
+    fn members<'a>(&'a mut self, text: &'a str) -> Result<Outline<'a>, usize> {
+        let (mut members, mut outline) = (Members::of(text)?, Outline::default());
+        let (mut has_chart, mut has_manifest) = (false, false);
+        let part =
+            |members: &mut Members<'a>| members.value::<Option<IgnoredAny>>().map(|(it, text)| it.and(Some(text)));
+        while let Some(key) = members.next_key()? {
+            match key.as_str() {
+                "name" => outline.name = members.value()?.0,
+                "namespace" => outline.namespace = members.value()?.0,
+                "version" => outline.version = members.value()?.0,
+                "apply_method" => outline.apply_method = members.value()?.0,
+                "info" => outline.info = part(&mut members)?,
+                "config" => outline.config = part(&mut members)?,
+                "hooks" => outline.hooks = part(&mut members)?,
+                "manifest" if members.passes(&self.manifest) => has_manifest = true,
+                "manifest" => {
+                    self.manifest = part(&mut members)?.unwrap_or_default().into();
+                    has_manifest = !self.manifest.is_empty();
+                }
+                "chart" if members.passes(&self.chart_text) => has_chart = true,
+                "chart" => {
+                    let (chart, text) = members.value::<Option<_>>()?;
+                    (self.chart, self.chart_text, has_chart) = (chart.unwrap_or_default(), text.into(), true);
+                }
+                _ => drop(part(&mut members)?),
+            }
+        }
+        Ok(Outline {
+            chart: has_chart.then_some(&self.chart),
+            manifest: has_manifest.then_some(&self.manifest),
+            ..outline
+        })
+    }
+
+    pub fn pieces<'a>(&'a mut self, text: &'a str) -> Result<Pieces<'a>, String> {
+        let Outline { name, namespace, version, apply_method, info, chart, config, manifest, hooks } =
+            self.outline(text)?;
+        let quoted = |text: Option<String>| text.map(|text| Value::from(text).to_json().into());
+        let present = |(key, piece): (_, Option<_>)| Some((key, piece?));
+        let of_release = [
+            ("apply_method", quoted(apply_method)),
+            ("config", config.map(Cow::from)),
+            ("hooks", hooks.map(Cow::from)),
+            ("info", Some(info.ok_or(NO_INFO)?.into())),
+            ("manifest", manifest.map(Cow::from)),
+            ("name", quoted(name)),
+            ("namespace", quoted(namespace)),
+            ("version", version.map(|number| number.to_string().into())),
+        ];
+        let of_chart = chart.into_iter().flat_map(|chart| {
+            [
+                ("lock", raw(&chart.lock).map(Cow::from)),
+                ("metadata", raw(&chart.metadata).map(Cow::from)),
+                ("schemamodtime", quoted(chart.schemamodtime.clone())),
+                ("values", raw(&chart.values).map(Cow::from)),
+            ]
+        });
+        let definitions = chart.into_iter().flat_map(|chart| &chart.definitions);
+        Ok(Pieces {
+            of_release: of_release.into_iter().filter_map(present).collect(),
+            of_chart: of_chart.filter_map(present).collect(),
+            definitions: definitions.map(|file| file.trim_matches('"')).collect(),
+        })
+    }
+
+    pub fn read(&mut self, payload: &[u8]) -> Result<(Summary, Kept), String> {
+        let (text, no_chart) = (decode::text(payload), ChartOutline::default());
+        let outline = self.outline(&text)?;
+        let read = |part: Option<&str>, select| json::parse(part?, select, TreeLimits::default()).ok();
+        let chart = outline.chart.unwrap_or(&no_chart);
+        let info = read(outline.info, &INFO).ok_or(NO_INFO)?;
+        let summary = Summary {
+            name: outline.name.unwrap_or_default(),
+            namespace: outline.namespace.unwrap_or_default(),
+            number: outline.version.and_then(|number| number.try_into().ok()).unwrap_or(0),
+            values_digest: values_digest(outline.config.unwrap_or_default()),
+            server_side: outline.apply_method.as_deref() == Some("ssa"),
+            written_by_helm4: outline.apply_method.is_some() || chart.schemamodtime.is_some(),
+            ..summary_of(&info, &read(raw(&chart.metadata), &METADATA).unwrap_or_default())
+        };
+        let parts = [outline.config, raw(&chart.values), outline.manifest, outline.hooks, outline.info];
+        let parts =
+            parts.into_iter().map(|part| part.unwrap_or("null")).chain(chart.definitions.iter().map(String::as_str));
+        Ok((summary, Kept::new(parts.map(str::as_bytes).collect::<Vec<_>>().join(&BETWEEN_PARTS))))
+    }
 }
 
-pub fn pieces<'a>(text: &'a str) -> Result<Pieces<'a>, String> {
-    let Outline { name, namespace, version, apply_method, info, chart, config, manifest, hooks } = outline(text)?;
-    let ChartOutline { metadata, values, files, lock, schemamodtime } = chart.unwrap_or_default();
-    let raw = |part: Option<&'a RawValue>| part.map(|part| Cow::Borrowed(part.get()));
-    let quoted = |text: Option<String>| text.map(|text| Value::from(text).to_json().into());
-    let present = |(key, piece): (_, Option<_>)| Some((key, piece?));
-    let of_release = [
-        ("apply_method", quoted(apply_method)),
-        ("config", raw(config)),
-        ("hooks", raw(hooks)),
-        ("info", Some(raw(info).ok_or(NO_INFO)?)),
-        ("manifest", raw(manifest)),
-        ("name", quoted(name)),
-        ("namespace", quoted(namespace)),
-        ("version", version.map(|number| number.to_string().into())),
-    ];
-    let of_chart = [
-        ("lock", raw(lock)),
-        ("metadata", raw(metadata)),
-        ("schemamodtime", quoted(schemamodtime)),
-        ("values", raw(values)),
-    ];
-    let definitions = files.into_iter().flatten().filter(|file| is_definition_file(&file.name));
-    Ok(Pieces {
-        of_release: of_release.into_iter().filter_map(present).collect(),
-        of_chart: of_chart.into_iter().filter_map(present).collect(),
-        definitions: definitions.filter_map(|file| Some(file.data?.get().trim_matches('"'))).collect(),
-    })
-}
-
-pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
-    let text = decode::text(payload);
-    let outline = outline(&text)?;
-    let read =
-        |raw: Option<&RawValue>, select| raw.and_then(|raw| json::parse(raw.get(), select, TreeLimits::default()).ok());
-    let chart = outline.chart.unwrap_or_default();
-    let info = read(outline.info, &INFO).ok_or(NO_INFO)?;
-    let summary = Summary {
-        name: outline.name.unwrap_or_default(),
-        namespace: outline.namespace.unwrap_or_default(),
-        number: outline.version.and_then(|number| number.try_into().ok()).unwrap_or(0),
-        values_digest: values_digest(outline.config.map_or("", RawValue::get)),
-        server_side: outline.apply_method.as_deref() == Some("ssa"),
-        written_by_helm4: outline.apply_method.is_some() || chart.schemamodtime.is_some(),
-        ..summary_of(&info, &read(chart.metadata, &METADATA).unwrap_or_default())
-    };
-    let parts = [outline.config, chart.values, outline.manifest, outline.hooks, outline.info];
-    let definitions = chart.files.iter().flatten().filter(|file| is_definition_file(&file.name)).map(|file| file.data);
-    let parts: Vec<_> = parts.into_iter().chain(definitions).map(|part| part.map_or("null", RawValue::get)).collect();
-    let kept = parts.join(&BETWEEN_PARTS.to_string());
-    Ok((summary, Kept::new(kept.into_bytes())))
+/// Of what was kept of a payload.
+fn parts(kept: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(BETWEEN_PARTS, kept).chain([kept.len()]);
+    ends.map(move |end| &kept[std::mem::replace(&mut start, end + 1)..end])
 }
 
 /// From a release's `info` and its chart's `metadata`, wherever they were found.
@@ -158,10 +212,9 @@ pub fn summary_of(info: &Value, metadata: &Value) -> Summary {
 
 /// Each part is read by itself, so that one past a limit costs no other. One that `earlier` has too is left out.
 pub fn content(kept: &[u8], earlier: &[u8], limits: TreeLimits) -> Content {
-    let [text, earlier] = [kept, earlier].map(decode::text);
-    let mut earlier = earlier.split(BETWEEN_PARTS);
-    let mut parts = text.split(BETWEEN_PARTS).map(|part| Some(part).filter(|part| earlier.next() != Some(part)));
-    let mut next = |select| json::parse(parts.next()??, select, limits).ok();
+    let mut earlier = parts(earlier);
+    let mut parts = parts(kept).map(|part| (earlier.next() != Some(part)).then(|| decode::text(part)));
+    let mut next = |select| json::parse(&parts.next()??, select, limits).ok();
     let mut content = Content {
         values: next(&All),
         chart_values: next(&All),
@@ -180,10 +233,7 @@ pub fn content(kept: &[u8], earlier: &[u8], limits: TreeLimits) -> Content {
 
 /// Of what was kept of two payloads.
 pub fn have_one_manifest(a: &[u8], b: &[u8]) -> bool {
-    let [a, b] = [a, b].map(|kept| {
-        let mut ends = memchr::memchr_iter(BETWEEN_PARTS as u8, kept).skip(1);
-        kept.get(ends.next()?..ends.next()?)
-    });
+    let [a, b] = [a, b].map(|kept| parts(kept).nth(2));
     a.is_some() && a == b
 }
 

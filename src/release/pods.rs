@@ -16,10 +16,30 @@ pub struct Pods {
     pub port_names: Vec<Text>,
 }
 
+/// Places in a list of things that have labels.
+#[derive(Default)]
+pub struct ByLabel(HashMap<[Text; 2], Vec<usize>>);
+
+impl ByLabel {
+    pub fn add(&mut self, at: usize, labels: &Value) {
+        for (key, value) in labels.entries() {
+            self.0.entry([key.into(), value.text().into()]).or_default().push(at);
+        }
+    }
+
+    /// Those with the rarest of a selector's labels.
+    pub fn candidates(&self, selector: &Value) -> &[usize] {
+        let with = |(key, value): (&str, &Value)| {
+            self.0.get(&[key.into(), value.text().into()]).map_or(&[][..], Vec::as_slice)
+        };
+        selector.entries().map(with).min_by_key(|candidates| candidates.len()).unwrap_or_default()
+    }
+}
+
 #[derive(Default)]
 pub struct PodIndex {
     all: Vec<Arc<Pods>>,
-    by_label: HashMap<(Text, Text), Vec<usize>>,
+    by_label: ByLabel,
     by_key: HashMap<Text, Vec<usize>>,
     /// One whose labels are masked, so that any selector may match it.
     pub masked: Option<Arc<Object>>,
@@ -47,11 +67,10 @@ impl PodIndex {
         }
         let Some(template) = path.find(body) else { return };
         let labels = template.dig("metadata.labels").clone();
-        for (key, value) in labels.entries() {
-            self.by_label.entry((key.into(), value.text().into())).or_default().push(self.all.len());
+        self.by_label.add(self.all.len(), &labels);
+        for (key, _) in labels.entries() {
             self.by_key.entry(key.into()).or_default().push(self.all.len());
         }
-
         if template["spec"].any(&Value::is_masked) {
             self.masked.get_or_insert_with(|| maker.clone());
         }
@@ -60,11 +79,11 @@ impl PodIndex {
 
     /// Those that have every label of a Service's selector.
     pub fn matching<'a>(&'a self, selector: &'a Value) -> impl Iterator<Item = &'a Arc<Pods>> {
-        let with = |(key, value): (&str, &Value)| {
-            self.by_label.get(&(key.into(), value.text().into())).map_or(&[][..], Vec::as_slice)
-        };
-        let fewest = selector.entries().map(with).min_by_key(|candidates| candidates.len()).unwrap_or_default();
-        fewest.iter().map(|at| &self.all[*at]).filter(|pods| selects(selector, &pods.labels))
+        self.by_label
+            .candidates(selector)
+            .iter()
+            .map(|at| &self.all[*at])
+            .filter(|pods| selects(selector, &pods.labels))
     }
 
     /// Whether any has each of the selector's keys, whatever their values.

@@ -3,6 +3,7 @@
 use libdeflater::{DecompressionError, Decompressor};
 
 use super::payload::{Kept, Summary};
+use super::payload_json::Reader;
 use super::{Content, Driver, Format, Storage, payload_json, payload_proto};
 use crate::dump::Object;
 use crate::value::encoding::{GZIP_MAGIC, from_base64, gzip, to_base64};
@@ -71,23 +72,21 @@ pub fn open(object: &Object) -> (usize, Result<Vec<u8>, Unreadable>) {
     }
 }
 
-pub fn read_payload(format: Format, payload: &[u8]) -> Result<(Summary, Kept), Unreadable> {
-    let read = if format == Format::Helm2 { payload_proto::read } else { payload_json::read };
-    read(payload).map_err(Unreadable::Damaged)
+pub fn read_payload(format: Format, payload: &[u8], reader: &mut Reader) -> Result<(Summary, Kept), Unreadable> {
+    if format == Format::Helm2 { payload_proto::read(payload) } else { reader.read(payload) }
+        .map_err(Unreadable::Damaged)
 }
 
 /// The record is inflated again only if nothing of it was kept.
-pub(super) fn content(object: &Object, kept: Option<&Kept>, earlier: &mut Vec<u8>) -> Content {
+pub(super) fn content(object: &Object, kept: Option<&Kept>, earlier: &[u8]) -> Content {
     let format = format_of(object);
-    let again = || open(object).1.and_then(|payload| read_payload(format, &payload)).ok().map(|(_, kept)| kept);
-    let kept = kept.cloned().or_else(again);
+    let again = || open(object).1.and_then(|payload| read_payload(format, &payload, &mut Reader::default())).ok();
+    let kept = kept.cloned().or_else(|| again().map(|(_, kept)| kept));
     let Some(bytes) = kept.as_ref().and_then(Kept::bytes) else { return Content::default() };
-    if format == Format::Helm2 {
-        return payload_proto::content(&bytes, object.limits().tree);
+    match format {
+        Format::Helm2 => payload_proto::content(&bytes, object.limits().tree),
+        Format::Helm3 => payload_json::content(&bytes, earlier, object.limits().tree),
     }
-    let content = payload_json::content(&bytes, earlier, object.limits().tree);
-    bytes[..].clone_into(earlier);
-    content
 }
 
 /// The value of `data.release` for this payload.
@@ -101,7 +100,11 @@ pub fn wrap(stored: String, object: &Object) -> String {
 
 /// The base64 text that Helm stored.
 pub fn stored_text(object: &Object) -> Result<Vec<u8>, Unreadable> {
-    let data = &object.read(&PAYLOAD)["data"];
+    stored_in(object, &object.read(&PAYLOAD)["data"])
+}
+
+/// As `stored_text`, from a record's `data` that has been read.
+pub fn stored_in(object: &Object, data: &Value) -> Result<Vec<u8>, Unreadable> {
     match &data["release"] {
         _ if !data.is_map() && !data.is_zero() => Err(Unreadable::Masked),
         Value::Null => Err(Unreadable::Absent),

@@ -62,6 +62,7 @@ pub struct Record {
 }
 
 /// A revision as its record gives it, with the release that the payload names. Names are empty where unread.
+#[derive(Clone)]
 pub struct Recorded {
     pub revision: Revision,
     pub name: String,
@@ -69,7 +70,6 @@ pub struct Recorded {
 }
 
 /// What told us of a revision.
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
@@ -115,7 +115,7 @@ impl From<Summary> for Revision {
 
 impl Recorded {
     /// Inflates the record. As in Helm, the payload says which revision it is; the labels speak only where it cannot.
-    pub fn read(object: &Arc<Object>) -> Self {
+    pub fn read(object: &Arc<Object>, reader: &mut payload_json::Reader) -> Self {
         let format = record::format_of(object);
         let [owner, _, _, status] = format.labels().map(|key| object.mark(key));
         let (size, payload) = record::open(object);
@@ -131,7 +131,7 @@ impl Recorded {
             kept: None,
         };
         let mut summary = Summary { status: record.label, updated: object.created, ..Summary::default() };
-        let state = match payload.and_then(|payload| record::read_payload(format, &payload)) {
+        let state = match payload.and_then(|payload| record::read_payload(format, &payload, reader)) {
             Ok((own, kept)) => {
                 summary = own;
                 record.kept = Some(kept);
@@ -168,6 +168,7 @@ impl Revision {
             _ => Gap::unreadable(scope, self.place.clone()),
         }
     }
+
     pub fn label(&self) -> Status {
         self.record.as_ref().map_or(self.status, |record| record.label)
     }
@@ -177,14 +178,15 @@ impl Revision {
     }
 
     pub fn content(&self) -> Content {
-        self.content_beyond(&mut Vec::new())
+        self.content_beyond(None)
     }
 
-    /// It may lack the parts that are the same as in the revision that was last asked with this `earlier`.
-    pub(super) fn content_beyond(&self, earlier: &mut Vec<u8>) -> Content {
+    /// It may lack the parts that are the same in `earlier`.
+    pub(super) fn content_beyond(&self, earlier: Option<&Self>) -> Content {
         match (&self.record, &self.saved) {
             (Some(record), _) if self.payload == Payload::Intact => {
-                record::content(&record.object, record.kept.as_ref(), earlier)
+                let earlier = earlier.and_then(Self::kept_json).unwrap_or_default();
+                record::content(&record.object, record.kept.as_ref(), &earlier)
             }
             (_, saved) => saved.as_deref().cloned().unwrap_or_default(),
         }
@@ -192,10 +194,11 @@ impl Revision {
 
     /// False too where only reading both would tell.
     pub(super) fn has_manifest_of(&self, other: &Self) -> bool {
-        fn kept(revision: &Revision) -> Option<Cow<'_, [u8]>> {
-            revision.record.as_ref().filter(|record| record.format == Format::Helm3)?.kept.as_ref()?.bytes()
-        }
-        kept(self).zip(kept(other)).is_some_and(|(a, b)| payload_json::have_one_manifest(&a, &b))
+        self.kept_json().zip(other.kept_json()).is_some_and(|(a, b)| payload_json::have_one_manifest(&a, &b))
+    }
+
+    fn kept_json(&self) -> Option<Cow<'_, [u8]>> {
+        self.record.as_ref().filter(|record| record.format == Format::Helm3)?.kept.as_ref()?.bytes()
     }
 
     /// Helm's error, if the description holds one.

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::pods::PodIndex;
 use super::{
-    ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Recorded, Release,
-    Rendering, Revision, Source, Status, record,
+    ApplyPolicy, Client, Cluster, Content, Document, Hook, Live, Manifest, Masks, Payload, Release, Rendering,
+    Revision, Source, Status,
 };
 use crate::dump::{Dump, Gap, Gaps, Lookup, Object, Part, Scope};
 use crate::kube::health::{self, Rollout};
@@ -62,6 +62,12 @@ impl<'a> View<'a> {
             secrets: OnceCell::new(),
             clean: Clean::default(),
         }
+    }
+
+    /// The same release under another Helm. It shares what has been parsed, but no gaps.
+    pub fn for_client(&self, client: Client) -> Self {
+        let (contents, manifests, live) = (self.contents.clone(), self.manifests.clone(), self.live.clone());
+        Self { client, contents, manifests, live, ..Self::new(self.cluster, self.release) }
     }
 
     /// Records a gap, and hands it back.
@@ -327,19 +333,16 @@ impl<'a> View<'a> {
     /// The secrets of every revision. Reading them all is costly, so it waits until something is to be shown.
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| {
-            let learn = |run: &[Revision]| {
-                let (mut secrets, mut earlier) = (Secrets::default(), Vec::new());
+            let learn = |run: &[&Revision]| {
+                let (mut secrets, mut earlier) = (Secrets::default(), None);
                 for revision in run {
-                    revision.content_beyond(&mut earlier).teach(&mut secrets);
+                    revision.content_beyond(earlier.replace(*revision)).teach(&mut secrets);
                     secrets.learn_text(&revision.description);
                 }
                 secrets
             };
-            let is_own =
-                |object: &&Arc<Object>| record::identify(object).is_some_and(|(_, name)| name == self.release.name);
-            let of_earlier_snapshots = self.dump.earlier.iter().filter(is_own);
-            let earlier = Vec::from_iter(of_earlier_snapshots.map(|object| Recorded::read(object).revision));
-            let runs = earlier.par_chunks(16).chain(self.release.revisions.par_chunks(16));
+            let revisions: Vec<_> = self.cluster.opened.earlier(self.release).chain(&self.release.revisions).collect();
+            let runs = revisions.par_chunks(16);
             let mut parts = runs.map(learn).collect::<Vec<_>>().into_iter();
             let mut all = parts.next().unwrap_or_default();
             parts.for_each(|part| all.absorb(&part));

@@ -1,5 +1,5 @@
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::support::advice::with_origin;
 use super::support::per_manifest::PerManifest;
@@ -26,14 +26,6 @@ pub const ENTRY: Rule = Rule {
     check: Check::Objects(check),
 };
 
-/// Kinds that make a Secret, and where they give its name. Without one there, it is their own.
-const SECRET_MAKERS: &[(&str, &str, &str)] = &[
-    ("cert-manager.io", "Certificate", "spec.secretName"),
-    ("external-secrets.io", "ExternalSecret", "spec.target.name"),
-    ("bitnami.com", "SealedSecret", "spec.template.metadata.name"),
-    ("secrets.hashicorp.com", "VaultStaticSecret", "spec.destination.name"),
-];
-
 /// An Ingress or a Gateway with one of these asks cert-manager for its certificates.
 const ISSUER_ANNOTATIONS: &[&str] =
     &["cert-manager.io/cluster-issuer", "cert-manager.io/issuer", "kubernetes.io/tls-acme"];
@@ -45,13 +37,13 @@ const MOST_LOCATED: usize = 20;
 type Needs = HashSet<(ObjectId, Option<TargetPart>)>;
 
 fn check(case: &Case) -> Vec<Finding> {
-    let (mut findings, mut due) = (Vec::new(), Due::default());
+    let (mut findings, due) = (Vec::new(), Due::default());
     for holder in case.live_objects(references::has_any) {
         let (mut told, needs) = (BTreeSet::new(), PerManifest::new());
 
         for reference in references::of(&holder.object.id, &holder.body) {
             if !told.contains(&reference.target)
-                && let Some(mut finding) = of_reference(case, &holder, &reference, &needs, &mut due)
+                && let Some(mut finding) = of_reference(case, &holder, &reference, &needs, &due)
             {
                 let object = &holder.object;
                 let place = if told.len() < MOST_LOCATED { object.place_of(&reference.path) } else { object.place() };
@@ -69,7 +61,7 @@ fn of_reference(
     holder: &Live,
     reference: &Reference,
     needs: &PerManifest<Needs>,
-    due: &mut Due,
+    due: &Due,
 ) -> Option<Finding> {
     let (id, target) = (&holder.object.id, &reference.target);
     let is_stated = |manifest: &Manifest| {
@@ -158,12 +150,12 @@ fn effect_on_pods(case: &Case, workload: &Live, was_stated: bool) -> (Severity, 
 struct Due {
     /// By kind and name.
     hooks: OnceCell<HashSet<(Text, Text)>>,
-    /// The names of Secrets, by their namespace.
-    secrets: HashMap<Text, HashSet<Text>>,
+    /// The names of the Secrets that the manifest asks a controller for.
+    secrets: OnceCell<HashSet<Text>>,
 }
 
 impl Due {
-    fn includes(&mut self, case: &Case, holder: &Live, target: &ObjectId) -> bool {
+    fn includes(&self, case: &Case, holder: &Live, target: &ObjectId) -> bool {
         let hooks = self.hooks.get_or_init(|| {
             let hooks =
                 case.release.newest_visible().and_then(|newest| case.view.hooks(newest).ok()).unwrap_or_default();
@@ -176,20 +168,13 @@ impl Due {
             return false;
         }
         let asks_issuer = ISSUER_ANNOTATIONS.iter().any(|key| !holder.body.dig("metadata.annotations")[key].is_null());
-        let made = self.secrets.entry(target.namespace.clone());
-        asks_issuer || made.or_insert_with(|| secrets_due(case, &target.namespace)).contains(&target.name)
+        let stated = self.secrets.get_or_init(|| {
+            let next = case.next();
+            let documents = next.iter().flat_map(|next| &next.documents);
+            documents.filter_map(|document| references::secret_made_by(&document.id.kind, &document.body)).collect()
+        });
+        asks_issuer || stated.contains(&target.name) || case.view.cluster.is_due_from_a_controller(target)
     }
-}
-
-fn secrets_due(case: &Case, namespace: &str) -> HashSet<Text> {
-    let (next, mut names) = (case.next(), HashSet::new());
-    for (group, kind, at) in SECRET_MAKERS {
-        let made_by = |body: &Value| Text::from(body.dig(at).filled().unwrap_or(body.dig("metadata.name").str()));
-        let stated = next.iter().flat_map(|next| &next.documents).filter(|document| document.id.kind.name == *kind);
-        names.extend(stated.map(|document| made_by(&document.body)));
-        names.extend(case.dump.in_namespace(group, kind, namespace).iter().map(|maker| made_by(&maker.body())));
-    }
-    names
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Lookup;
 use crate::kube::references::pod_template;
 use crate::kube::{Kind, ObjectId};
-use crate::release::pods::{Pods, port_names, selects};
+use crate::release::pods::{ByLabel, Pods, port_names, selects};
 use crate::release::{Document, Live, Manifest};
 use crate::repair::catalogue;
 use crate::value::prose::{Prose, called, joined, prose};
@@ -52,7 +52,7 @@ fn of_service(case: &Case, workloads: &Workloads, service: &Live) -> Option<Find
 /// What all the Services of a release ask about its workloads, worked out when the first one does.
 struct Workloads {
     /// The positions of a manifest's documents, by their namespace and a label of their pods.
-    by_label: PerManifest<HashMap<[Text; 3], Vec<usize>>>,
+    by_label: PerManifest<HashMap<Text, ByLabel>>,
     lacks_one: OnceCell<bool>,
     has_operator: OnceCell<bool>,
 }
@@ -66,18 +66,16 @@ impl Workloads {
         selector: &Value,
     ) -> Vec<(&'m Document, &'m Value)> {
         let index = self.by_label.get_or(manifest, |manifest| {
-            let mut index = HashMap::<_, Vec<_>>::new();
+            let mut index = HashMap::<_, ByLabel>::new();
             for (at, document) in manifest.documents.iter().enumerate() {
-                for (key, value) in template_of(document).dig("metadata.labels").entries() {
-                    index.entry([document.id.namespace.clone(), key.into(), value.text().into()]).or_default().push(at);
-                }
+                index
+                    .entry(document.id.namespace.clone())
+                    .or_default()
+                    .add(at, template_of(document).dig("metadata.labels"));
             }
             index
         });
-        let with = |(key, value): (&str, &Value)| {
-            index.get(&[service.namespace.clone(), key.into(), value.text().into()]).map_or(&[][..], Vec::as_slice)
-        };
-        let fewest = selector.entries().map(with).min_by_key(|candidates| candidates.len()).unwrap_or_default();
+        let fewest = index.get(&service.namespace).map_or(&[][..], |by_label| by_label.candidates(selector));
         let candidates =
             fewest.iter().map(|at| &manifest.documents[*at]).map(|document| (document, template_of(document)));
         candidates.filter(|(_, template)| selects(selector, template.dig("metadata.labels"))).collect()

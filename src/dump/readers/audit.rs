@@ -24,7 +24,7 @@ const CHATTER: &[&str] = &["leases", "events", "tokenreviews", "subjectaccessrev
 /// A write that took effect.
 pub struct Write {
     pub source: Arc<Source>,
-    line: usize,
+    pub(in crate::dump) line: usize,
     pub id: Text,
     pub time: Timestamp,
     pub verb: Text,

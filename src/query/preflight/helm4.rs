@@ -5,12 +5,12 @@ use crate::dump::{Gap, Scope};
 use crate::kube::Version;
 use crate::query::predict::Forecast;
 use crate::release::predict::{Blocker, Operation};
-use crate::release::{Client, Format, View};
+use crate::release::{Client, Format};
 use crate::rules::{Case, Finding, Severity};
 use crate::value::prose::{listing, prose};
 
 pub(super) fn check(case: &Case, helm: Version, checks: &mut Checks) {
-    let (cluster, release) = (case.view.cluster, case.release);
+    let release = case.release;
     if release.rendering.is_some() {
         return checks.doubts.push("Argo CD applies it, so the Helm on your machine plays no part".into());
     }
@@ -20,8 +20,7 @@ pub(super) fn check(case: &Case, helm: Version, checks: &mut Checks) {
     let Some(Ok(manifest)) = case.view.base().map(|base| case.view.manifest(base)) else {
         return checks.gaps.extend(case.view.base().is_none().then(|| Gap::not_collected(Scope::History)));
     };
-    let mut with_helm4 = View::new(cluster, release);
-    with_helm4.client = Client { version: helm, assumed: false };
+    let with_helm4 = case.view.for_client(Client { version: helm, assumed: false });
     let forecast = Forecast::new(&with_helm4, case.drivers, Operation::Upgrade(&manifest), Some(true));
     checks.gaps.extend(forecast.prediction.gaps().cloned());
     for (blocker, finding) in forecast.prediction.blockers.iter().zip(forecast.blockers) {

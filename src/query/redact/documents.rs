@@ -42,7 +42,9 @@ impl Item<'_> {
     pub fn through(&self, pass: &mut Pass) -> Option<Value> {
         match self {
             Self::Object(object) => {
-                let mut whole = Some(object.whole()).filter(Value::is_map)?;
+                // Nothing is learned from the sets of fields that managers own.
+                let read = if pass.is_learning() { Object::without_field_sets } else { Object::whole };
+                let mut whole = Some(read(object)).filter(Value::is_map)?;
                 if object.is_record() {
                     return Some(record::redact(object, whole, pass));
                 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::mask::{Masker, Replaced, Root, Secrets, Shown, StandIns};
-use crate::release::payload_json::is_definition_file;
+use crate::release::payload_json::{Reader, is_definition_file};
 use crate::value::encoding::{from_base64, to_base64};
 use crate::value::{Value, decode, yaml};
 
@@ -26,7 +26,10 @@ enum Work<'a> {
 
 /// What has been made of texts, by what they are. Most of a revision is as in the one before.
 #[derive(Default)]
-pub struct Memory(HashMap<&'static str, HashMap<Box<str>, Made>>);
+pub struct Memory {
+    made: HashMap<&'static str, HashMap<Box<str>, Made>>,
+    reader: Reader,
+}
 
 struct Made {
     text: Option<Arc<str>>,
@@ -36,7 +39,7 @@ struct Made {
 impl Memory {
     /// Once the values that it lacked have their stand-ins.
     pub fn forget_provisional(&mut self) {
-        self.0.values_mut().for_each(|texts| texts.retain(|_, made| !made.replaced.is_provisional()));
+        self.made.values_mut().for_each(|texts| texts.retain(|_, made| !made.replaced.is_provisional()));
     }
 }
 
@@ -58,6 +61,18 @@ impl<'a> Pass<'a> {
         self.replaced
     }
 
+    pub fn is_learning(&self) -> bool {
+        matches!(self.work, Work::Learn(_))
+    }
+
+    /// Lends the reader that read the record before this one.
+    pub fn with_reader<T>(&mut self, work: impl FnOnce(&mut Reader, &mut Self) -> T) -> T {
+        let mut reader = std::mem::take(&mut self.memory.reader);
+        let result = work(&mut reader, self);
+        self.memory.reader = reader;
+        result
+    }
+
     /// Calls `make` only for a text that has not been met as this `what`.
     pub fn once(
         &mut self,
@@ -65,7 +80,7 @@ impl<'a> Pass<'a> {
         text: &str,
         make: impl FnOnce(&mut Self) -> Option<String>,
     ) -> Option<Arc<str>> {
-        if let Some(made) = self.memory.0.get(what).and_then(|texts| texts.get(text)) {
+        if let Some(made) = self.memory.made.get(what).and_then(|texts| texts.get(text)) {
             self.replaced.absorb(&made.replaced);
             return made.text.clone();
         }
@@ -73,7 +88,7 @@ impl<'a> Pass<'a> {
         let made = make(self).map(Arc::from);
         let replaced = std::mem::replace(&mut self.replaced, earlier);
         self.replaced.absorb(&replaced);
-        self.memory.0.entry(what).or_default().insert(text.into(), Made { text: made.clone(), replaced });
+        self.memory.made.entry(what).or_default().insert(text.into(), Made { text: made.clone(), replaced });
         made
     }
 

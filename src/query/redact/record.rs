@@ -8,15 +8,16 @@ use prost::Message;
 use super::pass::{Pass, UNKNOWN};
 use crate::dump::{Object, PAYLOAD_SIZE_MARK};
 use crate::mask::Root;
-use crate::release::payload_json::Pieces;
+use crate::release::payload_json::{Pieces, Reader};
 use crate::release::payload_proto::ReleaseMessage;
 use crate::release::record::{self, Unreadable};
-use crate::release::{Format, payload_json, payload_proto};
+use crate::release::{Format, payload_proto};
 use crate::value::encoding::{GZIP_MAGIC, to_base64};
 use crate::value::{Select, Value, decode, json};
 
 /// Keeps the labels that Helm selects by, and only the payload of the data.
 pub fn redact(object: &Object, mut whole: Value, pass: &mut Pass) -> Value {
+    let stored = record::stored_in(object, &whole["data"]);
     for field in ["data", "stringData", "binaryData"] {
         whole.remove(field);
     }
@@ -29,7 +30,6 @@ pub fn redact(object: &Object, mut whole: Value, pass: &mut Pass) -> Value {
             *copy.slot("metadata").slot("labels").slot(key) = pass.name(label).into();
         }
     }
-    let stored = record::stored_text(object);
     if let Ok(stored) = &stored {
         let size = object.mark(PAYLOAD_SIZE_MARK).parse().unwrap_or(stored.len());
         *copy.slot("metadata").slot("annotations").slot(PAYLOAD_SIZE_MARK) = size.to_string().into();
@@ -37,7 +37,7 @@ pub fn redact(object: &Object, mut whole: Value, pass: &mut Pass) -> Value {
     let payload = stored.and_then(|stored| record::unpack(&stored, object.limits().object_bytes));
     let redacted = payload.and_then(|payload| match record::format_of(object) {
         Format::Helm2 => protobuf(&payload, pass),
-        Format::Helm3 => json(&payload, object, pass),
+        Format::Helm3 => pass.with_reader(|reader, pass| json(&payload, object, reader, pass)),
     });
     if let Err(Unreadable::Damaged(_) | Unreadable::TooLarge) = redacted {
         pass.leave_out(&object.id.name);
@@ -64,9 +64,9 @@ fn damaged_alike(cause: &str) -> String {
     }
 }
 
-fn json(payload: &[u8], object: &Object, pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
+fn json(payload: &[u8], object: &Object, reader: &mut Reader, pass: &mut Pass) -> Result<Vec<u8>, Unreadable> {
     let text = decode::text(payload);
-    let Pieces { of_release, of_chart, definitions } = payload_json::pieces(&text).map_err(Unreadable::Damaged)?;
+    let Pieces { of_release, of_chart, definitions } = reader.pieces(&text).map_err(Unreadable::Damaged)?;
     let mut masked = |holder: &str, (key, raw): (&'static str, Cow<str>)| {
         let parsed = || json::parse(&raw, &Select::All, object.limits().tree).ok();
         let text = pass.once(key, &raw, |pass| Some(piece(holder, key, parsed()?, pass).to_json()));

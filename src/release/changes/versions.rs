@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::Signature;
 use super::values::Values;
-use crate::dump::{Dump, Write};
+use crate::dump::{Dump, Object, Write};
 use crate::kube::managed::Actor;
 use crate::kube::{ObjectId, convert};
-use crate::release::{Hook, Manifest, Masks, Payload, Recorded, Release, Revision, View, record};
+use crate::release::{Hook, Manifest, Masks, Payload, Release, Revision, View, record};
 use crate::value::time::Timestamp;
 use crate::value::yaml::chunks;
 use crate::value::{Text, Value};
@@ -58,10 +58,13 @@ impl Version {
 
 pub fn read(view: &View) -> Vec<Version> {
     let (dump, release) = (view.dump, view.release);
-    let is_own = |object: &&Arc<_>| record::identify(object) == Some((release.storage.clone(), &release.name));
-    let pruned = dump.earlier.iter().filter(|object| is_own(object) && dump.get(&object.id).is_none());
-    let mut revisions = release.revisions.clone();
-    revisions.extend(pruned.map(|object| Recorded::read(object).revision));
+    let is_pruned = |object: &Object| {
+        record::identify(object).is_some_and(|(storage, _)| storage == release.storage)
+            && dump.get(&object.id).is_none()
+    };
+    let earlier = view.cluster.opened.earlier(release);
+    let pruned = earlier.filter(|revision| revision.record.as_ref().is_some_and(|record| is_pruned(&record.object)));
+    let mut revisions: Vec<_> = release.revisions.iter().chain(pruned).cloned().collect();
     revisions.sort_by_key(|revision| revision.number);
     revisions.dedup_by_key(|revision| revision.number);
     revisions.par_chunks(RUN).flat_map_iter(|run| read_run(dump, release, run)).collect()

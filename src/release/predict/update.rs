@@ -1,5 +1,6 @@
 //! One object, updated by one of the three merges.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use schemars::JsonSchema;
@@ -123,22 +124,16 @@ fn is_applier(view: &View, entry: &Entry) -> bool {
 }
 
 /// Taking a key out of `stringData` does not take it out of `data`.
-fn without_dropped_string_data(base: &Value, new: &Value) -> Value {
+fn without_dropped_string_data<'a>(base: &'a Value, new: &Value) -> Cow<'a, Value> {
+    let Some(data) = base.get("stringData") else { return Cow::Borrowed(base) };
+    let kept = data.entries().filter(|(key, _)| new["stringData"].get(key).is_some());
     let mut base = base.clone();
-    if let Some(data) = base.get_mut("stringData") {
-        *data = Value::Map(
-            data.entries()
-                .filter(|(key, _)| new["stringData"].get(key).is_some())
-                .map(|(key, value)| (key.into(), value.clone()))
-                .collect(),
-        );
-    }
-    base
+    *base.slot("stringData") = Value::Map(kept.map(|(key, value)| (key.into(), value.clone())).collect());
+    Cow::Owned(base)
 }
 
 fn comparable(kind: &Kind, stated: &Value, live: &Live) -> Value {
-    let mut part =
-        merged_part(&convert::as_stored(kind, stated, &live.object.api_version).unwrap_or_else(|| stated.clone()));
+    let mut part = merged_part(convert::as_stored(kind, stated, &live.object.api_version).as_ref().unwrap_or(stated));
     for path in convert::not_comparable(kind, stated["apiVersion"].str(), &live.object.api_version) {
         path.prefix(path.0.len() - 1).find_mut(&mut part).and_then(|parent| parent.remove(path.last_field()));
     }
