@@ -28,9 +28,14 @@ pub fn commands(action: &Action) -> Option<(String, String)> {
     Some((command(&patch.manager, &forward), command(undo_manager, &back)))
 }
 
-/// The arguments of the kubectl command that ends a pause.
+/// The arguments of the kubectl command that ends a pause. It may be pasted days later, and the uid keeps it from a
+/// namesake on another cluster.
 pub fn resume_command(pause: &Patch, merge_patch: &Value) -> String {
-    arguments(pause, "merge", &pause.manager, merge_patch)
+    let mut merge_patch = merge_patch.clone();
+    if !pause.target.uid.is_empty() {
+        *merge_patch.slot("metadata").slot("uid") = pause.target.uid.as_str().into();
+    }
+    arguments(pause, "merge", &pause.manager, &merge_patch)
 }
 
 fn arguments(patch: &Patch, form: &str, manager: &str, content: &Value) -> String {

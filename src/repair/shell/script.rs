@@ -22,7 +22,7 @@ const SHELL_CHECK: &str = r#"line_end='
 "#;
 
 /// Each script uses only part of what its helpers define, and they set the variables that its steps read.
-const SHELLCHECK: &str = "# shellcheck disable=SC2015,SC2016,SC2034,SC2086,SC2154,SC2317,SC2329\n";
+const SHELLCHECK: &str = "# shellcheck disable=SC2015,SC2016,SC2034,SC2086,SC2119,SC2120,SC2154,SC2317,SC2329\n";
 
 const STEPS_LEGEND: &str = "\
 # ==== THE STEPS ====

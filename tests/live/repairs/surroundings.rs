@@ -90,6 +90,30 @@ fn scripts_run_under_bash_and_with_another_client_but_not_under_zsh() {
     assert_eq!(changed(&broken, &state(&stage)), [""; 0]);
 }
 
+/// Git Bash must convert the names of files for a Windows kubectl, and must not convert the paths of the API.
+#[test]
+fn scripts_decide_for_themselves_what_git_bash_converts() {
+    let stage = edited();
+    let broken = state(&stage);
+    let only_raw_is_exempt = r#"case $* in *--raw*) due='*' ;; *) due='' ;; esac
+        [ "$MSYS_NO_PATHCONV$MSYS2_ARG_CONV_EXCL" = "$due" ] || exit 1"#;
+    stage.intercept("kubectl", only_raw_is_exempt);
+    stage.sh(&format!("export MSYS_NO_PATHCONV=1 MSYS2_ARG_CONV_EXCL='*'; dash plan.sh; {UNDO}"));
+    stage.intercept("kubectl", "");
+    assert_eq!(changed(&broken, &state(&stage)), [""; 0]);
+}
+
+#[test]
+fn a_comparison_that_fails_is_not_taken_for_a_match() {
+    let stage = edited();
+    stage.sh(r#"dash plan.sh; k label svc/shop edited=yes; mkdir failing; real=$(command -v awk)
+        printf '#!/bin/sh\ncase $1 in *"function tell"*) exit 2 ;; esac\nexec %s "$@"\n' "$real" >failing/awk
+        chmod +x failing/awk"#);
+    let before = state(&stage);
+    assert!(stage.fails(&format!("PATH=\"$PWD/failing:$PATH\" {UNDO}")).contains("could not be compared"));
+    assert_eq!(changed(&before, &state(&stage)), [""; 0]);
+}
+
 #[test]
 fn an_undo_leaves_another_cluster_alone() {
     let stage = edited();

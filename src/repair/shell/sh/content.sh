@@ -14,4 +14,7 @@ content() {
     }' "$1"
 }
 
-same_content() { content "$1" >"$tmp/one"; content "$2" >"$tmp/other"; cmp -s "$tmp/one" "$tmp/other"; }
+same_content() {
+  content "$1" >"$tmp/one" && content "$2" >"$tmp/other" || stop "${doubt}the objects could not be compared."
+  cmp -s "$tmp/one" "$tmp/other"
+}

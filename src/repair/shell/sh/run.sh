@@ -9,6 +9,8 @@ kube() { "${KUBECTL:-kubectl}" ${context:+"--context=$context"} "$@"; }
 # Goes through steps() twice: to check all of them, and then to make or try each.
 main() {
   set -eu; umask 077; export LC_ALL=C
+  # With either of these, Git Bash would hand kubectl file names that Windows cannot open.
+  unset MSYS_NO_PATHCONV MSYS2_ARG_CONV_EXCL
   case $#:${1:-} in
     0:) second_pass='write' ;;
     1:--dry-run) second_pass='try' ;;
