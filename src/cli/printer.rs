@@ -40,11 +40,11 @@ impl Printer {
         }
     }
 
-    /// A part ends with a line, so that no character is split.
+    /// A part ends where it splits neither a character nor a CRLF.
     fn add(&mut self, bytes: &[u8]) {
         self.pending.extend_from_slice(bytes);
         if self.pending.len() >= PART_BYTES
-            && let Some(end) = memchr::memrchr(b'\n', bytes)
+            && let Some(end) = bytes.iter().rposition(|byte| byte.is_ascii() && *byte != b'\r')
         {
             self.print(self.pending.len() - bytes.len() + end + 1);
         }

@@ -10,6 +10,7 @@ mod timeline;
 
 use askama::Template;
 use card::Card;
+use data::Data;
 use sha2::{Digest, Sha256};
 
 use super::phrases::split_command;
@@ -32,12 +33,11 @@ struct Page<'a> {
     report: &'a Report,
     context: &'a Context<'a>,
     places: Places<'a>,
-
     tally: Vec<(Verdict, usize)>,
     cards: Vec<Card<'a>>,
     style: String,
     script: String,
-    data: String,
+    data: Data,
 }
 
 fn write(report: &Report, context: &Context, out: &mut Printer) {
@@ -49,9 +49,8 @@ fn write(report: &Report, context: &Context, out: &mut Printer) {
         report,
         context,
         places: report.places(),
-
         tally: verdicts.map(|alike| (alike[0].verdict, alike.len())).collect(),
-        data: data::json(&cards, &context.background),
+        data: Data::of(&cards, &context.background),
         cards,
         style,
         script,

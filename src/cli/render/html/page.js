@@ -42,7 +42,7 @@ async function copyLink(link) {
 }
 
 function download({ dataset: { name, finding, rank } }) {
-  const text = data().scripts[finding][rank].map((number) => data().lines[number] + "\n");
+  const text = data().scripts[finding][rank].map(([first, last]) => data().lines.slice(first, last + 1).join("\n") + "\n");
   const href = URL.createObjectURL(new Blob(text, { type: "application/x-sh" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }
