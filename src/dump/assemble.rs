@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::contents::Contents;
 use super::intake::Harvest;
+use super::object::ById;
 use super::{Dump, Error, Limits, Object, Statuses, chart, layouts, merge, snapshots};
 
 pub fn assemble(Harvest { mut inputs, mut files, thinned_logs }: Harvest, limits: Limits) -> Result<Dump, Error> {
@@ -21,6 +22,7 @@ pub fn assemble(Harvest { mut inputs, mut files, thinned_logs }: Harvest, limits
     let mut dump = Dump {
         newest_time: objects.iter().filter_map(|object| object.newest_time).max(),
         has_managed_fields: objects.iter().any(|object| !object.managers.is_empty()),
+        by_id: objects.iter().cloned().map(ById).collect(),
         objects,
         inputs,
         problems: contents.problems,

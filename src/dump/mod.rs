@@ -75,6 +75,7 @@ pub struct Dump {
     pub earlier: Vec<Arc<Object>>,
     /// The files of which only the earliest write was kept.
     thinned_logs: BTreeSet<String>,
+    by_id: foldhash::HashSet<object::ById>,
     owned: HashMap<Text, Vec<Arc<Object>>>,
     events: HashMap<ObjectId, Vec<Arc<Object>>>,
     log_owners: OnceLock<logs::Owners>,
@@ -106,7 +107,7 @@ impl Dump {
 
     /// For asking what an object that is there holds. That one is not there shows nothing; see `lookup`.
     pub fn get(&self, id: &ObjectId) -> Option<&Arc<Object>> {
-        self.objects.binary_search_by(|object| object.id.cmp(id)).ok().map(|at| &self.objects[at])
+        self.by_id.get(id).map(|found| &found.0)
     }
 
     /// Each kind of which it has an object.

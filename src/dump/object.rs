@@ -1,6 +1,7 @@
 //! An object's header, and the rest of it on demand.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::Limits;
@@ -11,7 +12,7 @@ use crate::kube::managed::Entry;
 use crate::kube::{Kind, ObjectId};
 use crate::value::Select::{self, All, Unread};
 use crate::value::time::Timestamp;
-use crate::value::{Path, Text, Value, decode, masks, yaml};
+use crate::value::{self, Path, Text, Value, decode, masks, yaml};
 
 /// A Kubernetes object: what is needed to find it, and a handle to its text.
 #[derive(Debug)]
@@ -38,6 +39,8 @@ pub struct Object {
     pub in_whole_list: bool,
     /// A Secret whose collector left its data out.
     pub(super) lacks_data: bool,
+    /// Anywhere in its text.
+    pub(super) may_have_mask: bool,
     has_helms_type: bool,
     has_other_type: bool,
     marks: Box<[(Text, Text)]>,
@@ -149,6 +152,7 @@ impl Object {
                 .any(|part| metadata[part].any(&Value::is_masked)),
             in_whole_list: false,
             lacks_data: false,
+            may_have_mask: true,
             has_helms_type: header["type"].str() == "helm.sh/release.v1",
             has_other_type: !matches!(header["type"].str(), "" | "Opaque" | "helm.sh/release.v1"),
             owners: each("ownerReferences", "uid"),
@@ -227,7 +231,7 @@ impl Object {
 
     /// The selected fields. An object that can no longer be read is one unknown value.
     pub fn read(&self, select: &Select) -> Value {
-        let parsed = masks::parse(&self.text(), select, self.source.limits.tree);
+        let parsed = masks::parse_with(value::parse, &self.text(), self.may_have_mask, select, self.source.limits.tree);
         let Some(mut value) = parsed.ok().filter(Value::is_map) else { return Value::Masked("unreadable".into()) };
         if let Some(mangled) = self.source.mangled.get() {
             masks::mark(&mut value, mangled);
@@ -283,6 +287,29 @@ impl Object {
         self.source.at(self.line + yaml::line_of(&self.text(), &by_position) - 1)
     }
 }
+
+/// An object as a set finds it.
+pub(super) struct ById(pub Arc<Object>);
+
+impl Borrow<ObjectId> for ById {
+    fn borrow(&self) -> &ObjectId {
+        &self.0.id
+    }
+}
+
+impl Hash for ById {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.id.hash(state);
+    }
+}
+
+impl PartialEq for ById {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.id == other.0.id
+    }
+}
+
+impl Eq for ById {}
 
 /// Text with plain line ends and, for a YAML list item, its dash blanked. Line numbers stay.
 pub(super) fn text_of(mut bytes: Vec<u8>) -> String {

@@ -82,9 +82,12 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
     if source.is_log && !audit::is_mentioned_in(&text) {
         return found.push(Reading::Irrelevant(line));
     }
-    let parse_header = |text: &str| masks::parse_with(value::parse_unwrapped, text, &HEADER, source.limits.tree);
+    let parse_header = |text: &str| {
+        let has_mask = masks::has_mark(text);
+        (masks::parse_with(value::parse_unwrapped, text, has_mask, &HEADER, source.limits.tree), has_mask)
+    };
     let (mut text, mut in_file) = paste::single_spaced(&text).map_or((text, in_file), |text| (text, None));
-    let mut header = parse_header(&text);
+    let (mut header, mut has_mask) = parse_header(&text);
     let has_plain_quotes =
         header.as_ref().is_ok_and(|header| header.dig("metadata.resourceVersion").str().parse::<u64>().is_ok());
     if !has_plain_quotes && let Some(retyped) = Retyped::of(&text) {
@@ -92,7 +95,7 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
             source.mangled.get_or_init(|| paste::may_be_curled);
             found.push(problem(source, line, paste::CURLED, None));
         }
-        (header, text, in_file) = (parse_header(&retyped.text), retyped.text, None);
+        ((header, has_mask), text, in_file) = (parse_header(&retyped.text), retyped.text, None);
     }
     let header = match header {
         Ok(header) => header,
@@ -126,12 +129,14 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
     if paste::has_one_level(&header, &text) {
         return found.push(rest_lost(source, line, paste::FLATTENED));
     }
-    if text.contains('\u{fffd}') {
+    if has_mask && text.contains('\u{fffd}') {
         let message = "some text here is not UTF-8, so it counts as unknown; save the dump as UTF-8";
         found.push(problem(source, line, message, None));
     }
     let stored = in_file.unwrap_or_else(|| Stored::pack(text.as_bytes()));
-    found.push(Reading::Fact(Fact::Object(Box::new(Object::new(&header, source.clone(), line, stored)))));
+    let mut object = Object::new(&header, source.clone(), line, stored);
+    object.may_have_mask = has_mask;
+    found.push(Reading::Fact(Fact::Object(Box::new(object))));
 }
 
 fn nameless(source: &Arc<Source>, header: &Value, text: &str, line: usize) -> Reading {

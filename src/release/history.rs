@@ -16,7 +16,7 @@ use crate::value::Path;
 /// A longer history keeps its contents packed, but for the newest few.
 const MOST_UNPACKED: usize = 16;
 /// One reader takes this many records in a row, since each repeats most of the one before.
-const RUN: usize = 8;
+const RUN: usize = 12;
 
 /// Inflates each record of a group, once. `is_a_group` tells whether a name has records of its own in this storage.
 pub fn decode(

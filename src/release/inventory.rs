@@ -75,7 +75,9 @@ impl Inventory {
             progress(done.fetch_add(1, Ordering::Relaxed), Some(total));
             visit.group(key, sightings.unwrap_or_default())
         };
-        let (visited, record_problems): (Vec<_>, Vec<_>) = work.into_par_iter().map(visit_group).unzip();
+        // Releases differ much in size, so they are handed out one by one.
+        let (visited, record_problems): (Vec<_>, Vec<_>) =
+            work.into_par_iter().with_max_len(1).map(visit_group).unzip();
         let mut visited: Vec<_> = visited.into_iter().flatten().collect();
 
         let recorded: Vec<_> = visited.iter().map(|(release, _)| release).collect();

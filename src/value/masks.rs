@@ -26,14 +26,21 @@ pub fn as_charts_text(stated: &Value, live: &Value) -> Option<Value> {
 
 /// Reads a document in which a mask is an unknown value, even where it broke the syntax.
 pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
-    parse_with(super::parse, text, select, limits)
+    parse_with(super::parse, text, true, select, limits)
 }
 
 type Parser = fn(&str, &Select, TreeLimits) -> Result<Value, SyntaxError>;
 
-pub fn parse_with(parser: Parser, text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
+/// `may_have_mark` spares a second search of a text that is known to have none.
+pub fn parse_with(
+    parser: Parser,
+    text: &str,
+    may_have_mark: bool,
+    select: &Select,
+    limits: TreeLimits,
+) -> Result<Value, SyntaxError> {
     let parsed = parser(text, select, limits);
-    if !has_mark(text) {
+    if !may_have_mark || !has_mark(text) {
         return parsed;
     }
     let mut value = parsed.or_else(|error| parser(&mend(text), select, limits).map_err(|_| error))?;

@@ -66,7 +66,7 @@ impl Analysis {
             }
             ReleaseBackground::default()
         };
-        let mut releases: Vec<_> = self.releases.par_iter().map(compare).collect();
+        let mut releases: Vec<_> = self.releases.par_iter().with_max_len(1).map(compare).collect();
         for (background, Examined { release, .. }) in releases.iter_mut().zip(&self.releases) {
             background.entries =
                 entries.remove(&Some(((&**release).into(), release.storage.clone()))).unwrap_or_default();

@@ -162,7 +162,7 @@ fn learn(runs: &[&[Item]]) -> Secrets {
     };
     let mut all = Secrets::default();
     for batch in runs.chunks(4 * BATCH) {
-        for part in batch.par_iter().map(learn_run).collect::<Vec<_>>() {
+        for part in batch.par_iter().with_max_len(1).map(learn_run).collect::<Vec<_>>() {
             all.absorb(&part);
         }
     }

@@ -63,6 +63,7 @@ fn entries_and_stories(
     let mut accounts: Vec<_> = inventory
         .selected()
         .into_par_iter()
+        .with_max_len(1)
         .map(|release| account(cluster, release, &index, window, with_stories))
         .collect();
     let mut entries = surroundings(inventory, &accounts, &index, window);

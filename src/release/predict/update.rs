@@ -84,7 +84,9 @@ pub fn update(view: &View, method: Method, base: &Value, new: &Value, live: &Liv
                 method != Method::TwoWay && (kind.is_builtin() || !is_certain),
             )
         };
-        write_back(&mut merged, &current, &result.unwrap_or_default());
+        if result.as_ref() != Some(&current) {
+            write_back(&mut merged, &current, &result.unwrap_or_default());
+        }
     });
     // A key given as stringData is owned under that name.
     let forces = view.policy.forces_conflicts;
