@@ -21,8 +21,8 @@ jobs:
       matrix:
         # Each is built on its own kind of machine, since the script runs what it has packed.
         include:
-          - {target: x86_64-unknown-linux-musl, os: ubuntu-24.04}
-          - {target: aarch64-unknown-linux-musl, os: ubuntu-24.04-arm}
+          - {target: x86_64-unknown-linux-gnu, os: ubuntu-24.04}
+          - {target: aarch64-unknown-linux-gnu, os: ubuntu-24.04-arm}
           - {target: x86_64-apple-darwin, os: macos-15-intel}
           - {target: aarch64-apple-darwin, os: macos-15}
           - {target: x86_64-pc-windows-msvc, os: windows-2025}
@@ -33,8 +33,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y musl-tools && echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
       - run: rustup update stable --no-self-update && rustup default stable && rustup target add "$TARGET"
       - run: tests/scripts/package "$TARGET"
       - uses: actions/upload-artifact@v4
