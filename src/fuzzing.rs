@@ -77,3 +77,22 @@ pub fn record(bytes: &[u8]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each target gets the others' seeds too, as input that it does not expect.
+    #[test]
+    fn no_seed_makes_a_target_fail() {
+        let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fuzz/seeds")).into_iter();
+        let seeds: Vec<_> = files.map(Result::unwrap).filter(|entry| entry.file_type().is_file()).collect();
+        assert!(seeds.len() >= 5);
+        for seed in seeds {
+            let bytes = std::fs::read(seed.path()).unwrap();
+            dump(seed.path());
+            text("pipeline.log", "", &bytes);
+            [yaml, config, record].iter().for_each(|target| target(&bytes));
+        }
+    }
+}

@@ -8,7 +8,7 @@
 mod cli;
 mod drivers;
 mod dump;
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod kube;
 mod mask;

@@ -39,7 +39,7 @@ pub struct KnownIssue {
     pub place: Place,
 }
 
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub fn run_on_sample(source: &str) {
     let Ok(expression) = Expression::parse(source) else { return };
     let sample = crate::value::Value::from_json(r#"{"a": 1, "b": [0.5, "1.2.3", null], "c": {"d": "hf-stand-in-1"}}"#);

@@ -34,7 +34,7 @@ pub fn parse_losslessly(text: &str) -> Option<Value> {
     (!has_repeated_key).then_some(value)
 }
 
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub fn assert_parsers_agree(text: &str, limits: TreeLimits) {
     let text = &super::decode::with_lf(text);
     let full = events::parse(text, limits).ok().map(|value| value.to_json());
