@@ -120,7 +120,6 @@ impl Shared {
                 },
             },
             selection: self.selection(),
-
             config: self.config.clone(),
             observer: &Terminal,
         }

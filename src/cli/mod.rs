@@ -30,9 +30,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use input::Shared;
 
-use crate::query::terms::Shown;
-
 use crate::query;
+use crate::query::terms::Shown;
 
 /// Works out what happened to a Helm release from a cluster dump, and how to repair it
 #[derive(Parser)]

@@ -15,7 +15,6 @@ mod rancher;
 mod terraform;
 
 use std::collections::HashSet;
-
 use std::sync::{Arc, OnceLock};
 
 pub use pause::Switch;

@@ -8,7 +8,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Limits;
-
 use crate::value::prose::never_masked;
 use crate::value::time::Timestamp;
 

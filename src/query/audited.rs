@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use super::timeline::Index;
 use super::{Error, Request};
 use crate::drivers::Drivers;
-
 use crate::release::{Cluster, Inventory, Reach, View};
 use crate::value::Text;
 

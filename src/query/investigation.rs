@@ -121,7 +121,6 @@ impl Investigation {
                 },
             },
             selection: Selection { namespace: options.namespace, release: options.release, ..Selection::default() },
-
             config: Default::default(),
             observer: &Silent,
         };

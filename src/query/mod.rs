@@ -44,7 +44,6 @@ pub mod terms {
     pub use crate::release::predict::Fate;
     pub use crate::release::{Driver, Format, Payload, Selection, Status, Ticket, name_and_version};
     pub use crate::repair::{Risk, quote};
-
     pub use crate::rules::{RETRY, Severity, UNDONE_EDITS};
     pub use crate::value::{PathPattern, TreeLimits, Value, decode, encoding, text, time, yaml};
 }

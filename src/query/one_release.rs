@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::request::{BOTH_LEVELS, no_release};
 use super::{Error, Request};
-
 use crate::release::{Cluster, Reach, Release, Revision, View};
 use crate::repair::quote;
 use crate::value::prose::{Prose, called, listing, ours, prose};

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Error;
 use super::analysis::{Analysis, Linked};
-
 use crate::mask::{Masker, Shown};
 use crate::repair::{Plan, Planned, Remedy, Risk};
 use crate::rules::{Finding, RULES, Severity, by_id};

@@ -17,7 +17,6 @@ pub struct Request<'a> {
     pub ticket: Ticket,
     pub selection: Selection,
     pub config: std::sync::Arc<super::config::Config>,
-
     pub observer: &'a dyn Observer,
 }
 

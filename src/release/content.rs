@@ -21,7 +21,6 @@ pub struct Content {
 }
 
 /// An object that Helm creates at some point of an operation, with its last run.
-
 #[derive(Clone, Debug, Default)]
 pub struct Hook {
     pub name: String,

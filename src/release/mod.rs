@@ -23,6 +23,7 @@ mod manifest;
 mod model;
 mod opened;
 mod origin;
+mod outline;
 mod payload;
 pub mod payload_json;
 pub mod payload_proto;

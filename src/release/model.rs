@@ -41,6 +41,7 @@ impl Release {
             rendering: None,
         }
     }
+
     pub fn newest(&self) -> Option<&Revision> {
         self.revisions.last()
     }

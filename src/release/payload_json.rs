@@ -2,67 +2,15 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+pub use super::outline::Reader;
+use super::outline::{ChartOutline, Outline};
 use super::payload::{Kept, Summary, values_digest};
 use super::{Content, Hook, Status};
 use crate::dump::Part;
 use crate::value::Select::{self, All};
-use crate::value::{Members, TreeLimits, Value, decode, encoding, json};
-
-/// Reads a release's payloads in turn. The chart and the manifest are most of a payload, and often those of the one
-/// before, so it remembers them.
-#[derive(Default)]
-pub struct Reader {
-    /// The JSON of each.
-    chart_text: String,
-    manifest: String,
-    chart: ChartOutline,
-}
-
-/// Fields that are not named here are checked for syntax and skipped, the chart's templates among them.
-#[derive(Default)]
-struct Outline<'a> {
-    name: Option<String>,
-    namespace: Option<String>,
-    version: Option<i64>,
-    apply_method: Option<String>,
-    info: Option<&'a str>,
-    chart: Option<&'a ChartOutline>,
-    config: Option<&'a str>,
-    manifest: Option<&'a str>,
-    hooks: Option<&'a str>,
-}
-
-#[derive(Default, Deserialize)]
-struct ChartOutline {
-    metadata: Option<Box<RawValue>>,
-    values: Option<Box<RawValue>>,
-    /// The JSON of each file in the `crds` folder.
-    #[serde(rename = "files", default, deserialize_with = "definitions_among")]
-    definitions: Vec<String>,
-    lock: Option<Box<RawValue>>,
-    schemamodtime: Option<String>,
-}
-
-fn definitions_among<'de, D: serde::Deserializer<'de>>(files: D) -> Result<Vec<String>, D::Error> {
-    let files = Option::<Vec<FileOutline>>::deserialize(files)?.into_iter().flatten();
-    Ok(files.filter(|file| is_definition_file(&file.name)).filter_map(|file| Some(file.data?.get().into())).collect())
-}
-
-fn raw(part: &Option<Box<RawValue>>) -> Option<&str> {
-    part.as_deref().map(RawValue::get)
-}
-
-#[derive(Deserialize)]
-struct FileOutline<'a> {
-    #[serde(borrow, default)]
-    name: Cow<'a, str>,
-    #[serde(borrow)]
-    data: Option<&'a RawValue>,
-}
+use crate::value::{TreeLimits, Value, decode, encoding, json};
 
 /// Helm installs these once, and never upgrades them.
 pub fn is_definition_file(name: &str) -> bool {
@@ -94,45 +42,6 @@ pub struct Pieces<'a> {
 }
 
 impl Reader {
-    fn outline<'a>(&'a mut self, text: &'a str) -> Result<Outline<'a>, String> {
-        self.members(text)
-            .map_err(|column| format!("its payload is not a release in JSON (the fault is at column {column})"))
-    }
-
-    fn members<'a>(&'a mut self, text: &'a str) -> Result<Outline<'a>, usize> {
-        let (mut members, mut outline) = (Members::of(text)?, Outline::default());
-        let (mut has_chart, mut has_manifest) = (false, false);
-        let part =
-            |members: &mut Members<'a>| members.value::<Option<IgnoredAny>>().map(|(it, text)| it.and(Some(text)));
-        while let Some(key) = members.next_key()? {
-            match key.as_str() {
-                "name" => outline.name = members.value()?.0,
-                "namespace" => outline.namespace = members.value()?.0,
-                "version" => outline.version = members.value()?.0,
-                "apply_method" => outline.apply_method = members.value()?.0,
-                "info" => outline.info = part(&mut members)?,
-                "config" => outline.config = part(&mut members)?,
-                "hooks" => outline.hooks = part(&mut members)?,
-                "manifest" if members.passes(&self.manifest) => has_manifest = true,
-                "manifest" => {
-                    self.manifest = part(&mut members)?.unwrap_or_default().into();
-                    has_manifest = !self.manifest.is_empty();
-                }
-                "chart" if members.passes(&self.chart_text) => has_chart = true,
-                "chart" => {
-                    let (chart, text) = members.value::<Option<_>>()?;
-                    (self.chart, self.chart_text, has_chart) = (chart.unwrap_or_default(), text.into(), true);
-                }
-                _ => drop(part(&mut members)?),
-            }
-        }
-        Ok(Outline {
-            chart: has_chart.then_some(&self.chart),
-            manifest: has_manifest.then_some(&self.manifest),
-            ..outline
-        })
-    }
-
     pub fn pieces<'a>(&'a mut self, text: &'a str) -> Result<Pieces<'a>, String> {
         let Outline { name, namespace, version, apply_method, info, chart, config, manifest, hooks } =
             self.outline(text)?;
@@ -184,6 +93,10 @@ impl Reader {
             parts.into_iter().map(|part| part.unwrap_or("null")).chain(chart.definitions.iter().map(String::as_str));
         Ok((summary, Kept::new(parts.map(str::as_bytes).collect::<Vec<_>>().join(&BETWEEN_PARTS))))
     }
+}
+
+fn raw(part: &Option<Box<RawValue>>) -> Option<&str> {
+    part.as_deref().map(RawValue::get)
 }
 
 /// Of what was kept of a payload.

@@ -15,7 +15,6 @@ use super::{
 };
 use crate::dump::{Dump, Gap, Gaps, Lookup, Object, Part, Scope};
 use crate::kube::health::{self, Rollout};
-
 use crate::kube::{Kind, ObjectId};
 use crate::mask::{Clean, Masker, Root, Secrets};
 use crate::value::{self, Path, Select, Value};

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::{Action, Objection, Phase, Remedy};
 use crate::dump::{Dump, Object};
-
 use crate::release::Format;
 use crate::value::Text;
 use crate::value::prose::{called, prose};

@@ -1,6 +1,5 @@
 use super::support::advice::{RETRY, against_uninstalling, assumed_client};
 use super::{Case, Check, Finding, Rule, Severity};
-
 use crate::release::failure::Cause;
 use crate::release::{Format, Refusal, Revision, Status};
 use crate::repair::{Remedy, Risk, catalogue, records};

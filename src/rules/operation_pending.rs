@@ -1,7 +1,6 @@
 use super::support::advice::{RETRY, against_uninstalling, with_rollback};
 
 use super::{Case, Check, Finding, Rule, Severity};
-
 use crate::release::View;
 use crate::release::failure::Cause;
 use crate::release::{Format, Payload, Revision, Status};

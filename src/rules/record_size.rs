@@ -1,5 +1,4 @@
 use super::{Case, Check, Finding, Rule, Severity};
-
 use crate::release::failure::Cause;
 use crate::release::record::SIZE_LIMIT;
 use crate::value::prose::prose;

@@ -1,7 +1,6 @@
 use super::support::{outside, why};
 use super::{Case, Check, Finding, Rule, Severity};
 use crate::dump::Dump;
-
 use crate::kube::health::{Rollout, condition_is};
 use crate::release::Live;
 use crate::value::prose::{Prose, ToProse, ours, prose};

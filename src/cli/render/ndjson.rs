@@ -8,7 +8,6 @@ use super::sections::Section;
 use super::{Context, Printer, Renderer, Report};
 use crate::query::analysis::Readers;
 use crate::query::model::{FindingReport, ReleaseReport};
-
 use crate::query::terms::{Severity, name_and_version};
 
 pub const ENTRY: Renderer = Renderer { name: "ndjson", readers: Readers::Programs, write };

@@ -107,6 +107,7 @@ impl<'a> Section<'a> {
         let object = finding.objects.first().filter(|_| finding.rule == "drift");
         object.and_then(|id| self.edits.get(id)).cloned().unwrap_or_default()
     }
+
     pub fn title(&self) -> String {
         self.release.map_or("Outside any release".into(), ReleaseReport::title)
     }

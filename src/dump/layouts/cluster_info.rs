@@ -1,7 +1,6 @@
 //! `kubectl cluster-info dump`: the Nodes, then seven typed lists for each namespace.
 
 use super::{Contents, Facts, Layout, Listing, inputs_of};
-
 use crate::dump::source::stem;
 
 pub const ENTRY: Layout = Layout { name: "cluster-info dump", describes: |_| false, read };

@@ -1,7 +1,6 @@
 //! Replicated's troubleshoot.sh: `cluster-resources/KIND/NAMESPACE.json`, never with Secrets.
 
 use super::{Contents, Facts, Layout, inputs_of};
-
 use crate::dump::source::{Source, stem};
 use crate::kube::Kind;
 

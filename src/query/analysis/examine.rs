@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::ignored::Ignored;
 use super::observed::Observed;
 use crate::drivers::{Driven, Drivers};
-
 use crate::dump::{Gaps, Lookup};
 use crate::kube::{ObjectId, convert};
 use crate::mask::{Root, Secrets, ShownValue};
@@ -15,7 +14,6 @@ use crate::release::predict::{Fate, Method, update};
 use crate::release::{Client, Revision, View};
 use crate::rules::config::{Config, Undecided};
 use crate::rules::{self, Case, Finding, Severity};
-
 use crate::value::Path;
 use crate::value::prose::{Prose, ToProse};
 

@@ -36,7 +36,6 @@ pub struct Analysis {
     pub(super) findings: Vec<Linked>,
     /// The ignored findings that belong to no release.
     ignored_outside: Vec<ignored::Ignored>,
-
     pub(super) secrets: Secrets,
 }
 

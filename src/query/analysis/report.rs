@@ -9,7 +9,6 @@ use crate::dump::Gap;
 use crate::mask::{Masker, NoDump, Shown};
 use crate::query::SCHEMA_VERSION;
 use crate::query::commands::Commands;
-
 use crate::query::model::*;
 use crate::release::Cluster;
 use crate::repair::Remedy;
@@ -209,7 +208,6 @@ impl FindingReport {
             inferred: finding.inferred,
             evidence: evidence.collect(),
             remedies: finding.remedies.iter().map(|remedy| RemedyReport::new(remedy, masker)).collect(),
-
             advice: masker.each(&finding.advice),
             do_not: masker.each(&finding.do_not),
             known_issue: finding.known_issue.as_ref().map(|id| masker.show(configured(id))),

@@ -11,11 +11,9 @@ pub use report::{BlockerReport, Outcome, PredictionReport};
 use super::Error;
 use super::one_release::OneRelease;
 use super::request::read_text;
-
 use crate::drivers::Drivers;
 use crate::release::predict::Operation;
 use crate::release::{Manifest, Masks, View};
-
 use crate::value::prose::{Prose, called, prose, said};
 
 /// The operation that the user has in mind.

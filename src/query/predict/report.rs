@@ -10,7 +10,6 @@ use crate::dump::Lookup;
 use crate::kube::{ObjectId, Shape, defaults};
 use crate::mask::{Masker, Numbering, Root, Shown, ShownValue};
 use crate::query::SCHEMA_VERSION;
-
 use crate::query::diff::{ObjectDiff, Pair};
 use crate::query::model::{InputSummary, RemedyReport};
 use crate::release::View;

@@ -9,9 +9,8 @@ use crate::kube::convert;
 use crate::kube::managed::Actor;
 use crate::mask::{Masker, Root};
 use crate::release::Revision;
-use crate::release::changes::wording::{FieldChange, at_most};
-
 use crate::release::View;
+use crate::release::changes::wording::{FieldChange, at_most};
 use crate::release::drift::{Drift, Survey};
 use crate::value::Path;
 use crate::value::prose::{Prose, ToProse, called, ours, prose};

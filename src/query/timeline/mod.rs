@@ -27,7 +27,6 @@ use crate::kube::ObjectId;
 use crate::kube::health::condition_is;
 use crate::mask::{Masker, NoDump, Secrets, Shown};
 use crate::release::{Cluster, Inventory, Release, View};
-
 use crate::value::prose::Prose;
 use crate::value::time::Timestamp;
 

@@ -10,7 +10,6 @@ use serde::Serialize;
 use super::Field;
 use crate::mask::{Masker, Root, Shown, ShownValue};
 use crate::release::drift::Change;
-
 use crate::value::prose::{Prose, prose};
 use crate::value::{Path, Value};
 

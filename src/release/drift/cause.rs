@@ -193,6 +193,7 @@ impl<'a> Attribution<'a> {
         let lost = dump.covers(&kind, namespace).err().filter(|gap| gap.cause != GapCause::NotCollected);
         lost.map(|gap| Gap { scope: scope(), ..gap })
     }
+
     /// The manager that wrote the live value. A removed field leaves no trace, unless its list has one owner.
     fn owner(&self, difference: &Difference) -> Option<&'a Entry> {
         let tracked = self.shape.owned_part(&difference.live_path);

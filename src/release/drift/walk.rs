@@ -23,7 +23,6 @@ pub struct Comparison<'v> {
 }
 
 /// One place where a live value is not what the server would make of the stated one.
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
     pub change: Change,

@@ -32,6 +32,7 @@ impl<'a> Apply<'a> {
     pub fn new(own: Vec<&'a Entry>, others: Vec<&'a Entry>) -> Self {
         Self { own, others, conflicts: Vec::new(), faults: Vec::new() }
     }
+
     pub fn value(&mut self, shape: Shape, path: &Path, new: &Value, live: &Value) -> Option<Value> {
         let keys = shape.keys();
         match (new, live) {

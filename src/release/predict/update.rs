@@ -8,13 +8,12 @@ use serde::Serialize;
 
 use super::server_side::{Apply, Conflict};
 use super::{Method, client_side, stored};
-use crate::kube::validation::{self, Fault};
-use crate::release::{Live, View};
-
 use crate::kube::managed::Entry;
+use crate::kube::validation::{self, Fault};
 use crate::kube::{Kind, Shape, convert, definition, immutable, version_in};
 use crate::release::add_ownership_marks;
 use crate::release::drift::{Drift, compare_objects};
+use crate::release::{Live, View};
 use crate::value::{Path, PathSet, Value};
 
 /// What the server makes of one object's update.

@@ -9,7 +9,6 @@ use crate::dump::Lookup;
 use crate::release::failure::{self, Cause};
 use crate::repair::objects::{self, Dependents};
 use crate::repair::{Action, Remedy, Risk, catalogue};
-
 use crate::value::prose::{Prose, joined, listing, ours, prose};
 
 /// A release with its Application.

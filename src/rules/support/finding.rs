@@ -80,6 +80,7 @@ impl Finding {
         self.remedies.iter_mut().for_each(|remedy| remedy.afterwards.shrink_to_fit());
         self
     }
+
     pub fn new(severity: Severity, summary: impl Into<Prose>) -> Self {
         Self { severity, summary: summary.into(), ..Self::default() }
     }
