@@ -282,8 +282,8 @@ impl Object {
 
     /// The line of a field or, if it is absent, of the nearest one that holds it.
     pub fn place_of(&self, path: &Path) -> Place {
-        let by_position =
-            if path.fields().count() == path.0.len() { path.clone() } else { path.by_position(&self.whole()) };
+        let tree = || if path.is_under("metadata") { self.whole() } else { self.body() };
+        let by_position = if path.fields().count() == path.0.len() { path.clone() } else { path.by_position(&tree()) };
         self.source.at(self.line + yaml::line_of(&self.text(), &by_position) - 1)
     }
 }

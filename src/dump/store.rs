@@ -48,9 +48,10 @@ impl Stored {
     pub fn load(&self, path: Option<&Path>) -> Option<Vec<u8>> {
         match self {
             Self::InFile { offset, length } => {
-                let (mut file, mut text) = (File::open(path?).ok()?, vec![0; *length]);
-                file.seek(SeekFrom::Start(*offset)).and_then(|_| file.read_exact(&mut text)).ok()?;
-                Some(text)
+                let (mut file, mut text) = (File::open(path?).ok()?, Vec::with_capacity(*length));
+                file.seek(SeekFrom::Start(*offset)).ok()?;
+                file.take(*length as u64).read_to_end(&mut text).ok()?;
+                (text.len() == *length).then_some(text)
             }
             Self::Packed { text, blob } => {
                 let text = lz4_flex::decompress_size_prepended(text).ok()?;

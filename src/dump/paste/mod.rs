@@ -44,7 +44,9 @@ impl<'a, R: Read> Restored<'a, R> {
     fn refill(&mut self) -> io::Result<()> {
         let ahead = self.input.fill_buf()?;
         if !self.is_within_line && !self.lines.needs_every_line() {
-            let before_sign = &ahead[..first_sign(ahead).unwrap_or(ahead.len())];
+            // A line that goes on past the buffer is searched when it is whole.
+            let whole_lines = &ahead[..memrchr(b'\n', ahead).map_or(0, |end| end + 1)];
+            let before_sign = &ahead[..first_sign(whole_lines).unwrap_or(whole_lines.len())];
             if let Some(end) = memrchr(b'\n', before_sign) {
                 self.untouched = end + 1;
                 return Ok(());
