@@ -17,6 +17,8 @@ pub struct Reader {
     chart_text: String,
     manifest: String,
     chart: ChartOutline,
+    /// The last payload, whose memory takes the next.
+    pub(super) spent: Vec<u8>,
 }
 
 /// Fields that are not named here are checked for syntax and skipped, the chart's templates among them.

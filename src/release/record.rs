@@ -62,12 +62,17 @@ pub fn format_of(object: &Object) -> Format {
 
 /// The size that counts against the API server's limit, and the inflated payload.
 pub fn open(object: &Object) -> (usize, Result<Vec<u8>, Unreadable>) {
+    open_over(Vec::new(), object)
+}
+
+/// As `open`, in the memory of a payload that is no longer needed, which spares clearing any.
+pub(super) fn open_over(spent: Vec<u8>, object: &Object) -> (usize, Result<Vec<u8>, Unreadable>) {
     #[cfg(test)]
     {
         *INFLATIONS.lock().unwrap().entry(object.place()).or_default() += 1;
     }
     match stored_text(object) {
-        Ok(stored) => (stored.len(), unpack(&stored, object.limits().object_bytes)),
+        Ok(stored) => (stored.len(), unpack_over(spent, &stored, object.limits().object_bytes)),
         Err(cause) => (0, Err(cause)),
     }
 }
@@ -117,6 +122,10 @@ pub fn stored_in(object: &Object, data: &Value) -> Result<Vec<u8>, Unreadable> {
 }
 
 pub fn unpack(stored: &[u8], limit: usize) -> Result<Vec<u8>, Unreadable> {
+    unpack_over(Vec::new(), stored, limit)
+}
+
+fn unpack_over(mut payload: Vec<u8>, stored: &[u8], limit: usize) -> Result<Vec<u8>, Unreadable> {
     if stored.len() < 80 && is_placeholder(&decode::text(stored)) {
         return Err(Unreadable::Masked);
     }
@@ -127,7 +136,7 @@ pub fn unpack(stored: &[u8], limit: usize) -> Result<Vec<u8>, Unreadable> {
     let stated_size = bytes.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
     // No stream inflates to more than this many times its size, whatever it states.
     const MOST_GROWTH: usize = 1032;
-    let mut payload = vec![0; stated_size.min(bytes.len().saturating_mul(MOST_GROWTH)).min(limit)];
+    payload.resize(stated_size.min(bytes.len().saturating_mul(MOST_GROWTH)).min(limit), 0);
     match Decompressor::new().gzip_decompress(&bytes, &mut payload) {
         Ok(size) if size == stated_size => Ok(payload),
         Err(DecompressionError::InsufficientSpace) if payload.len() == limit => Err(Unreadable::TooLarge),

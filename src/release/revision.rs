@@ -118,7 +118,7 @@ impl Recorded {
     pub fn read(object: &Arc<Object>, reader: &mut payload_json::Reader) -> Self {
         let format = record::format_of(object);
         let [owner, _, _, status] = format.labels().map(|key| object.mark(key));
-        let (size, payload) = record::open(object);
+        let (size, payload) = record::open_over(std::mem::take(&mut reader.spent), object);
         let mut record = Record {
             object: object.clone(),
             format,
@@ -131,7 +131,12 @@ impl Recorded {
             kept: None,
         };
         let mut summary = Summary { status: record.label, updated: object.created, ..Summary::default() };
-        let state = match payload.and_then(|payload| record::read_payload(format, &payload, reader)) {
+        let read = payload.and_then(|payload| {
+            let read = record::read_payload(format, &payload, reader);
+            reader.spent = payload;
+            read
+        });
+        let state = match read {
             Ok((own, kept)) => {
                 summary = own;
                 record.kept = Some(kept);
