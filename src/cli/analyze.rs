@@ -69,5 +69,8 @@ pub fn run(args: Args, shared: &Shared) -> Outcome {
     }
     let fails =
         args.fail_on.is_some_and(|threshold| report.findings.iter().any(|finding| finding.severity >= threshold));
+    // The process is about to end, which frees a large dump much sooner than dropping it does.
+    drop(report);
+    std::mem::forget(analysis);
     Ok(ExitCode::from(u8::from(fails)))
 }
