@@ -1,6 +1,5 @@
 //! Puts what was found in each file together into one dump.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::contents::Contents;
@@ -35,8 +34,8 @@ pub fn assemble(Harvest { mut inputs, mut files, thinned_logs }: Harvest, limits
         limits,
         earlier: Vec::new(),
         thinned_logs,
-        owned: HashMap::new(),
-        events: HashMap::new(),
+        owned: Default::default(),
+        events: Default::default(),
         log_owners: Default::default(),
     };
     let is_gone = |old: &Arc<Object>| dump.get(&old.id).is_none_or(|new| new.resource_version != old.resource_version);

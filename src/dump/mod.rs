@@ -30,7 +30,7 @@ mod walk;
 mod watch;
 mod writes;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 pub use coverage::Coverage;
@@ -76,8 +76,8 @@ pub struct Dump {
     /// The files of which only the earliest write was kept.
     thinned_logs: BTreeSet<String>,
     by_id: foldhash::HashSet<object::ById>,
-    owned: HashMap<Text, Vec<Arc<Object>>>,
-    events: HashMap<ObjectId, Vec<Arc<Object>>>,
+    owned: foldhash::HashMap<Text, Vec<Arc<Object>>>,
+    events: foldhash::HashMap<ObjectId, Vec<Arc<Object>>>,
     log_owners: OnceLock<logs::Owners>,
 }
 

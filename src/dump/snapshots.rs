@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::HashMapExt;
+
 use super::contents::Contents;
 use super::source::{Problem, Source};
 use super::{Error, Input, Object};
@@ -57,7 +59,7 @@ pub(super) fn set_older_aside(contents: &mut Contents, inputs: &mut [Input]) -> 
 
 /// Each pair of copies of one object that cannot be of one moment: with two uids, or of a record that Helm wrote again.
 fn conflicts_in(objects: &[Arc<Object>]) -> Vec<(Arc<Object>, Arc<Object>)> {
-    let mut firsts = HashMap::with_capacity(objects.len());
+    let mut firsts = foldhash::HashMap::with_capacity(objects.len());
     let mut conflicts = Vec::new();
     for object in objects.iter().filter(|object| !object.uid.is_empty() && !object.has_masked_identity) {
         let first: &Arc<Object> = firsts.entry(&object.id).or_insert(object);

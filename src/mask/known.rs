@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
-use sha2::{Digest, Sha256};
 
 use super::escapes::Skeleton;
 use super::keys::Credential;
@@ -39,8 +38,8 @@ pub struct Secrets {
     names: HashSet<Text>,
     /// The names of objects and namespaces.
     identities: HashSet<Text>,
-    /// The digests of the documents that have been read.
-    documents: HashSet<[u8; 32]>,
+    /// The documents that have been read.
+    documents: HashSet<Box<str>>,
     index: OnceLock<Index>,
 }
 
@@ -148,9 +147,10 @@ impl Secrets {
     pub fn learn_documents(&mut self, text: &str, root: Root) {
         for (_, _, chunk) in chunks(text) {
             // Most documents stay the same from one revision to the next.
-            if !self.documents.insert(Sha256::digest(chunk).into()) {
+            if self.documents.contains(chunk) {
                 continue;
             }
+            self.documents.insert(chunk.into());
             match parse(chunk) {
                 Some(tree) => self.learn(tree, root),
                 None => self.learn_text(chunk),

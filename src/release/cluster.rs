@@ -264,7 +264,7 @@ fn tiller_claim(object: &Object) -> Option<(&str, &str)> {
 
 /// Tells whether a word is the name of an object, a namespace or a release.
 fn name_test(dump: &Dump) -> Box<dyn Fn(&str) -> bool + Send + Sync> {
-    let mut names = HashSet::<Text>::new();
+    let mut names = foldhash::HashSet::<Text>::default();
     for object in dump.objects.iter().chain(dump.statuses.all()).filter(|object| object.subject.is_none()) {
         names.extend([object.id.name.clone(), object.id.namespace.clone()]);
         names.extend(record::identify(object).map(|(_, name)| name.into()));

@@ -1,7 +1,8 @@
 //! A rendered manifest, read into objects.
 
-use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::Hook;
 use crate::dump::Dump;

@@ -2,10 +2,11 @@
 //! passes over one cannot hide it. What it parses goes with it, so memory does not grow with the releases.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::pods::PodIndex;
@@ -338,7 +339,7 @@ impl<'a> View<'a> {
                     revision.content_beyond(earlier.replace(*revision)).teach(&mut secrets);
                     secrets.learn_text(&revision.description);
                 }
-                secrets
+                secrets.finished()
             };
             let revisions: Vec<_> = self.cluster.opened.earlier(self.release).chain(&self.release.revisions).collect();
             let runs = revisions.par_chunks(16);

@@ -1,7 +1,8 @@
 //! What a rule on the whole cluster is given.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::finding::Finding;
 use super::reported::Reported;
