@@ -40,8 +40,8 @@ static BOOKKEEPING: Pattern = Pattern::new(
 const BEFORE_DOTTED_NAMES: &[&str] =
     &["image", "id", "repository", "group", "groups", "driver", "provisioner", "finalizers", "version", "rule"];
 
-/// How many keys a thread remembers.
-const MOST_REMEMBERED: usize = 1 << 14;
+/// How many keys a thread remembers: about as many as fit in the largest object, which is walked more than once.
+const MOST_REMEMBERED: usize = 100_000;
 
 thread_local! {
     static REMEMBERED: RefCell<HashMap<Text, KeyTraits>> = RefCell::default();
