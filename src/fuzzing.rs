@@ -65,8 +65,7 @@ pub fn record(bytes: &[u8]) {
     drop(record::unpack(bytes, LIMITS.object_bytes));
     let payload = record::unpack(encoding::to_base64(bytes).as_bytes(), LIMITS.object_bytes).unwrap_or_default();
     let mut reader = payload_json::Reader::default();
-    let json =
-        reader.read(&payload).ok().and_then(|(_, kept)| Some(payload_json::content(&kept.bytes()?, &[], LIMITS.tree)));
+    let json = reader.read(&payload).ok().map(|(_, kept)| payload_json::content(&kept, None, LIMITS.tree));
     drop(reader.pieces(&decode::text(&payload)));
     drop(payload_proto::read(&payload));
     for manifest in

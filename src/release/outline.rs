@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::payload::Kept;
 use super::payload_json::is_definition_file;
 use crate::value::Members;
 
@@ -19,6 +20,8 @@ pub struct Reader {
     chart: ChartOutline,
     /// The last payload, whose memory takes the next.
     pub(super) spent: Vec<u8>,
+    /// What was kept of it.
+    pub(super) kept: Kept,
 }
 
 /// Fields that are not named here are checked for syntax and skipped, the chart's templates among them.
@@ -115,7 +118,10 @@ mod tests {
             r#"{"info":{}}"#,
         ];
         let kept = |reader: &mut Reader, payload: &str| {
-            reader.read(payload.as_bytes()).map(|(_, kept)| kept.bytes().unwrap().into_owned())
+            let (_, kept) = reader.read(payload.as_bytes())?;
+            Ok::<_, String>(
+                Vec::from_iter((0..kept.part_count()).map(|at| kept.part(at).unwrap().into_owned())).join(&0),
+            )
         };
         assert_eq!(kept(&mut Reader::default(), payloads[0]).unwrap(), b"null\0{\"a\":1}\0\"a: 1\"\0null\0{}");
         for (first, second) in payloads.iter().flat_map(|first| payloads.map(|second| (first, second))) {

@@ -17,8 +17,13 @@ pub fn is_definition_file(name: &str) -> bool {
     name.starts_with("crds/")
 }
 
-/// JSON text cannot hold it, so it can stand between the parts that are kept.
-const BETWEEN_PARTS: u8 = 0;
+/// The parts that are kept, in their order. The chart's definitions come last, as one part each.
+const VALUES: usize = 0;
+const CHART_VALUES: usize = 1;
+const MANIFEST: usize = 2;
+const HOOKS: usize = 3;
+const INFORMATION: usize = 4;
+const DEFINITIONS: usize = 5;
 
 static INFO: Select = Select::pick(&[("status", All), ("description", All), ("last_deployed", All), ("deleted", All)]);
 static METADATA: Select = Select::pick(&[
@@ -75,6 +80,7 @@ impl Reader {
 
     pub fn read(&mut self, payload: &[u8]) -> Result<(Summary, Kept), String> {
         let (text, no_chart) = (decode::text(payload), ChartOutline::default());
+        let earlier = std::mem::take(&mut self.kept);
         let outline = self.outline(&text)?;
         let read = |part: Option<&str>, select| json::parse(part?, select, TreeLimits::default()).ok();
         let chart = outline.chart.unwrap_or(&no_chart);
@@ -91,19 +97,13 @@ impl Reader {
         let parts = [outline.config, raw(&chart.values), outline.manifest, outline.hooks, outline.info];
         let parts =
             parts.into_iter().map(|part| part.unwrap_or("null")).chain(chart.definitions.iter().map(String::as_str));
-        Ok((summary, Kept::new(parts.map(str::as_bytes).collect::<Vec<_>>().join(&BETWEEN_PARTS))))
+        self.kept = Kept::new(parts.map(str::as_bytes), &earlier);
+        Ok((summary, self.kept.clone()))
     }
 }
 
 fn raw(part: &Option<Box<RawValue>>) -> Option<&str> {
     part.as_deref().map(RawValue::get)
-}
-
-/// Of what was kept of a payload.
-fn parts(kept: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut start = 0;
-    let ends = memchr::memchr_iter(BETWEEN_PARTS, kept).chain([kept.len()]);
-    ends.map(move |end| &kept[std::mem::replace(&mut start, end + 1)..end])
 }
 
 /// From a release's `info` and its chart's `metadata`, wherever they were found.
@@ -124,19 +124,17 @@ pub fn summary_of(info: &Value, metadata: &Value) -> Summary {
 }
 
 /// Each part is read by itself, so that one past a limit costs no other. One that `earlier` has too is left out.
-pub fn content(kept: &[u8], earlier: &[u8], limits: TreeLimits) -> Content {
-    let mut earlier = parts(earlier);
-    let mut parts = parts(kept).map(|part| (earlier.next() != Some(part)).then(|| decode::text(part)));
-    let mut next = |select| json::parse(&parts.next()??, select, limits).ok();
+pub fn content(kept: &Kept, earlier: Option<&Kept>, limits: TreeLimits) -> Content {
+    let part = |at| if earlier.is_some_and(|earlier| kept.has_part_of(earlier, at)) { None } else { kept.part(at) };
+    let read = |at, select| json::parse(&decode::text(&part(at)?), select, limits).ok();
     let mut content = Content {
-        values: next(&All),
-        chart_values: next(&All),
-        manifest: next(&All).and_then(manifest),
-        hooks: next(&All).map(|hooks| hooks.items().iter().map(hook).collect()),
-        notes: next(&NOTES).map(|info| info["notes"].str().into()),
-        definition_files: parts
-            .flatten()
-            .filter_map(|file| encoding::text_from_base64(file.trim_matches('"')))
+        values: read(VALUES, &All),
+        chart_values: read(CHART_VALUES, &All),
+        manifest: read(MANIFEST, &All).and_then(manifest),
+        hooks: read(HOOKS, &All).map(|hooks| hooks.items().iter().map(hook).collect()),
+        notes: read(INFORMATION, &NOTES).map(|info| info["notes"].str().into()),
+        definition_files: (DEFINITIONS..kept.part_count())
+            .filter_map(|at| encoding::text_from_base64(decode::text(&part(at)?).trim_matches('"')))
             .collect(),
         unreadable: Vec::new(),
     };
@@ -144,10 +142,8 @@ pub fn content(kept: &[u8], earlier: &[u8], limits: TreeLimits) -> Content {
     content
 }
 
-/// Of what was kept of two payloads.
-pub fn have_one_manifest(a: &[u8], b: &[u8]) -> bool {
-    let [a, b] = [a, b].map(|kept| parts(kept).nth(2));
-    a.is_some() && a == b
+pub fn have_one_manifest(a: &Kept, b: &Kept) -> bool {
+    a.has_part_of(b, MANIFEST)
 }
 
 /// From `helm status -o json`, where another tool may have masked any part.

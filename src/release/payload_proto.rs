@@ -125,7 +125,7 @@ fn time(stamp: Option<Time>) -> Option<Timestamp> {
 pub fn read(payload: &[u8]) -> Result<(Summary, Kept), String> {
     let release = ReleaseMessage::decode(payload).map_err(|error| format!("its payload is not a release ({error})"))?;
     // The message declares no templates or files, so writing it again drops them.
-    let kept = Kept::new(release.encode_to_vec());
+    let kept = Kept::new([release.encode_to_vec().as_slice()], &Kept::default());
     let info = release.info.ok_or("its payload has no release information")?;
     let chart = release.chart.and_then(|chart| chart.metadata).unwrap_or_default();
     let updated = time(info.last_deployed);

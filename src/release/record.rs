@@ -83,14 +83,13 @@ pub fn read_payload(format: Format, payload: &[u8], reader: &mut Reader) -> Resu
 }
 
 /// The record is inflated again only if nothing of it was kept.
-pub(super) fn content(object: &Object, kept: Option<&Kept>, earlier: &[u8]) -> Content {
+pub(super) fn content(object: &Object, kept: Option<&Kept>, earlier: Option<&Kept>) -> Content {
     let format = format_of(object);
     let again = || open(object).1.and_then(|payload| read_payload(format, &payload, &mut Reader::default())).ok();
-    let kept = kept.cloned().or_else(|| again().map(|(_, kept)| kept));
-    let Some(bytes) = kept.as_ref().and_then(Kept::bytes) else { return Content::default() };
+    let Some(kept) = kept.cloned().or_else(|| again().map(|(_, kept)| kept)) else { return Content::default() };
     match format {
-        Format::Helm2 => payload_proto::content(&bytes, object.limits().tree),
-        Format::Helm3 => payload_json::content(&bytes, earlier, object.limits().tree),
+        Format::Helm2 => payload_proto::content(&kept.part(0).unwrap_or_default(), object.limits().tree),
+        Format::Helm3 => payload_json::content(&kept, earlier, object.limits().tree),
     }
 }
 

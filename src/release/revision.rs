@@ -1,6 +1,5 @@
 //! One revision of a release: a summary that is always at hand, and the way to its content.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -190,8 +189,7 @@ impl Revision {
     pub(super) fn content_beyond(&self, earlier: Option<&Self>) -> Content {
         match (&self.record, &self.saved) {
             (Some(record), _) if self.payload == Payload::Intact => {
-                let earlier = earlier.and_then(Self::kept_json).unwrap_or_default();
-                record::content(&record.object, record.kept.as_ref(), &earlier)
+                record::content(&record.object, record.kept.as_ref(), earlier.and_then(Self::kept_json))
             }
             (_, saved) => saved.as_deref().cloned().unwrap_or_default(),
         }
@@ -199,11 +197,11 @@ impl Revision {
 
     /// False too where only reading both would tell.
     pub(super) fn has_manifest_of(&self, other: &Self) -> bool {
-        self.kept_json().zip(other.kept_json()).is_some_and(|(a, b)| payload_json::have_one_manifest(&a, &b))
+        self.kept_json().zip(other.kept_json()).is_some_and(|(a, b)| payload_json::have_one_manifest(a, b))
     }
 
-    fn kept_json(&self) -> Option<Cow<'_, [u8]>> {
-        self.record.as_ref().filter(|record| record.format == Format::Helm3)?.kept.as_ref()?.bytes()
+    fn kept_json(&self) -> Option<&Kept> {
+        self.record.as_ref().filter(|record| record.format == Format::Helm3)?.kept.as_ref()
     }
 
     /// Helm's error, if the description holds one.
