@@ -118,7 +118,7 @@ impl<'a> Cursor<'a> {
             let margin = self.peek(at, column + 1);
             match margin.iter().find(|byte| !matches!(byte, b' ' | b'\t')) {
                 None if margin.is_empty() => return self.data().len(),
-                None | Some(b'\r' | b'\n') => at = self.next_line(at),
+                None | Some(b'\r' | b'\n') => at = self.next_line(past_deeper_lines(self.data(), at, column)),
                 Some(_) => return at,
             }
         }
@@ -155,6 +155,46 @@ impl<'a> Cursor<'a> {
             self.advance(found.map_or(self.data().len(), |end| end + 1));
             if found.is_some() || !self.fill() {
                 return;
+            }
+        }
+    }
+}
+
+/// A position from `at` on, such that each line that starts between the two is indented by more than `column`.
+/// It tests whole blocks with no branch, so that the compiler takes many bytes at once.
+fn past_deeper_lines(text: &[u8], mut at: usize, column: usize) -> usize {
+    const BLOCK: usize = 128;
+    // The cost grows with the column, and no list's items stand further in.
+    const WIDEST: usize = 12;
+    while let Some(window) = text.get(at..=at + BLOCK + column).filter(|_| column <= WIDEST) {
+        let mut unlike_spaces = [0_u8; BLOCK];
+        for shifted in window[1..].windows(BLOCK) {
+            unlike_spaces.iter_mut().zip(shifted).for_each(|(bits, byte)| *bits |= byte ^ b' ');
+        }
+        let starts_shallow_line = |(byte, bits): (&u8, u8)| (*byte == b'\n') & (bits != 0);
+        if window.iter().zip(unlike_spaces).map(starts_shallow_line).fold(false, |any, starts| any | starts) {
+            break;
+        }
+        // A long line is passed over in one search.
+        let rest = &text[at + BLOCK..];
+        at += BLOCK + memchr(b'\n', rest).unwrap_or(rest.len());
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_ends_at_its_first_shallow_line_wherever_that_falls() {
+        for (column, filler) in [0, 2, 8, 13].into_iter().flat_map(|column| (0..400).map(move |size| (column, size))) {
+            let (margin, long) = (" ".repeat(column), "x".repeat(filler));
+            let inside = format!("{margin} a\n\n{margin}\tb\r\n\r\n{margin} {long}\n")
+                + &format!("{margin} c\n").repeat(filler / 4);
+            for last in ["", "}", &format!("{margin}}}\n{inside}"), &format!("}}\n{inside}")] {
+                let text = format!("{inside}{last}");
+                assert_eq!(Cursor::new(&mut text.as_bytes(), 1, None, usize::MAX).block_end(0, column), inside.len());
             }
         }
     }
