@@ -13,7 +13,9 @@ use aho_corasick::AhoCorasick;
 use sha2::{Digest, Sha256};
 
 use super::containers::{self, Blob};
+use super::digest::FileDigest;
 use super::fact::Reading;
+use super::on_disk::{OnDisk, OpenFiles};
 use super::paste::Restored;
 use super::sort::{self, Sort};
 use super::source::{Input, Source};
@@ -85,6 +87,7 @@ struct Intake<'a, 'scope> {
     limits: Limits,
     expanded: &'a Cell<u64>,
     sources: Vec<Arc<Source>>,
+    open_files: OpenFiles,
     batch: Batch,
     batch_bytes: usize,
     batches_sent: usize,
@@ -130,6 +133,7 @@ pub fn read(
             limits,
             expanded: &expanded,
             sources,
+            open_files: OpenFiles::default(),
             batch,
             batch_bytes: 0,
             batches_sent: 0,
@@ -188,13 +192,14 @@ impl Intake<'_, '_> {
                 Ok(_) if is_stdin => Ok(Box::new(io::stdin())),
                 Ok(_) => File::open(&path).map(|file| Box::new(file) as _),
             };
-            let (mut digest, is_first_reading) = (Sha256::new(), matches!(self.results.sought, Sought::All));
+            let (digest, scope) = (Arc::<FileDigest>::default(), self.scope);
+            let is_first_reading = matches!(self.results.sought, Sought::All);
             match opened {
                 Err(error) => self.unreadable(origin, &error),
                 Ok(inner) => {
                     let mut reader = Watched(inner, |bytes: &[u8]| {
                         if is_first_reading {
-                            digest.update(bytes);
+                            digest.update(bytes, scope);
                         }
                         on_read(bytes.len());
                         Ok(())
@@ -204,7 +209,7 @@ impl Intake<'_, '_> {
                     io::copy(&mut reader, &mut io::sink()).ok();
                 }
             }
-            let digest = hex(&digest.finalize());
+            let digest = digest.finish();
             listing.update(format!("{digest}  {}\n", display(path.strip_prefix(root).unwrap_or(&path))));
             own_digest = named.then_some(digest);
         }
@@ -319,7 +324,8 @@ impl Intake<'_, '_> {
         is_log: bool,
     ) -> Arc<Source> {
         let (limits, mangled) = (self.limits, OnceLock::new());
-        let source = Arc::new(Source { name, input, named, is_log, path, modified, limits, mangled });
+        let on_disk = path.map(|path| OnDisk::new(path, &self.open_files));
+        let source = Arc::new(Source { name, input, named, is_log, on_disk, modified, limits, mangled });
         self.sources.push(source.clone());
         source
     }

@@ -12,7 +12,7 @@ use crate::kube::managed::Entry;
 use crate::kube::{Kind, ObjectId};
 use crate::value::Select::{self, All, Unread};
 use crate::value::time::Timestamp;
-use crate::value::{self, Path, Text, Value, decode, masks, yaml};
+use crate::value::{self, Path, Step, Text, Value, decode, masks, yaml};
 
 /// A Kubernetes object: what is needed to find it, and a handle to its text.
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub struct Object {
     /// The newest time in its metadata, its conditions or, for an Event, its own fields.
     pub newest_time: Option<Timestamp>,
     pub terminating: bool,
+    /// It has a condition of the type Progressing, as nearly every Deployment does.
+    pub reports_progress: bool,
     /// The uids of its owners.
     pub owners: Box<[Text]>,
     /// The names in its managedFields.
@@ -82,8 +84,8 @@ const ANNOTATIONS: Select = Select::only(&[
     (PAYLOAD_SIZE_MARK, All),
 ]);
 
-const CONDITION_TIMES: Select =
-    Select::only(&[("lastTransitionTime", All), ("lastHeartbeatTime", All), ("lastUpdateTime", All)]);
+const CONDITION: Select =
+    Select::only(&[("type", All), ("lastTransitionTime", All), ("lastHeartbeatTime", All), ("lastUpdateTime", All)]);
 
 pub(super) static HEADER: Select = Select::only(&[
     ("apiVersion", All),
@@ -105,7 +107,7 @@ pub(super) static HEADER: Select = Select::only(&[
             ("managedFields", Select::only(&[("manager", All), ("time", All), ("fieldsV1", Unread)])),
         ]),
     ),
-    ("status", Select::only(&[("conditions", CONDITION_TIMES)])),
+    ("status", Select::only(&[("conditions", CONDITION)])),
     ("involvedObject", All),
     ("regarding", All),
     ("lastTimestamp", All),
@@ -131,8 +133,10 @@ impl Object {
         };
         let created = metadata["creationTimestamp"].time();
         let writes = metadata["managedFields"].items().iter().map(|entry| &entry["time"]);
-        let conditions = header.dig("status.conditions").items().iter().flat_map(Value::entries).map(|(_, time)| time);
-        let times = writes.chain(conditions).chain([&header["lastTimestamp"]]).filter_map(Value::time);
+        let conditions = header.dig("status.conditions").items();
+        let changes =
+            conditions.iter().flat_map(Value::entries).filter(|(key, _)| *key != "type").map(|(_, time)| time);
+        let times = writes.chain(changes).chain([&header["lastTimestamp"]]).filter_map(Value::time);
         // The full YAML parser builds every key, whatever was selected.
         let kept = |part: &'static str, select: &'static Select| {
             metadata[part].entries().filter(move |(key, _)| select.names(key))
@@ -146,6 +150,7 @@ impl Object {
             created,
             newest_time: times.chain(created).max(),
             terminating: metadata["deletionTimestamp"].time().is_some() || metadata["deletionTimestamp"].is_masked(),
+            reports_progress: conditions.iter().any(|condition| condition["type"].str() == "Progressing"),
             has_masked_identity,
             has_masked_marks: ["labels", "annotations", "ownerReferences"]
                 .iter()
@@ -198,14 +203,14 @@ impl Object {
     /// What is unknown because its identity is masked, or all the labels that would show it to be a record.
     pub(super) fn hidden_by_masks(&self) -> Option<Extent> {
         if masks::has_mark(&self.id.kind.name) {
-            return Some(Extent::of_object("", &self.text()));
+            return Some(self.with_text(|text| Extent::of_object("", text)));
         }
         let may_be_a_record =
             self.has_masked_marks && self.id.kind.is_one_of(&["Secret", "ConfigMap"]) && self.id.name.contains(".v");
         if !self.has_masked_identity && (!may_be_a_record || self.is_record()) {
             return None;
         }
-        Some(Extent::of_object(&self.id.kind.name, &self.text()))
+        Some(self.with_text(|text| Extent::of_object(&self.id.kind.name, text)))
     }
 
     /// For the items of a typed list, which state no kind of their own.
@@ -225,13 +230,14 @@ impl Object {
         self.source.limits
     }
 
-    fn text(&self) -> String {
-        text_of(self.stored.load(self.source.path.as_deref()).unwrap_or_default())
+    fn with_text<T>(&self, read: impl FnOnce(&str) -> T) -> T {
+        read(&text_of(&mut self.stored.load(self.source.on_disk.as_ref()).unwrap_or_default()))
     }
 
     /// The selected fields. An object that can no longer be read is one unknown value.
     pub fn read(&self, select: &Select) -> Value {
-        let parsed = masks::parse_with(value::parse, &self.text(), self.may_have_mask, select, self.source.limits.tree);
+        let limits = self.source.limits.tree;
+        let parsed = self.with_text(|text| masks::parse_with(value::parse, text, self.may_have_mask, select, limits));
         let Some(mut value) = parsed.ok().filter(Value::is_map) else { return Value::Masked("unreadable".into()) };
         if let Some(mangled) = self.source.mangled.get() {
             masks::mark(&mut value, mangled);
@@ -283,8 +289,9 @@ impl Object {
     /// The line of a field or, if it is absent, of the nearest one that holds it.
     pub fn place_of(&self, path: &Path) -> Place {
         let tree = || if path.is_under("metadata") { self.whole() } else { self.body() };
-        let by_position = if path.fields().count() == path.0.len() { path.clone() } else { path.by_position(&tree()) };
-        self.source.at(self.line + yaml::line_of(&self.text(), &by_position) - 1)
+        let has_keys = path.0.iter().any(|step| matches!(step, Step::Item(_)));
+        let by_position = if has_keys { path.by_position(&tree()) } else { path.clone() };
+        self.source.at(self.line + self.with_text(|text| yaml::line_of(text, &by_position)) - 1)
     }
 }
 
@@ -312,11 +319,11 @@ impl PartialEq for ById {
 impl Eq for ById {}
 
 /// Text with plain line ends and, for a YAML list item, its dash blanked. Line numbers stay.
-pub(super) fn text_of(mut bytes: Vec<u8>) -> String {
+pub(super) fn text_of(bytes: &mut [u8]) -> Cow<'_, str> {
     let first = bytes.iter().position(|byte| *byte != b' ').unwrap_or(0);
     if let Some([dash @ b'-', b' ' | b'\r' | b'\n', ..]) = bytes.get_mut(first..) {
         *dash = b' ';
     }
-    let text = decode::owned_text(bytes);
-    if let Cow::Owned(changed) = decode::with_lf(&text) { changed } else { text }
+    let text = decode::text(bytes);
+    if let Cow::Owned(changed) = decode::with_lf(&text) { changed.into() } else { text }
 }

@@ -30,13 +30,15 @@ pub(super) fn interpret(source: &Arc<Source>, cut: Cut, found: &mut Vec<Reading>
             found.push(rest_lost(source, line, paste::FLATTENED));
             Reading::ListEnd(None)
         }
-        Cut::ListEnd(Some((bytes, line))) => match masks::parse(&object::text_of(bytes), &All, source.limits.tree) {
-            Ok(envelope) => Reading::ListEnd(Some(envelope)),
-            Err(error) => {
-                found.push(rest_lost(source, line, &format!("the end of this list cannot be read: {error}")));
-                Reading::ListEnd(None)
+        Cut::ListEnd(Some((mut bytes, line))) => {
+            match masks::parse(&object::text_of(&mut bytes), &All, source.limits.tree) {
+                Ok(envelope) => Reading::ListEnd(Some(envelope)),
+                Err(error) => {
+                    found.push(rest_lost(source, line, &format!("the end of this list cannot be read: {error}")));
+                    Reading::ListEnd(None)
+                }
             }
-        },
+        }
         Cut::Text { text, line, .. } if layouts::describes_bundle(source) => {
             Reading::Fact(Fact::Capture(Capture { source: source.clone(), line, value: text.into() }))
         }
@@ -70,15 +72,17 @@ fn rest_lost(source: &Source, line: usize, message: &str) -> Reading {
 }
 
 fn is_cut_off(source: &Source, bytes: &[u8]) -> bool {
-    let text = object::text_of(bytes.into());
-    let text = Retyped::of(&text).map_or(text, |retyped| retyped.text);
+    let mut bytes = bytes.to_vec();
+    let text = object::text_of(&mut bytes);
+    let text = Retyped::of(&text).map_or(text, |retyped| retyped.text.into());
     let parsed = || masks::parse(&text, &All, source.limits.tree);
     !source.is_log && text.contains("apiVersion") && parsed().map_or(true, |value| ending::lacks_its_end(&value))
 }
 
-fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u64>, found: &mut Vec<Reading>) {
-    let in_file = offset.filter(|_| source.path.is_some()).map(|offset| Stored::InFile { offset, length: bytes.len() });
-    let text = object::text_of(bytes);
+fn document(source: &Arc<Source>, mut bytes: Vec<u8>, line: usize, offset: Option<u64>, found: &mut Vec<Reading>) {
+    let in_file =
+        offset.filter(|_| source.on_disk.is_some()).map(|offset| Stored::InFile { offset, length: bytes.len() });
+    let text = object::text_of(&mut bytes);
     if source.is_log && !audit::is_mentioned_in(&text) {
         return found.push(Reading::Irrelevant(line));
     }
@@ -86,7 +90,7 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
         let has_mask = masks::has_mark(text);
         (masks::parse_with(value::parse_unwrapped, text, has_mask, &HEADER, source.limits.tree), has_mask)
     };
-    let (mut text, mut in_file) = paste::single_spaced(&text).map_or((text, in_file), |text| (text, None));
+    let (mut text, mut in_file) = paste::single_spaced(&text).map_or((text, in_file), |text| (text.into(), None));
     let (mut header, mut has_mask) = parse_header(&text);
     let has_plain_quotes =
         header.as_ref().is_ok_and(|header| header.dig("metadata.resourceVersion").str().parse::<u64>().is_ok());
@@ -95,7 +99,7 @@ fn document(source: &Arc<Source>, bytes: Vec<u8>, line: usize, offset: Option<u6
             source.mangled.get_or_init(|| paste::may_be_curled);
             found.push(problem(source, line, paste::CURLED, None));
         }
-        ((header, has_mask), text, in_file) = (parse_header(&retyped.text), retyped.text, None);
+        ((header, has_mask), text, in_file) = (parse_header(&retyped.text), retyped.text.into(), None);
     }
     let header = match header {
         Ok(header) => header,

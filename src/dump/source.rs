@@ -1,13 +1,13 @@
 //! Where things were found.
 
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Limits;
+use super::on_disk::OnDisk;
 use crate::value::prose::never_masked;
 use crate::value::time::Timestamp;
 
@@ -32,7 +32,7 @@ pub struct Source {
     /// Only audit events are looked for in a log.
     pub is_log: bool,
     /// Set where the text can be read again by its offset.
-    pub path: Option<PathBuf>,
+    pub on_disk: Option<OnDisk>,
     pub modified: Option<Timestamp>,
     pub limits: Limits,
     /// Strings that this file's collector wrote in place of real values.

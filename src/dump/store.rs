@@ -1,11 +1,8 @@
 //! A handle to an object's text, so that no dump is ever held whole.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
-
 use memchr::memchr_iter;
 
+use super::on_disk::OnDisk;
 use crate::value::encoding::{from_exact_base64, is_base64_byte, to_base64};
 
 #[derive(Debug)]
@@ -44,15 +41,10 @@ impl Stored {
         }
     }
 
-    /// None if the file has since been removed or shortened.
-    pub fn load(&self, path: Option<&Path>) -> Option<Vec<u8>> {
+    /// None if the file no longer has it.
+    pub fn load(&self, file: Option<&OnDisk>) -> Option<Vec<u8>> {
         match self {
-            Self::InFile { offset, length } => {
-                let (mut file, mut text) = (File::open(path?).ok()?, Vec::with_capacity(*length));
-                file.seek(SeekFrom::Start(*offset)).ok()?;
-                file.take(*length as u64).read_to_end(&mut text).ok()?;
-                (text.len() == *length).then_some(text)
-            }
+            Self::InFile { offset, length } => file?.read(*offset, *length),
             Self::Packed { text, blob } => {
                 let text = lz4_flex::decompress_size_prepended(text).ok()?;
                 let Some(blob) = blob else { return Some(text) };

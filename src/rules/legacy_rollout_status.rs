@@ -1,7 +1,7 @@
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::pulumi;
 use crate::dump::Object;
-use crate::kube::health::{condition, condition_is, is_stale, rollout};
+use crate::kube::health::{condition_is, is_stale, rollout};
 use crate::value::prose::{listing, prose};
 use crate::value::{Path, Select};
 use rayon::prelude::*;
@@ -38,6 +38,7 @@ fn check(overview: &Overview) -> Vec<Finding> {
         .dump
         .of_kind("apps", "Deployment")
         .par_iter()
+        .filter(|object| !object.reports_progress)
         .filter_map(|object| Some(overview.attribute(of_deployment(overview, object)?, object)))
         .collect()
 }
@@ -50,7 +51,7 @@ fn of_deployment(overview: &Overview, object: &Object) -> Option<Finding> {
     let is_healthy = !is_stale(&body)
         && rollout(&object.id.kind, &body)?.complete
         && condition_is(&body, "Available", "True").is_some();
-    if !no_deadline || !is_updated || !is_healthy || !condition(&body, "Progressing").is_null() {
+    if !no_deadline || !is_updated || !is_healthy {
         return None;
     }
     let idle: Vec<_> = overview
@@ -89,6 +90,12 @@ mod tests {
     #[test]
     fn the_false_alarm_is_explained_with_the_version_that_ends_it() {
         assert!(scene().the_finding(&ENTRY).advice[0].contains("1.0.1"));
+    }
+
+    #[test]
+    fn a_deployment_that_reports_its_progress_is_not_misread() {
+        let conditions = "[{type: Available, status: 'True'}, {type: Progressing, status: 'True'}]";
+        scene().with("status.conditions", conditions).assert_silent(&ENTRY);
     }
 
     #[test]

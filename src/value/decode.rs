@@ -25,11 +25,6 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode_without_bom_handling(bytes).0
 }
 
-/// As `text`, without a copy.
-pub fn owned_text(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|error| text(error.as_bytes()).into_owned())
-}
-
 /// A whole file.
 pub fn file(bytes: &[u8]) -> Cow<'_, str> {
     utf16_of(bytes).unwrap_or(UTF_8).decode(bytes).0

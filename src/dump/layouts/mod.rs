@@ -110,8 +110,7 @@ pub(super) fn describes_bundle(source: &Source) -> bool {
 
 /// Bundles hold data files that are not objects, and collectors leave empty files for what failed.
 pub(super) fn may_be_empty(source: &Source) -> bool {
-    let on_disk_and_empty = source.path.as_ref().is_some_and(|path| path.metadata().is_ok_and(|file| file.len() == 0));
-    on_disk_and_empty || source.after("cluster-resources").is_some()
+    source.on_disk.as_ref().is_some_and(|file| file.is_empty()) || source.after("cluster-resources").is_some()
 }
 
 /// The last resort for objects that state no kind.

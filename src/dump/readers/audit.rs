@@ -151,8 +151,9 @@ impl Write {
         let has_body =
             ["equestObject", "esponseObject", "\"request\"", "\"response\""].iter().any(|key| text.contains(key));
         if has_body && !self.name.starts_with("sh.helm.release.v1.") {
-            self.stored =
-                Some(in_file.filter(|_| self.source.path.is_some()).unwrap_or_else(|| Stored::pack(text.as_bytes())));
+            self.stored = Some(
+                in_file.filter(|_| self.source.on_disk.is_some()).unwrap_or_else(|| Stored::pack(text.as_bytes())),
+            );
         }
     }
 
@@ -162,7 +163,7 @@ impl Write {
 
     pub fn bodies(&self) -> Bodies {
         let read = || {
-            let bytes = self.stored.as_ref()?.load(self.source.path.as_deref())?;
+            let bytes = self.stored.as_ref()?.load(self.source.on_disk.as_ref())?;
             let mut entry = masks::parse(&decode::text(&bytes), &All, self.source.limits.tree).ok()?;
             entry = entry.remove("attachment").unwrap_or(entry);
             let mut event = if entry.get("auditID").is_some() { entry } else { clouds::event_in(&entry)? };

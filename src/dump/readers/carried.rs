@@ -23,7 +23,7 @@ pub(super) fn read(&Document { source, line, value }: &Document) -> Option<Readi
         limits: source.limits,
         named: false,
         is_log: false,
-        path: None,
+        on_disk: None,
         modified: None,
         mangled: OnceLock::new(),
     });
