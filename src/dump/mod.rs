@@ -20,6 +20,7 @@ mod object;
 mod on_disk;
 mod paste;
 mod pattern;
+mod payload;
 mod piece;
 mod readers;
 mod snapshots;

@@ -4,10 +4,10 @@ use std::borrow::{Borrow, Cow};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::Limits;
 use super::loss::Extent;
 use super::source::{Place, Source};
 use super::store::Stored;
+use super::{Limits, payload};
 use crate::kube::managed::Entry;
 use crate::kube::{Kind, ObjectId};
 use crate::value::Select::{self, All, Unread};
@@ -43,6 +43,8 @@ pub struct Object {
     pub(super) lacks_data: bool,
     /// Anywhere in its text.
     pub(super) may_have_mask: bool,
+    /// Its `data.release` is the text at `payload::span`.
+    pub(super) has_plain_payload: bool,
     has_helms_type: bool,
     has_other_type: bool,
     marks: Box<[(Text, Text)]>,
@@ -92,6 +94,7 @@ pub(super) static HEADER: Select = Select::only(&[
     ("kind", All),
     ("items", All),
     ("type", All),
+    ("data", Select::only(&[("release", All)])),
     (
         "metadata",
         Select::only(&[
@@ -158,6 +161,7 @@ impl Object {
             in_whole_list: false,
             lacks_data: false,
             may_have_mask: true,
+            has_plain_payload: false,
             has_helms_type: header["type"].str() == "helm.sh/release.v1",
             has_other_type: !matches!(header["type"].str(), "" | "Opaque" | "helm.sh/release.v1"),
             owners: each("ownerReferences", "uid"),
@@ -249,6 +253,14 @@ impl Object {
             masks::mark(data, &masks::hides_secret);
         }
         value
+    }
+
+    /// The text of `data.release`, where it can be had without parsing.
+    pub fn with_plain_payload<T>(&self, read: impl FnOnce(&str) -> T) -> Option<T> {
+        if !self.has_plain_payload || self.source.mangled.get().is_some() {
+            return None;
+        }
+        self.with_text(|text| Some(read(&text[payload::span(text)?])))
     }
 
     /// All but its managedFields.

@@ -11,9 +11,9 @@ use super::source::{Problem, Source};
 use super::split::{self, Cut};
 use super::store::Stored;
 use super::watch::{self, Change};
-use super::{Log, ending, layouts};
+use super::{Log, ending, layouts, payload};
 use crate::value::Select::{self, All};
-use crate::value::{self, Value, masks, yaml};
+use crate::value::{self, SyntaxError, Value, masks, yaml};
 
 const UNKNOWN_TABLE: &str = "this is a table from `kubectl get` of a kind that is read only as objects; \
     ask for `kubectl get ... -o yaml`, or send the script from `helm-forensics collect`";
@@ -79,6 +79,24 @@ fn is_cut_off(source: &Source, bytes: &[u8]) -> bool {
     !source.is_log && text.contains("apiVersion") && parsed().map_or(true, |value| ending::lacks_its_end(&value))
 }
 
+/// What the first reading of a document shows.
+struct Parsed {
+    header: Result<Value, SyntaxError>,
+    has_mask: bool,
+    has_plain_payload: bool,
+}
+
+impl Parsed {
+    fn of(source: &Source, text: &str) -> Self {
+        let has_mask = masks::has_mark(text);
+        let parse = |text: &str| masks::parse_with(value::parse_unwrapped, text, has_mask, &HEADER, source.limits.tree);
+        if !has_mask && let Some(header) = payload::header_without(text, |rest| parse(rest).ok()) {
+            return Self { header: Ok(header), has_mask, has_plain_payload: true };
+        }
+        Self { header: parse(text), has_mask, has_plain_payload: false }
+    }
+}
+
 fn document(source: &Arc<Source>, mut bytes: Vec<u8>, line: usize, offset: Option<u64>, found: &mut Vec<Reading>) {
     let in_file =
         offset.filter(|_| source.on_disk.is_some()).map(|offset| Stored::InFile { offset, length: bytes.len() });
@@ -86,21 +104,18 @@ fn document(source: &Arc<Source>, mut bytes: Vec<u8>, line: usize, offset: Optio
     if source.is_log && !audit::is_mentioned_in(&text) {
         return found.push(Reading::Irrelevant(line));
     }
-    let parse_header = |text: &str| {
-        let has_mask = masks::has_mark(text);
-        (masks::parse_with(value::parse_unwrapped, text, has_mask, &HEADER, source.limits.tree), has_mask)
-    };
     let (mut text, mut in_file) = paste::single_spaced(&text).map_or((text, in_file), |text| (text.into(), None));
-    let (mut header, mut has_mask) = parse_header(&text);
+    let mut parsed = Parsed::of(source, &text);
     let has_plain_quotes =
-        header.as_ref().is_ok_and(|header| header.dig("metadata.resourceVersion").str().parse::<u64>().is_ok());
+        parsed.header.as_ref().is_ok_and(|header| header.dig("metadata.resourceVersion").str().parse::<u64>().is_ok());
     if !has_plain_quotes && let Some(retyped) = Retyped::of(&text) {
         if retyped.is_a_guess {
             source.mangled.get_or_init(|| paste::may_be_curled);
             found.push(problem(source, line, paste::CURLED, None));
         }
-        ((header, has_mask), text, in_file) = (parse_header(&retyped.text), retyped.text.into(), None);
+        (parsed, text, in_file) = (Parsed::of(source, &retyped.text), retyped.text.into(), None);
     }
+    let Parsed { header, has_mask, has_plain_payload } = parsed;
     let header = match header {
         Ok(header) => header,
         Err(error) => return found.push(unreadable(source, &text, line + error.line - 1, &error.message)),
@@ -139,7 +154,7 @@ fn document(source: &Arc<Source>, mut bytes: Vec<u8>, line: usize, offset: Optio
     }
     let stored = in_file.unwrap_or_else(|| Stored::pack(text.as_bytes()));
     let mut object = Object::new(&header, source.clone(), line, stored);
-    object.may_have_mask = has_mask;
+    (object.may_have_mask, object.has_plain_payload) = (has_mask, has_plain_payload);
     found.push(Reading::Fact(Fact::Object(Box::new(object))));
 }
 

@@ -102,9 +102,15 @@ pub fn wrap(stored: String, object: &Object) -> String {
     if object.id.kind.name == "Secret" { to_base64(stored) } else { stored }
 }
 
+fn unwrap(wrapped: &str, object: &Object) -> Result<Vec<u8>, Unreadable> {
+    // The API server serves a Secret only as valid base64, so anything else is a collector's doing.
+    if object.id.kind.name == "Secret" { from_base64(wrapped).ok_or(Unreadable::Masked) } else { Ok(wrapped.into()) }
+}
+
 /// The base64 text that Helm stored.
-pub fn stored_text(object: &Object) -> Result<Vec<u8>, Unreadable> {
-    stored_in(object, &object.read(&PAYLOAD)["data"])
+fn stored_text(object: &Object) -> Result<Vec<u8>, Unreadable> {
+    let plain = object.with_plain_payload(|text| unwrap(text, object));
+    plain.unwrap_or_else(|| stored_in(object, &object.read(&PAYLOAD)["data"]))
 }
 
 /// As `stored_text`, from a record's `data` that has been read.
@@ -113,9 +119,7 @@ pub fn stored_in(object: &Object, data: &Value) -> Result<Vec<u8>, Unreadable> {
         _ if !data.is_map() && !data.is_zero() => Err(Unreadable::Masked),
         Value::Null => Err(Unreadable::Absent),
         Value::Str(text) if text.is_empty() => Err(Unreadable::Absent),
-        // The API server serves a Secret only as valid base64, so anything else is a collector's doing.
-        Value::Str(text) if object.id.kind.name == "Secret" => from_base64(text.as_bytes()).ok_or(Unreadable::Masked),
-        Value::Str(text) => Ok(text.as_bytes().to_vec()),
+        Value::Str(text) => unwrap(text, object),
         _ => Err(Unreadable::Masked),
     }
 }
