@@ -54,7 +54,8 @@ impl Contents {
         if readings.iter().all(|reading| matches!(reading, Reading::Irrelevant(_))) {
             self.add_blank_file(&source, readings.is_empty());
         }
-        let (mut objects, mut open_lists) = (Vec::new(), Vec::<OpenList>::new());
+        let count = readings.iter().filter(|reading| matches!(reading, Reading::Fact(Fact::Object(_)))).count();
+        let (mut objects, mut open_lists) = (Vec::with_capacity(count), Vec::<OpenList>::new());
         let losses_before = self.losses.len();
         let (mut watched, mut has_named_curls) = (Watched::default(), false);
         for reading in readings {

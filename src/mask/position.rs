@@ -145,7 +145,7 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
     if is_configured {
         place.inherited = CONFIGURED;
     }
-    let label = value["name"].filled().or(value["key"].filled()).filter(|_| value.get("value").is_some());
+    let label = value.get("value").and_then(|_| value["name"].filled().or(value["key"].filled()));
     let in_path = || value.get("value").and_then(|_| Credential::named(value["path"].str().rsplit('/').next()?));
     let labelled = label.and_then(|label| KeyTraits::of(label).credential).or_else(in_path);
     let is_reference = value.get("key").is_some()

@@ -1,3 +1,5 @@
+use rayon::prelude::*;
+
 use super::{Check, Finding, Overview, Rule, Severity};
 use crate::drivers::flux::repairs;
 use crate::kube::managed::Entry;
@@ -25,7 +27,7 @@ pub const ENTRY: Rule = Rule {
 const FLUX: &str = "kustomize-controller";
 
 fn check(overview: &Overview) -> Vec<Finding> {
-    let claims = overview.dump.of_kind("", "PersistentVolumeClaim").iter();
+    let claims = overview.dump.of_kind("", "PersistentVolumeClaim").par_iter();
     claims.filter_map(|claim| Some(overview.attribute(of_claim(overview, &Live::new(claim))?, claim))).collect()
 }
 

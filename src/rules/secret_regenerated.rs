@@ -28,7 +28,7 @@ fn check(case: &Case) -> Vec<Finding> {
         return Vec::new();
     };
     let Ok(manifest) = case.view.manifest(last) else { return Vec::new() };
-    if !manifest.documents.iter().any(|document| document.id.kind.is("Secret")) {
+    if previous.has_manifest_of(last) || !manifest.documents.iter().any(|document| document.id.kind.is("Secret")) {
         return Vec::new();
     }
     let Some(earlier) = case.view.manifest_text(previous).ok().filter(|text| *text != manifest.text) else {

@@ -11,7 +11,7 @@ use super::{Select, SyntaxError, TreeLimits, Unfinished, Value};
 pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
-    let value = Builder { select, limits, depth: 0, unfinished: &mut Unfinished::default() }.deserialize(&mut reader);
+    let value = Builder { select, limits, depth: 0, unfinished: &mut Unfinished::new() }.deserialize(&mut reader);
     value.and_then(|value| reader.end().map(|()| value)).map_err(|error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);

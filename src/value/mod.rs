@@ -50,13 +50,17 @@ pub static NULL: Value = Value::Null;
 pub struct Map(Vec<(Text, Value)>);
 
 /// The members of the collections that a parser has begun. Gathered here, each collection gets just the memory that it needs.
-#[derive(Default)]
 struct Unfinished {
     items: Vec<Value>,
     entries: Vec<(Text, Value)>,
 }
 
 impl Unfinished {
+    /// With room for a usual object, since growing costs a small one more than parsing it.
+    fn new() -> Self {
+        Self { items: Vec::with_capacity(16), entries: Vec::with_capacity(64) }
+    }
+
     fn list_from(&mut self, start: usize) -> Value {
         Value::List(self.items.split_off(start).into())
     }
@@ -204,11 +208,13 @@ impl Value {
     }
 
     /// Tells a key that is absent from one that holds null, which indexing does not.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Value> {
         Some(self.entry(key)?.1)
     }
 
-    /// As `get`, with the map's own copy of the key.
+    /// As `get`, with the map's own copy of the key. Inlined, it compares with a literal key in a few instructions.
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<(&str, &Value)> {
         let Self::Map(map) = self else { return None };
         // In a small map, lengths alone tell most keys apart.
@@ -271,6 +277,7 @@ impl Value {
 impl Index<&str> for Value {
     type Output = Value;
 
+    #[inline]
     fn index(&self, key: &str) -> &Value {
         self.get(key).unwrap_or(&NULL)
     }

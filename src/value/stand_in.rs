@@ -29,6 +29,9 @@ pub fn is_one(text: &str) -> bool {
 
 /// The series of the first stand-in in the text, at any depth of base64.
 fn series(text: &str, depth: usize) -> Option<String> {
+    if text.len() <= PREFIX.len() {
+        return None;
+    }
     if let Some(at) = text.find(PREFIX) {
         let token = &text[at..][PREFIX.len()..length(&text[at..])?];
         return Some(token.split_once('-').map_or("", |(series, _)| series).into());

@@ -65,7 +65,7 @@ impl<'a> Quick<'a> {
             depth_left,
             has_repeated_key: false,
             seeker,
-            unfinished: Unfinished::default(),
+            unfinished: Unfinished::new(),
         }
     }
 
@@ -339,8 +339,8 @@ impl<'a> Quick<'a> {
                 b' ' | b'\t' => self.at += 1,
                 b'#' => self.at = self.line_end(self.at),
                 b'\n' => {
-                    self.at += 1;
-                    self.line_start = self.at;
+                    self.line_start = self.at + 1;
+                    self.at = self.after_spaces(self.line_start);
                 }
                 byte => return Some(*byte),
             }
