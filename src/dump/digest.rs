@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::value::encoding::hex;
 
 /// With more parts waiting, the other threads are busy, and the reading thread hashes them itself.
-const MOST_WAITING: usize = 32;
+const MOST_WAITING: usize = 24;
 
 #[derive(Default)]
 pub struct FileDigest {

@@ -363,7 +363,7 @@ impl Intake<'_, '_> {
             results.batches.lock().unwrap_or_else(PoisonError::into_inner).push((number, found));
             results.waiting.fetch_sub(1, Ordering::Relaxed);
         };
-        if results.waiting.fetch_add(1, Ordering::Relaxed) < 4 * (rayon::current_num_threads() - 1) {
+        if results.waiting.fetch_add(1, Ordering::Relaxed) < 8 * (rayon::current_num_threads() - 1) {
             self.scope.spawn(|_| work());
         } else {
             work();

@@ -18,7 +18,7 @@ pub(super) use retyped::{CURLED, Retyped, may_be_curled, single_spaced};
 use crate::value::decode;
 use lines::Lines;
 
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 128 << 10;
 /// A longer line is restored in parts.
 const LONGEST_PART: u64 = 2 << 20;
 
