@@ -102,14 +102,14 @@ pub fn wrap(stored: String, object: &Object) -> String {
     if object.id.kind.name == "Secret" { to_base64(stored) } else { stored }
 }
 
-fn unwrap(wrapped: &str, object: &Object) -> Result<Vec<u8>, Unreadable> {
+fn without_wrapping(wrapped: &str, object: &Object) -> Result<Vec<u8>, Unreadable> {
     // The API server serves a Secret only as valid base64, so anything else is a collector's doing.
     if object.id.kind.name == "Secret" { from_base64(wrapped).ok_or(Unreadable::Masked) } else { Ok(wrapped.into()) }
 }
 
 /// The base64 text that Helm stored.
 fn stored_text(object: &Object) -> Result<Vec<u8>, Unreadable> {
-    let plain = object.with_plain_payload(|text| unwrap(text, object));
+    let plain = object.with_plain_payload(|text| without_wrapping(text, object));
     plain.unwrap_or_else(|| stored_in(object, &object.read(&PAYLOAD)["data"]))
 }
 
@@ -119,7 +119,7 @@ pub fn stored_in(object: &Object, data: &Value) -> Result<Vec<u8>, Unreadable> {
         _ if !data.is_map() && !data.is_zero() => Err(Unreadable::Masked),
         Value::Null => Err(Unreadable::Absent),
         Value::Str(text) if text.is_empty() => Err(Unreadable::Absent),
-        Value::Str(text) => unwrap(text, object),
+        Value::Str(text) => without_wrapping(text, object),
         _ => Err(Unreadable::Masked),
     }
 }
