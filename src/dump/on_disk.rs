@@ -11,7 +11,9 @@ const MOST_OPEN: usize = 32;
 
 /// The files of one dump that were read last. Opening a file costs more than reading an object from it.
 #[derive(Clone, Debug, Default)]
-pub struct OpenFiles(Arc<Mutex<VecDeque<(Arc<Path>, File)>>>);
+pub struct OpenFiles(Arc<Mutex<VecDeque<Handle>>>);
+
+type Handle = (Arc<Path>, File);
 
 #[derive(Debug)]
 pub struct OnDisk {
