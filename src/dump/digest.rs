@@ -1,8 +1,9 @@
 //! The SHA-256 of a file. It is a third of the reading thread's work, so any thread may take it over.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use crate::value::encoding::hex;
@@ -19,11 +20,12 @@ pub struct FileDigest {
 
 impl FileDigest {
     pub fn update(self: &Arc<Self>, part: &[u8], scope: &rayon::Scope) {
-        let mut waiting = lock(&self.waiting);
+        let mut waiting = self.waiting.lock();
         waiting.push_back(part.into());
         let count = waiting.len();
         drop(waiting);
-        if count > MOST_WAITING {
+        // Waiting for a thread that is already at it would idle this one, so that is the last resort.
+        if count > MOST_WAITING * if self.state.is_locked() { 2 } else { 1 } {
             self.catch_up();
         } else if count == 1 {
             let digest = self.clone();
@@ -33,19 +35,15 @@ impl FileDigest {
 
     pub fn finish(&self) -> String {
         self.catch_up();
-        hex(&lock(&self.state).finalize_reset())
+        hex(&self.state.lock().finalize_reset())
     }
 
     fn catch_up(&self) {
-        let mut state = lock(&self.state);
-        for part in std::iter::from_fn(|| lock(&self.waiting).pop_front()) {
+        let mut state = self.state.lock();
+        for part in std::iter::from_fn(|| self.waiting.lock().pop_front()) {
             state.update(part);
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -7,9 +7,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use aho_corasick::AhoCorasick;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::containers::{self, Blob};
@@ -151,7 +152,7 @@ pub fn read(
         intake.send();
         (inputs, intake.sources)
     });
-    let mut batches = std::mem::take(&mut *results.batches.lock().unwrap_or_else(PoisonError::into_inner));
+    let mut batches = std::mem::take(&mut *results.batches.lock());
     batches.sort_by_key(|(number, _)| *number);
     let mut files: Vec<_> = sources.into_iter().map(|source| (source, Vec::new())).collect();
     for (file, found) in batches.into_iter().flat_map(|(_, batch)| batch) {
@@ -360,7 +361,7 @@ impl Intake<'_, '_> {
                 results.sift(&source, &mut readings);
                 found.push((file, readings));
             }
-            results.batches.lock().unwrap_or_else(PoisonError::into_inner).push((number, found));
+            results.batches.lock().push((number, found));
             results.waiting.fetch_sub(1, Ordering::Relaxed);
         };
         if results.waiting.fetch_add(1, Ordering::Relaxed) < 8 * (rayon::current_num_threads() - 1) {

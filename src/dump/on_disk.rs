@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 /// Enough for a thread each, and far below any system's limit.
 const MOST_OPEN: usize = 32;
@@ -35,16 +37,15 @@ impl OnDisk {
         let mut file = self.take_open().or_else(|| File::open(&self.path).ok())?;
         let mut part = vec![0; length];
         file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut part)).ok()?;
-        if let Ok(mut open) = self.open.0.lock() {
-            open.truncate(MOST_OPEN - 1);
-            open.push_front((self.path.clone(), file));
-        }
+        let mut open = self.open.0.lock();
+        open.truncate(MOST_OPEN - 1);
+        open.push_front((self.path.clone(), file));
         Some(part)
     }
 
     /// A handle has a position, so only one thread holds it at a time.
     fn take_open(&self) -> Option<File> {
-        let mut open = self.open.0.lock().ok()?;
+        let mut open = self.open.0.lock();
         let at = open.iter().position(|(path, _)| Arc::ptr_eq(path, &self.path))?;
         Some(open.remove(at)?.1)
     }
@@ -67,7 +68,7 @@ mod tests {
             assert_eq!(file.read(5, 3).unwrap(), format!("{number:03}").as_bytes());
             assert_eq!(file.read(0, 4).unwrap(), b"file");
         }
-        assert_eq!(open.0.lock().unwrap().len(), MOST_OPEN);
+        assert_eq!(open.0.lock().len(), MOST_OPEN);
         std::fs::write(&files[0].path, "file").unwrap();
         assert_eq!(files[0].read(5, 3), None);
     }

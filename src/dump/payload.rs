@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
 use memchr::{memchr2, memmem};
 
 use crate::value::Value;
@@ -33,7 +34,7 @@ fn is_long_base64(run: &[u8]) -> bool {
     // With no early exit, the compiler tests many bytes at once.
     run.len() >= SHORTEST
         && run[0].is_ascii_alphabetic()
-        && run.iter().fold(true, |all, byte| all & is_base64_byte(*byte))
+        && dispatch!(Level::new(), _ => run.iter().fold(true, |all, byte| all & is_base64_byte(*byte)))
 }
 
 #[cfg(test)]

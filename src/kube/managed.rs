@@ -1,7 +1,9 @@
 //! `metadata.managedFields`: which program last wrote which field.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::value::time::Timestamp;
 use crate::value::{List, Path, Step, Text, Value};
@@ -103,7 +105,7 @@ impl Entry {
             let (key, inner) = match step {
                 Step::Field(name) => node.entry(&Text::from_iter(["f:", name]))?,
                 Step::Item(wanted) => {
-                    let mut lists = self.lists.lock().unwrap_or_else(PoisonError::into_inner);
+                    let mut lists = self.lists.lock();
                     let items = lists.entry(keys.join("\n")).or_insert_with(|| Items::of(node));
                     node.entry(&items.written[items.parsed.matching(wanted).next()?])?
                 }

@@ -1,8 +1,7 @@
 //! Texts in which a masker has found nothing to hide, so that it need not search them again.
 
-use std::sync::{Mutex, PoisonError};
-
 use foldhash::HashSet;
+use parking_lot::Mutex;
 
 use crate::value::Text;
 
@@ -52,13 +51,12 @@ impl Clean {
     /// What `mask` gives, which is None for a text that stays as it is.
     pub(super) fn unless_known(&self, role: Role, text: &str, mask: impl FnOnce() -> Option<String>) -> Option<String> {
         let Some(part) = self.0.get(rayon::current_thread_index().unwrap_or(0)) else { return mask() };
-        let locked = || part.lock().unwrap_or_else(PoisonError::into_inner);
-        if locked()[role as usize].contains(text) {
+        if part.lock()[role as usize].contains(text) {
             return None;
         }
         let masked = mask();
         if masked.is_none() {
-            locked()[role as usize].insert(text);
+            part.lock()[role as usize].insert(text);
         }
         masked
     }

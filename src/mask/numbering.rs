@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hmac::{Hmac, KeyInit, Mac};
+use parking_lot::Mutex;
 use sha2::Sha256;
 
 use crate::value::encoding::hex;
@@ -26,13 +26,9 @@ pub enum Reason {
 #[derive(Default)]
 pub struct Numbering(Mutex<HashMap<String, usize>>);
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Numbering {
     pub(super) fn number(&self, value: &str) -> usize {
-        let mut numbers = locked(&self.0);
+        let mut numbers = self.0.lock();
         let next = numbers.len() + 1;
         *numbers.entry(value.into()).or_insert(next)
     }
@@ -47,7 +43,7 @@ pub struct Replaced {
 
 impl Replaced {
     pub fn has(&self, wanted: Reason) -> bool {
-        locked(&self.values).iter().any(|(reason, _)| *reason == wanted)
+        self.values.lock().iter().any(|(reason, _)| *reason == wanted)
     }
 
     /// Whether a value had no stand-in yet, so that what was written with it is wrong.
@@ -56,12 +52,12 @@ impl Replaced {
     }
 
     pub fn absorb(&self, other: &Self) {
-        locked(&self.values).extend_from_slice(&locked(&other.values));
+        self.values.lock().extend_from_slice(&other.values.lock());
         self.lacked_a_stand_in.fetch_or(other.is_provisional(), Ordering::Relaxed);
     }
 
     pub(super) fn note(&self, reason: Reason, value: &str) {
-        locked(&self.values).push((reason, value.into()));
+        self.values.lock().push((reason, value.into()));
     }
 }
 
@@ -96,7 +92,7 @@ impl StandIns {
 
     /// Gives a stand-in to each value.
     pub fn admit(&mut self, replaced: Replaced) {
-        for (reason, value) in replaced.values.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        for (reason, value) in replaced.values.into_inner() {
             let number = self.seen.len() + 1;
             let entry = self.seen.entry(value).or_insert((number, reason));
             entry.1 = entry.1.min(reason);

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read};
 
+use fearless_simd::{Level, dispatch};
 use memchr::memrchr;
 
 pub(super) use margins::{FLATTENED, has_one_level, is_flattened, wrapping_hint};
@@ -94,7 +95,7 @@ impl<R: Read> Read for Restored<'_, R> {
 
 /// Whether a byte, after another, is rare in what kubectl prints and common in pasted text. It has no branch, so that
 /// the compiler tests many bytes at once.
-#[inline]
+#[inline(always)]
 fn is_sign(before: u8, byte: u8) -> bool {
     let ends_line = (byte == b'\n') | (byte == b'\r');
     let is_letter = byte.wrapping_sub(b'a') < 26;
@@ -111,6 +112,12 @@ fn is_sign(before: u8, byte: u8) -> bool {
 
 /// In text that starts with a line.
 fn first_sign(text: &[u8]) -> Option<usize> {
+    dispatch!(Level::new(), _ => first_sign_by_blocks(text))
+}
+
+/// Inlined, it is compiled for each width of vector that a processor may have.
+#[inline(always)]
+fn first_sign_by_blocks(text: &[u8]) -> Option<usize> {
     const BLOCK: usize = 128;
     if is_sign(b'\n', *text.first()?) {
         return Some(0);

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use fearless_simd::{Level, dispatch};
 use memchr::{memchr, memchr_iter};
 
 use crate::value::decode;
@@ -118,7 +119,10 @@ impl<'a> Cursor<'a> {
             let margin = self.peek(at, column + 1);
             match margin.iter().find(|byte| !matches!(byte, b' ' | b'\t')) {
                 None if margin.is_empty() => return self.data().len(),
-                None | Some(b'\r' | b'\n') => at = self.next_line(past_deeper_lines(self.data(), at, column)),
+                None | Some(b'\r' | b'\n') => {
+                    let text = self.data();
+                    at = self.next_line(dispatch!(Level::new(), _ => past_deeper_lines(text, at, column)));
+                }
                 Some(_) => return at,
             }
         }
@@ -162,6 +166,7 @@ impl<'a> Cursor<'a> {
 
 /// A position from `at` on, such that each line that starts between the two is indented by more than `column`.
 /// It tests whole blocks with no branch, so that the compiler takes many bytes at once.
+#[inline(always)]
 fn past_deeper_lines(text: &[u8], mut at: usize, column: usize) -> usize {
     const BLOCK: usize = 128;
     // The cost grows with the column, and no list's items stand further in.

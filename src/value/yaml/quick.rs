@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 
+use fearless_simd::{Level, dispatch};
 use memchr::{memchr, memchr3};
 
 use super::locate::Seeker;
@@ -30,7 +31,7 @@ pub fn offset_of(text: &str, path: &Path) -> Option<usize> {
 fn has_odd_characters(text: &str) -> bool {
     // With no early exit, the compiler tests many bytes at once.
     let is_plain = |byte: u8| matches!(byte, b' '..=b'~') | (byte == b'\n') | (byte == b'\t');
-    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+    if dispatch!(Level::new(), _ => text.bytes().fold(true, |all, byte| all & is_plain(byte))) {
         return false;
     }
     text.chars()
