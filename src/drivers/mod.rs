@@ -171,9 +171,11 @@ impl Drivers {
 
     pub fn claims(&self, dump: &Dump) -> Claims {
         let mut releases: Vec<_> = DRIVERS.iter().flat_map(|driver| driver.claims(dump)).collect();
-        let [of_applications, tracked] = argo_cd::claims(&self.applications, dump);
+        let ([of_applications, tracked], marked) = rayon::join(
+            || argo_cd::claims(&self.applications, dump),
+            || Vec::from_iter(dump.objects.iter().filter_map(|object| Some((release_of(object)?, object)))),
+        );
         releases.extend(of_applications);
-        let marked: Vec<_> = dump.objects.iter().filter_map(|object| Some((release_of(object)?, object))).collect();
         for driver in DRIVERS {
             let mut claimed = HashSet::new();
             for ((namespace, name), object) in &marked {

@@ -60,7 +60,7 @@ impl Contents {
         let (mut watched, mut has_named_curls) = (Watched::default(), false);
         for reading in readings {
             match reading {
-                Reading::Fact(Fact::Object(object)) => objects.push(*object),
+                Reading::Fact(Fact::Object(object)) => objects.push(object),
                 Reading::Fact(Fact::Revision(output)) => self.helm_output.push(output),
                 Reading::Fact(Fact::Statuses(statuses)) => self.statuses.extend(statuses),
                 Reading::Fact(Fact::Log(log)) => self.logs.push(*log),
@@ -99,7 +99,7 @@ impl Contents {
         if !is_whole {
             self.listings.retain(|listing| !Arc::ptr_eq(&listing.source, &source));
         }
-        objects.extend(watched.into_objects());
+        objects.extend(watched.into_objects().map(Arc::new));
         self.add_objects(&source, objects, is_whole);
         self.sources.push(source);
     }
@@ -121,7 +121,7 @@ impl Contents {
     }
 
     /// Types the items of a typed list. A page that has a continuation proves nothing, so it is no listing.
-    fn close_list(&mut self, source: &Arc<Source>, list: &OpenList, envelope: &Value, items: &mut [Object]) {
+    fn close_list(&mut self, source: &Arc<Source>, list: &OpenList, envelope: &Value, items: &mut [Arc<Object>]) {
         let api_version = envelope["apiVersion"].str();
         let name = envelope["kind"].str().strip_suffix("List").filter(|name| !name.is_empty());
         let kind = name.map(|name| Kind::of(api_version, name));
@@ -133,7 +133,7 @@ impl Contents {
         }
         let is_last_page = matches!(envelope.dig("metadata.continue").str(), "" | "null");
         let lacks_data = envelope.get("Items").is_some() && items.iter().any(|item| item.id.kind.is("Secret"));
-        for item in items.iter_mut() {
+        for item in items.iter_mut().filter_map(Arc::get_mut) {
             item.lacks_data = lacks_data;
             item.in_whole_list = list.is_whole && is_last_page && stray_item.is_none();
             if let Some(kind) = &kind {
@@ -149,17 +149,19 @@ impl Contents {
         }
     }
 
-    fn add_objects(&mut self, source: &Arc<Source>, objects: Vec<Object>, is_whole: bool) {
+    fn add_objects(&mut self, source: &Arc<Source>, mut objects: Vec<Arc<Object>>, is_whole: bool) {
         let has_untyped = objects.iter().any(|object| object.id.kind.name.is_empty());
         let kind_by_path = if has_untyped { layouts::kind_by_path(source) } else { None };
         // A sound file of several documents is as good as a list.
         let is_a_list = is_whole && objects.len() > 1;
-        let mut untyped = None;
-        for mut object in objects {
+        for object in objects.iter_mut().filter_map(Arc::get_mut) {
             object.in_whole_list |= is_a_list;
             if let Some(kind) = &kind_by_path {
                 object.assume_kind(kind, if kind.group.is_empty() { "v1" } else { "" });
             }
+        }
+        let mut untyped = None;
+        for object in objects {
             if let Some(extent) = object.hidden_by_masks() {
                 self.losses.push((source.clone(), Loss { place: object.place(), cause: GapCause::Masked, extent }));
             }
@@ -169,7 +171,7 @@ impl Contents {
                 "APIGroupDiscovery" => {
                     self.captures.push(Capture { source: source.clone(), line: 1, value: object.whole() })
                 }
-                _ => self.objects.push(Arc::new(object)),
+                _ => self.objects.push(object),
             }
         }
         if let Some(place) = untyped {

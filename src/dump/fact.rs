@@ -30,7 +30,8 @@ impl Reading {
 }
 
 pub(super) enum Fact {
-    Object(Box<Object>),
+    /// Not yet shared, so that what its list says of it can be added.
+    Object(Arc<Object>),
     /// Helm's own account of revisions.
     Revision(HelmOutput),
     /// What a table or `kubectl describe` says of objects.

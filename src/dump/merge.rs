@@ -8,7 +8,8 @@ use super::Object;
 use crate::value::Value;
 
 /// Sorted by identity. The higher resourceVersion wins, then the fuller copy.
-pub fn distinct(mut objects: Vec<Arc<Object>>) -> Vec<Arc<Object>> {
+pub fn distinct(objects: &[Arc<Object>]) -> Vec<Arc<Object>> {
+    let mut objects = Vec::from_iter(objects);
     objects.par_sort_by(|a, b| a.id.cmp(&b.id));
     let best = objects.chunk_by(|a, b| a.id == b.id).filter_map(|copies| match copies {
         [only] => Some(only),
@@ -17,5 +18,5 @@ pub fn distinct(mut objects: Vec<Arc<Object>>) -> Vec<Arc<Object>> {
             (copy.resource_version.parse::<u64>().ok(), unmasked, !copy.managers.is_empty(), copy.in_whole_list)
         }),
     });
-    best.cloned().collect()
+    best.copied().cloned().collect()
 }

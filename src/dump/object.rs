@@ -9,7 +9,7 @@ use super::source::{Place, Source};
 use super::store::Stored;
 use super::{Limits, payload};
 use crate::kube::managed::Entry;
-use crate::kube::{Kind, ObjectId};
+use crate::kube::{Kind, ObjectId, health};
 use crate::value::Select::{self, All, Unread};
 use crate::value::time::Timestamp;
 use crate::value::{self, Path, Step, Text, Value, decode, masks, yaml};
@@ -47,7 +47,7 @@ pub struct Object {
     pub(super) has_plain_payload: bool,
     has_helms_type: bool,
     has_other_type: bool,
-    marks: Box<[(Text, Text)]>,
+    marks: Box<[(&'static str, Text)]>,
     pub(super) source: Arc<Source>,
     line: usize,
     stored: Stored,
@@ -142,7 +142,7 @@ impl Object {
         let times = writes.chain(changes).chain([&header["lastTimestamp"]]).filter_map(Value::time);
         // The full YAML parser builds every key, whatever was selected.
         let kept = |part: &'static str, select: &'static Select| {
-            metadata[part].entries().filter(move |(key, _)| select.names(key))
+            metadata[part].entries().filter_map(|(key, value)| Some((select.names().find(|name| *name == key)?, value)))
         };
         let marks = kept("labels", &LABELS).chain(kept("annotations", &ANNOTATIONS));
         Self {
@@ -153,7 +153,7 @@ impl Object {
             created,
             newest_time: times.chain(created).max(),
             terminating: metadata["deletionTimestamp"].time().is_some() || metadata["deletionTimestamp"].is_masked(),
-            reports_progress: conditions.iter().any(|condition| condition["type"].str() == "Progressing"),
+            reports_progress: !health::condition(header, "Progressing").is_null(),
             has_masked_identity,
             has_masked_marks: ["labels", "annotations", "ownerReferences"]
                 .iter()
@@ -175,7 +175,7 @@ impl Object {
                 .get("involvedObject")
                 .or(header.get("regarding"))
                 .map(|about| Box::new(id_in(about, about))),
-            marks: marks.filter(|_| !has_masked_identity).map(|(key, value)| (key.into(), text(value))).collect(),
+            marks: marks.filter(|_| !has_masked_identity).map(|(key, value)| (key, text(value))).collect(),
             source,
             line,
             stored,
@@ -184,7 +184,7 @@ impl Object {
 
     /// One of `LABELS` or `ANNOTATIONS`; "" if the object lacks it.
     pub fn mark(&self, key: &str) -> &str {
-        self.marks.iter().find(|(name, _)| name == key).map_or("", |(_, value)| value)
+        self.marks.iter().find(|(name, _)| *name == key).map_or("", |(_, value)| value)
     }
 
     /// Whether it is one of Helm's release records, even if it has lost a label.

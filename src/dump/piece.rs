@@ -155,7 +155,7 @@ fn document(source: &Arc<Source>, mut bytes: Vec<u8>, line: usize, offset: Optio
     let stored = in_file.unwrap_or_else(|| Stored::pack(text.as_bytes()));
     let mut object = Object::new(&header, source.clone(), line, stored);
     (object.may_have_mask, object.has_plain_payload) = (has_mask, has_plain_payload);
-    found.push(Reading::Fact(Fact::Object(Box::new(object))));
+    found.push(Reading::Fact(Fact::Object(Arc::new(object))));
 }
 
 fn nameless(source: &Arc<Source>, header: &Value, text: &str, line: usize) -> Reading {

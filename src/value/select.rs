@@ -20,8 +20,10 @@ impl Select {
         Self::Fields(fields, &Self::Unread)
     }
 
-    pub fn names(&self, key: &str) -> bool {
-        self.field(key).builds()
+    /// The names of the listed fields.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        let fields = if let Self::Fields(fields, _) = self { *fields } else { &[] };
+        fields.iter().map(|(name, _)| *name)
     }
 
     pub(super) fn field(&self, key: &str) -> &Select {
