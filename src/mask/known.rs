@@ -61,7 +61,7 @@ fn parse(text: &str) -> Option<Value> {
 }
 
 impl Secrets {
-    pub fn learn(&mut self, tree: Value, root: Root) {
+    pub fn learn(&mut self, tree: &Value, root: Root) {
         self.learn_within(tree, root, DEPTH);
     }
 
@@ -78,7 +78,7 @@ impl Secrets {
         }
     }
 
-    fn learn_within(&mut self, mut tree: Value, root: Root, depth: usize) {
+    fn learn_within(&mut self, tree: &Value, root: Root, depth: usize) {
         for holder in [
             &tree["spec"],
             tree.dig("spec.template.metadata.labels"),
@@ -90,7 +90,7 @@ impl Secrets {
                 self.learn_name(key);
             }
         }
-        position::walk(&mut tree, root, &mut |value, position| {
+        position::walk(tree, root, &mut |value, position| {
             let text = plain_text(value, position);
             match position {
                 Position::Identity => return self.learn_identity(&text),
@@ -105,7 +105,7 @@ impl Secrets {
                 _ => {}
             }
             match embedded_object(&text).filter(|_| depth > 0) {
-                Some(inner) => self.learn_within(inner, Root::Object, depth - 1),
+                Some(inner) => self.learn_within(&inner, Root::Object, depth - 1),
                 None => self.learn_text(&text),
             }
         });
@@ -122,10 +122,9 @@ impl Secrets {
         for assigned in ASSIGNED.captures(text).filter(|_| text.trim().contains('\n')) {
             self.learn_secret_data(&assigned[1], None, 0);
         }
-        for mut file in
-            chunks(text).filter_map(|(_, _, chunk)| parse(chunk)).filter(|file| file.is_map() || file.is_list())
+        for file in chunks(text).filter_map(|(_, _, chunk)| parse(chunk)).filter(|file| file.is_map() || file.is_list())
         {
-            position::walk(&mut file, Root::Values, &mut |leaf, position| match position {
+            position::walk(&file, Root::Values, &mut |leaf, position| match position {
                 Position::Identity | Position::Name => {}
                 Position::Credential(credential) => self.learn_secret_data(&leaf.text(), Some(credential), depth),
                 _ => self.learn_secret_data(&leaf.text(), None, depth),
@@ -145,14 +144,20 @@ impl Secrets {
     }
 
     pub fn learn_documents(&mut self, text: &str, root: Root) {
+        self.learn_documents_with(text, root, &HashMap::default());
+    }
+
+    /// `parsed` has the trees of some documents, by their text.
+    pub fn learn_documents_with(&mut self, text: &str, root: Root, parsed: &HashMap<&str, &Value>) {
         for (_, _, chunk) in chunks(text) {
             // Most documents stay the same from one revision to the next.
             if self.documents.contains(chunk) {
                 continue;
             }
             self.documents.insert(chunk.into());
-            match parse(chunk) {
-                Some(tree) => self.learn(tree, root),
+            let at_hand = parsed.get(chunk).filter(|_| !masks::has_mark(chunk));
+            match at_hand.map(|tree| Cow::Borrowed(*tree)).or_else(|| parse(chunk).map(Cow::Owned)) {
+                Some(tree) => self.learn(&tree, root),
                 None => self.learn_text(chunk),
             }
         }

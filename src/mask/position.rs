@@ -1,5 +1,7 @@
 //! What a value is by where it stands in a tree.
 
+use std::ops::Deref;
+
 use super::configured::is_key;
 use super::key_traits::KeyTraits;
 use super::keys::{self, Credential};
@@ -58,10 +60,28 @@ struct Place<'a> {
     is_item: bool,
 }
 
-type Visit<'v> = &'v mut dyn FnMut(&mut Value, Position);
+type Visit<'v, N> = &'v mut dyn FnMut(N, Position);
+
+/// A reference into a tree. Learning secrets and masking them take the same walk, and only masking changes the tree.
+pub trait Node<'a>: Deref<Target = Value> + Sized {
+    /// A map's values with their keys, or a list's items.
+    fn children(self) -> impl Iterator<Item = (Option<&'a str>, Self)>;
+}
+
+impl<'a> Node<'a> for &'a Value {
+    fn children(self) -> impl Iterator<Item = (Option<&'a str>, Self)> {
+        self.items().iter().map(|item| (None, item)).chain(self.entries().map(|(key, value)| (Some(key), value)))
+    }
+}
+
+impl<'a> Node<'a> for &'a mut Value {
+    fn children(self) -> impl Iterator<Item = (Option<&'a str>, Self)> {
+        self.children_mut()
+    }
+}
 
 /// Calls `visit` on every string, and on numbers that stand where a credential would.
-pub fn walk(value: &mut Value, root: Root, visit: Visit) {
+pub fn walk<'a, N: Node<'a>>(value: N, root: Root, visit: Visit<N>) {
     let place = Place {
         key: "",
         traits: KeyTraits::default(),
@@ -76,8 +96,8 @@ pub fn walk(value: &mut Value, root: Root, visit: Visit) {
     descend(value, place, Position::Ordinary, visit);
 }
 
-fn descend(value: &mut Value, place: Place, position: Position, visit: Visit) {
-    match value {
+fn descend<'a, N: Node<'a>>(value: N, place: Place, position: Position, visit: Visit<N>) {
+    match *value {
         // A collector may have masked only part of a text.
         Value::Str(_) | Value::Masked(_) => {
             let position = place.refined(position, value.str());
@@ -88,18 +108,19 @@ fn descend(value: &mut Value, place: Place, position: Position, visit: Visit) {
         {
             visit(value, position)
         }
-        Value::List(items) => list(items, "", place, position, visit),
+        Value::List(_) => list(value, "", place, position, visit),
         Value::Map(_) => map(value, place, visit),
         _ => {}
     }
 }
 
 /// `program` is what would come before these items on a command line.
-fn list(items: &mut [Value], program: &str, place: Place, position: Position, visit: Visit) {
+fn list<'a, N: Node<'a>>(value: N, program: &str, place: Place, position: Position, visit: Visit<N>) {
+    let items = value.items();
     let is_command = matches!(place.key, "command" | "args") || items.iter().any(|item| item.str().starts_with('-'));
     let credentials = if is_command { arguments_with_credentials(program, items) } else { Vec::new() };
     let place = Place { shape: place.shape.map(Shape::item), is_item: true, ..place };
-    for (at, item) in items.iter_mut().enumerate() {
+    for (at, (_, item)) in value.children().enumerate() {
         let own =
             if credentials.binary_search(&at).is_ok() { Position::Credential(Credential::Certain) } else { position };
         descend(item, place, own, visit);
@@ -129,7 +150,7 @@ fn arguments_with_credentials(program: &str, items: &[Value]) -> Vec<usize> {
     found
 }
 
-fn map(value: &mut Value, mut place: Place, visit: Visit) {
+fn map<'a, N: Node<'a>>(value: N, mut place: Place, visit: Visit<N>) {
     let kind = value["kind"].str();
     let is_secret = kind == "Secret";
     let is_object = !kind.is_empty() && (value["metadata"].is_map() || (place.key.is_empty() && !place.in_values));
@@ -150,8 +171,8 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
     let labelled = label.and_then(|label| KeyTraits::of(label).credential).or_else(in_path);
     let is_reference = value.get("key").is_some()
         && ["name", "secretName", "path", "operator", "value", "property"].iter().any(|key| value.get(key).is_some());
-    let program = value.get("args").map(|_| program_of(value)).unwrap_or_default();
-    for (key, child) in value.children_mut() {
+    let program = value.get("args").map(|_| program_of(&value)).unwrap_or_default();
+    for (key, child) in value.children() {
         let key = key.unwrap_or_default();
         if is_secret && matches!(key, "data" | "stringData") {
             secret_data(child, key == "data", None, visit);
@@ -160,11 +181,11 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
         if key == "fieldsV1" {
             continue;
         }
-        let mut inner = place.field(key, child);
+        let mut inner = place.field(key, &child);
         let position = match (key, labelled) {
             _ if is_configured => inner.position(place),
             ("value", Some(credential)) => Position::Credential(credential),
-            _ if inner.shape.is_none() && is_a_users_password(place.traits, inner.traits, child) => {
+            _ if inner.shape.is_none() && is_a_users_password(place.traits, inner.traits, &child) => {
                 Position::Credential(Credential::Certain)
             }
             ("key", _) if place.key.ends_with("Ref") => Position::Name,
@@ -178,8 +199,8 @@ fn map(value: &mut Value, mut place: Place, visit: Visit) {
         if let ("value", Position::Credential(Credential::Certain | Credential::Configured)) = (key, position) {
             inner.inherited = position;
         }
-        match child {
-            Value::List(items) if key == "args" => list(items, &program, inner, position, visit),
+        match *child {
+            Value::List(_) if key == "args" => list(child, &program, inner, position, visit),
             _ => descend(child, inner, position, visit),
         }
     }
@@ -191,9 +212,9 @@ fn is_a_users_password(parent: KeyTraits, key: KeyTraits, value: &Value) -> bool
     parent.lists_users && !key.is_descriptive && value.as_str().is_some_and(is_like_one)
 }
 
-fn secret_data(value: &mut Value, encoded: bool, credential: Option<Credential>, visit: Visit) {
+fn secret_data<'a, N: Node<'a>>(value: N, encoded: bool, credential: Option<Credential>, visit: Visit<N>) {
     if value.is_map() || value.is_list() {
-        for (key, child) in value.children_mut() {
+        for (key, child) in value.children() {
             secret_data(child, encoded, key.and_then(Credential::named).or(credential), visit);
         }
     } else if !value.is_null() {

@@ -14,7 +14,7 @@ const CONTEXT: &str = r#"{apiVersion: v1, kind: Secret, metadata: {name: wordpre
 
 fn with_masker<T>(level: Level, work: impl FnOnce(Masker) -> T) -> T {
     let mut known = Secrets::default();
-    known.learn(doc(CONTEXT), Root::Object);
+    known.learn(&doc(CONTEXT), Root::Object);
     work(Masker::new(level, [&known, &NoDump]))
 }
 

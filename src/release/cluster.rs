@@ -1,8 +1,9 @@
 //! The cluster as the dump and the ticket show it: all that surrounds a release, and needs no record opened.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::autoscalers::Autoscalers;
@@ -18,6 +19,8 @@ use crate::mask::{Knowledge, Level, Masker, Root, Secrets};
 use crate::value::time::Timestamp;
 use crate::value::{Select, Text, Value};
 
+type ByRelease = BTreeMap<(String, String), Vec<Arc<Object>>>;
+
 pub struct Cluster {
     pub dump: Dump,
     pub ticket: Ticket,
@@ -28,7 +31,7 @@ pub struct Cluster {
     pub(super) driver_claims: BTreeMap<String, Vec<Claim>>,
     pub(super) needs_no_records: fn(&Object) -> bool,
     /// Objects without an owner, by the namespace and name of the release that they say they belong to.
-    pub(super) marked: BTreeMap<(String, String), Vec<Arc<Object>>>,
+    pub(super) marked: ByRelease,
     /// Objects that bear Helm's marks, with the release in them masked.
     pub(super) marked_unreadably: Vec<Arc<Object>>,
     troubled: HashSet<String>,
@@ -50,18 +53,7 @@ pub struct Cluster {
 impl Cluster {
     pub fn new(mut dump: Dump, claims: Claims, mut ticket: Ticket, selection: Selection) -> Self {
         let logged = logged::complete(&mut ticket, &mut dump);
-        let (mut marked, mut marked_unreadably) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        for object in dump.objects.iter().filter(|object| object.owners.is_empty() || object.has_masked_marks) {
-            match claim_of(object).or_else(|| tiller_claim(object)) {
-                Some((namespace, name)) if object.owners.is_empty() => {
-                    marked.entry((namespace.to_string(), name.to_string())).or_default().push(object.clone());
-                }
-                None if object.has_masked_marks && object.owners.is_empty() && !object.is_record() => {
-                    marked_unreadably.push(object.clone())
-                }
-                _ => {}
-            }
-        }
+        let (is_name, (marked, marked_unreadably)) = rayon::join(|| name_test(&dump), || marked(&dump));
         let mut driver_claims = BTreeMap::<_, Vec<_>>::new();
         for claim in claims.releases {
             driver_claims.entry(claim.name.clone()).or_default().push(claim);
@@ -70,7 +62,7 @@ impl Cluster {
             dump.of_kind("", "Secret").iter().filter(|object| object.has_a_records_name() && !object.is_record());
         let stored_otherwise = lookalikes.filter_map(|object| Some(record::in_name(object)?.0.to_string())).collect();
         Self {
-            is_name: name_test(&dump),
+            is_name,
             opened: Opened::new(&dump),
             dump,
             ticket,
@@ -177,8 +169,7 @@ impl Cluster {
 
     /// Built on first use, since most Services select a workload of their own release.
     pub fn pods_in(&self, namespace: &str) -> Arc<PodIndex> {
-        let slot =
-            self.pods.lock().unwrap_or_else(PoisonError::into_inner).entry(namespace.into()).or_default().clone();
+        let slot = self.pods.lock().entry(namespace.into()).or_default().clone();
         slot.get_or_init(|| Arc::new(PodIndex::of_namespace(&self.dump, namespace))).clone()
     }
 
@@ -214,7 +205,7 @@ impl Cluster {
             let mut secrets = Secrets::default();
             for object in objects {
                 static SPEC: Select = Select::pick(&[("kind", Select::All), ("spec", Select::All)]);
-                secrets.learn(if is_read_whole(object) { object.whole() } else { object.read(&SPEC) }, Root::Object);
+                secrets.learn(&if is_read_whole(object) { object.whole() } else { object.read(&SPEC) }, Root::Object);
             }
             secrets
         };
@@ -254,6 +245,19 @@ impl Knowledge for Cluster {
 pub fn node_ports(service: &Value) -> impl Iterator<Item = i64> {
     let ports = service.dig("spec.ports").items().iter().map(|port| &port["nodePort"]);
     ports.chain([service.dig("spec.healthCheckNodePort")]).filter_map(Value::int).filter(|port| *port > 0)
+}
+
+/// `Cluster::marked` and `Cluster::marked_unreadably`.
+fn marked(dump: &Dump) -> (ByRelease, Vec<Arc<Object>>) {
+    let (mut marked, mut unreadably) = (ByRelease::new(), Vec::new());
+    for object in dump.objects.iter().filter(|object| object.owners.is_empty()) {
+        match claim_of(object).or_else(|| tiller_claim(object)) {
+            Some((namespace, name)) => marked.entry((namespace.into(), name.into())).or_default().push(object.clone()),
+            None if object.has_masked_marks && !object.is_record() => unreadably.push(object.clone()),
+            None => {}
+        }
+    }
+    (marked, unreadably)
 }
 
 /// Helm 2 adds no marks, but its charts label what they render.

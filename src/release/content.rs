@@ -1,5 +1,7 @@
 //! The bulky parts of a revision: values, manifest, hooks and notes.
 
+use foldhash::HashMap;
+
 use super::Format;
 use crate::dump::Part;
 use crate::mask::{Root, Secrets};
@@ -46,12 +48,13 @@ impl Content {
         parts.into_iter().filter_map(|(part, is_missing)| is_missing.then_some(part)).collect()
     }
 
-    pub(super) fn teach(self, secrets: &mut Secrets) {
+    /// `parsed` has the trees of some documents, by their text.
+    pub(super) fn teach(self, secrets: &mut Secrets, parsed: &HashMap<&str, &Value>) {
         for values in [self.values, self.chart_values].into_iter().flatten() {
-            secrets.learn(values, Root::Values);
+            secrets.learn(&values, Root::Values);
         }
         for manifest in self.manifest.iter().chain(self.hooks.iter().flatten().map(|hook| &hook.manifest)) {
-            secrets.learn_documents(manifest, Root::Object);
+            secrets.learn_documents_with(manifest, Root::Object, parsed);
         }
         if let Some(notes) = &self.notes {
             secrets.learn_text(notes);

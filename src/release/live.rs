@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::NAME_ANNOTATION;
-use crate::dump::Object;
+use crate::dump::{Object, Place};
 use crate::kube::managed::{Actor, Entry};
 use crate::value::{Path, Value};
 
@@ -27,6 +27,15 @@ impl Live {
 
     pub fn managed(&self) -> &[Entry] {
         self.managed.get_or_init(|| self.object.managed_fields())
+    }
+
+    /// As `Object::place_of`, without parsing the object again to find a list's item.
+    pub fn place_of(&self, path: &Path) -> Place {
+        if path.is_under("metadata") {
+            self.object.place_of(path)
+        } else {
+            self.object.place_of(&path.by_position(&self.body))
+        }
     }
 
     /// A program that embeds Helm goes by its own name, and is known by having written Helm's marks.

@@ -115,6 +115,12 @@ impl Manifest {
         self.positions.get(id).map(|at| &self.documents[*at])
     }
 
+    /// The text and the tree of each document that is one object.
+    pub(super) fn trees(&self) -> impl Iterator<Item = (&str, &Value)> {
+        let whole = self.documents.iter().filter(|document| document.within.0.is_empty());
+        whole.map(|document| (&self.text[document.span.clone()], &document.body))
+    }
+
     pub fn template_of(&self, document: &Document) -> &str {
         Self::template_in(&self.text[document.span.clone()])
     }

@@ -39,7 +39,7 @@ impl Kept {
     /// A part that `earlier` has too is held once.
     pub fn new<'a>(parts: impl IntoIterator<Item = &'a [u8]>, earlier: &Self) -> Self {
         let shared = |(at, part): (usize, &[u8])| {
-            let same = earlier.parts.get(at).filter(|known| !earlier.is_packed && ***known == *part);
+            let same = earlier.parts.get(at).filter(|known| ***known == *part);
             same.map_or_else(|| part.into(), Arc::clone)
         };
         Self { parts: parts.into_iter().enumerate().map(shared).collect(), is_packed: false }

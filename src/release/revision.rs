@@ -196,7 +196,7 @@ impl Revision {
     }
 
     /// False too where only reading both would tell.
-    pub fn has_manifest_of(&self, other: &Self) -> bool {
+    pub(super) fn has_manifest_of(&self, other: &Self) -> bool {
         self.kept_json().zip(other.kept_json()).is_some_and(|(a, b)| payload_json::have_one_manifest(a, b))
     }
 

@@ -216,6 +216,15 @@ impl<'a> View<'a> {
         Ok(manifest)
     }
 
+    /// The text of the earlier one's manifest, unless both have the same.
+    pub fn manifest_text_replaced(&self, earlier: &Revision, later: &Revision) -> Result<Option<String>, Gap> {
+        if earlier.has_manifest_of(later) {
+            return Ok(None);
+        }
+        let (before, after) = (self.manifest_text(earlier)?, self.manifest(later)?);
+        Ok((before != after.text).then_some(before))
+    }
+
     /// That of the revision before or after, if it has been read and is the same text.
     fn same_manifest_nearby(&self, revision: &Revision) -> Option<Rc<Manifest>> {
         // What stand-ins mean depends on the file that a record is in.
@@ -333,10 +342,14 @@ impl<'a> View<'a> {
     /// The secrets of every revision. Reading them all is costly, so it waits until something is to be shown.
     pub fn secrets(&self) -> &Secrets {
         self.secrets.get_or_init(|| {
+            // A manifest's trees may have lost their stand-ins.
+            let as_written = self.base().filter(|_| self.dump.facts.stand_in_series.is_empty());
+            let manifest = as_written.and_then(|base| self.manifests.borrow().get(&base.number).cloned());
+            let parsed = manifest.iter().flat_map(|manifest| manifest.trees()).collect();
             let learn = |run: &[&Revision]| {
                 let (mut secrets, mut earlier) = (Secrets::default(), None);
                 for revision in run {
-                    revision.content_beyond(earlier.replace(*revision)).teach(&mut secrets);
+                    revision.content_beyond(earlier.replace(*revision)).teach(&mut secrets, &parsed);
                     secrets.learn_text(&revision.description);
                 }
                 secrets.finished()
@@ -349,19 +362,21 @@ impl<'a> View<'a> {
             for values in
                 self.cluster.rendering_of(self.release).iter().flat_map(|rendering| &rendering.remembered_values)
             {
-                all.learn(values.clone(), Root::Values);
+                all.learn(values, Root::Values);
             }
             let objects = self.objects();
             for object in &objects {
-                let parsed = self.live.borrow().get(&object.id).map(|live| live.body.clone());
-                all.learn(parsed.unwrap_or_else(|| object.body()), Root::Object);
+                match self.live.borrow().get(&object.id) {
+                    Some(live) => all.learn(&live.body, Root::Object),
+                    None => all.learn(&object.body(), Root::Object),
+                }
             }
             // An edit that was undone has left its secrets in the audit log alone.
             let mut ids = if self.dump.writes.is_empty() { BTreeSet::new() } else { self.aside(|| self.listed()) };
             ids.extend(objects.iter().map(|object| object.id.clone()));
             for id in &ids {
                 for write in self.dump.writes_to(id).iter().filter(|write| !write.is_helms()) {
-                    write.bodies().of_kind(&id.kind).for_each(|body| all.learn(body, Root::Object));
+                    write.bodies().of_kind(&id.kind).for_each(|body| all.learn(&body, Root::Object));
                 }
             }
             all.finished()

@@ -96,7 +96,7 @@ pub(super) fn of_conflicts(case: &Case, live: &Live, conflicts: &[Conflict], has
     finding.paths = conflicts.iter().map(|conflict| conflict.path.clone()).collect();
     finding.managers = conflicts.iter().map(|conflict| Some(conflict.entry.manager.clone())).collect();
     for Conflict { path, entry } in conflicts.iter().take(10) {
-        finding = finding.cite(live.object.place_of(path), prose!("{}, owned by {}", path, called(&entry.manager)));
+        finding = finding.cite(live.place_of(path), prose!("{}, owned by {}", path, called(&entry.manager)));
     }
     let claims = live.managed().iter().map(|entry| {
         let is_own = |conflict: &&&Conflict| {

@@ -59,7 +59,7 @@ fn of_template(case: &Case, set: &Live, template: &Value) -> Option<Finding> {
         .involving(small.iter().map(|claim| &claim.object.id))
         .detail("A template applies only to new claims, so no upgrade will grow the disk.")
         .cite(small.first()?.object.place_of(&at), "the claim's size")
-        .cite(set.object.place_of(&Path::dotted("spec.volumeClaimTemplates")), "the template")
+        .cite(set.place_of(&Path::dotted("spec.volumeClaimTemplates")), "the template")
         .do_not("Do not delete a claim to have it made again: its data goes with it.");
     if let Some(obstacle) = small.iter().find_map(|claim| against_growing(case, claim)) {
         return Some(finding.ask(obstacle));

@@ -45,8 +45,8 @@ fn check(case: &Case) -> Vec<Finding> {
             if !told.contains(&reference.target)
                 && let Some(mut finding) = of_reference(case, &holder, &reference, &needs, &due)
             {
-                let (object, path) = (&holder.object, reference.path.by_position(&holder.body));
-                let place = if told.len() < MOST_LOCATED { object.place_of(&path) } else { object.place() };
+                let place =
+                    if told.len() < MOST_LOCATED { holder.place_of(&reference.path) } else { holder.object.place() };
                 finding.evidence.insert(0, Evidence { place, note: reference.path.to_prose() });
                 findings.push(finding);
                 told.insert(reference.target);

@@ -76,7 +76,7 @@ fn without_manifest(live: &Live, edits: &[&Drift]) -> Option<Finding> {
         .detail("Its managedFields show this. Without the manifest, what the chart states is not known, and a removed field goes unseen.")
         .advise("To keep an edit, put it into the release's values before the next upgrade.");
     for edit in edits.iter().take(10) {
-        finding = finding.cite(live.object.place_of(edit.path()), edit.path().to_prose());
+        finding = finding.cite(live.place_of(edit.path()), edit.path().to_prose());
     }
     Some(with_fields(finding, edits))
 }
@@ -96,7 +96,7 @@ fn of_object(case: &Case, edits: &[&Drift], accepted: &[&Drift], keeping: &Keepi
             .detail("The replicas may be an autoscaler's doing: neither autoscalers nor managedFields were collected.");
     }
     for edit in edits.iter().take(10) {
-        finding = finding.cite(live.object.place_of(&edit.difference.live_path), edit.path().to_prose());
+        finding = finding.cite(live.place_of(&edit.difference.live_path), edit.path().to_prose());
     }
     if base.number == 0 {
         return Some(finding.inferred_if(true).advise(UNNUMBERED));

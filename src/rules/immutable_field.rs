@@ -70,7 +70,7 @@ fn of_object(case: &Case, id: &ObjectId, error: Option<&Reported>) -> Option<Fin
     let mut finding = case.refusal(summary, error).about(id).inferred_if(error.is_none() || fields.is_empty());
     if let Lookup::Found(live) = lookup {
         for field in &fields {
-            finding = finding.cite(live.object.place_of(field), prose!("the live {}", field));
+            finding = finding.cite(live.place_of(field), prose!("the live {}", field));
         }
         finding = finding.remedy(deletion(case, &live.object, &fields));
     }

@@ -88,7 +88,7 @@ fn of_claim(overview: &Overview, claim: &Live) -> Option<Finding> {
         .about(id)
         .inferred_if(refusal.is_none())
         .detail("The cluster assigned that field. An apply that does not state it tries to clear it, which the API server refuses.")
-        .cite(claim.object.place_of(&Path::dotted("metadata.managedFields").join(Step::Index(index))), prose!("managedFields entry {} owns it", index))
+        .cite(claim.place_of(&Path::dotted("metadata.managedFields").join(Step::Index(index))), prose!("managedFields entry {} owns it", index))
         .remedy(Remedy::new(&catalogue::RELEASE_FIELD, Risk::Safe, title, steps));
     Some(warnings(finding))
 }

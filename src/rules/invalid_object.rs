@@ -82,7 +82,7 @@ pub(super) fn explained(case: &Case, mut finding: Finding, id: &ObjectId, fault:
         let origin = origin(case.view.author_of(&live, obstacle));
         finding = finding
             .detail(prose!("The chart is valid by itself. The live {} {}.", obstacle, origin))
-            .cite(live.object.place_of(obstacle), obstacle.to_prose());
+            .cite(live.place_of(obstacle), obstacle.to_prose());
     }
     finding.advise(prose!("The upgrade can pass once the live object has {} as the new chart states it.", parties))
 }
@@ -137,7 +137,7 @@ fn of_error(case: &Case, named: &Named, id: Option<&ObjectId>, detail: &str, err
         {
             return None;
         }
-        finding = finding.cite(live.object.place_of(&part), "the live object");
+        finding = finding.cite(live.place_of(&part), "the live object");
     }
 
     Some(finding.advise(advice))

@@ -34,7 +34,7 @@ fn check(case: &Case) -> Vec<Finding> {
         };
         let mut finding = Finding::new(severity, prose!("{} is a LoadBalancer, and has been given no address", id))
             .about(id)
-            .cite(live.object.place_of(&Path::dotted("status")), "its status");
+            .cite(live.place_of(&Path::dotted("status")), "its status");
         if let Some(error) = *timeout {
             finding =
                 case.cite_error(finding, error).detail("Helm waits for that address, however ready the pods are.");

@@ -63,7 +63,7 @@ fn of_object(case: &Case, entries: &[Drift]) -> Option<Finding> {
         .details(entries.iter().map(|entry| why(entry)));
     finding.details.dedup();
     for entry in entries.iter().take(10) {
-        finding = finding.cite(live.object.place_of(&entry.difference.live_path), entry.path().to_prose());
+        finding = finding.cite(live.place_of(&entry.difference.live_path), entry.path().to_prose());
     }
     finding.paths = paths;
 

@@ -70,8 +70,8 @@ fn on_old_pod(case: &Case, set: &Live) -> Option<Finding> {
         .involving([id])
         .since(pod.object.created)
         .detail("The controller replaces no pod while one is not ready, so no upgrade or rollback reaches it.")
-        .cite(pod.object.place_of(&Path::dotted("metadata.labels")), "the pod's template revision")
-        .cite(set.object.place_of(&Path::dotted("status.updateRevision")), "the revision that it should have")
+        .cite(pod.place_of(&Path::dotted("metadata.labels")), "the pod's template revision")
+        .cite(set.place_of(&Path::dotted("status.updateRevision")), "the revision that it should have")
         .remedy(Remedy::new(
             &catalogue::REPLACE_POD,
             Risk::Disruptive,
@@ -115,8 +115,8 @@ fn on_volume(case: &Case, deployment: &Live) -> Option<Finding> {
         .about(id)
         .involving([&waiting.object.id, &holder.object.id, &claim])
         .since(waiting.object.created)
-        .cite(waiting.object.place_of(&Path::dotted("status")), "the new pod")
-        .cite(holder.object.place_of(&Path::dotted("spec.volumes")), "the old pod's volumes")
+        .cite(waiting.place_of(&Path::dotted("status")), "the new pod")
+        .cite(holder.place_of(&Path::dotted("spec.volumes")), "the old pod's volumes")
         .remedy(is_alone.then(stop))
         .advise(
             "Set the Deployment's strategy to Recreate with one replica, or use a volume that several nodes can share.",

@@ -28,10 +28,10 @@ fn check(case: &Case) -> Vec<Finding> {
         return Vec::new();
     };
     let Ok(manifest) = case.view.manifest(last) else { return Vec::new() };
-    if previous.has_manifest_of(last) || !manifest.documents.iter().any(|document| document.id.kind.is("Secret")) {
+    if !manifest.documents.iter().any(|document| document.id.kind.is("Secret")) {
         return Vec::new();
     }
-    let Some(earlier) = case.view.manifest_text(previous).ok().filter(|text| *text != manifest.text) else {
+    let Ok(Some(earlier)) = case.view.manifest_text_replaced(previous, last) else {
         return Vec::new();
     };
     let secrets_only: Vec<_> =

@@ -137,9 +137,9 @@ fn without_pods(case: &Case, workloads: &Workloads, service: &Live, selector: &V
     let summary = prose!("{} selects no pod: it asks for {}{}", id, labels(selector), contrast);
     let mut finding = Finding::new(if is_broken { Severity::Error } else { Severity::Info }, summary)
         .about(id)
-        .cite(service.object.place_of(&Path::dotted("spec.selector")), "its selector");
+        .cite(service.place_of(&Path::dotted("spec.selector")), "its selector");
     if let Some(live) = &meant {
-        finding = finding.involving([&live.object.id]).cite(live.object.place_of(&labels_at), "the pods' labels");
+        finding = finding.involving([&live.object.id]).cite(live.place_of(&labels_at), "the pods' labels");
     }
     let texts: Vec<_> =
         differing.iter().flat_map(|(key, value)| [value.filled(), own[key].filled()]).flatten().collect();
@@ -196,7 +196,7 @@ fn without_port(case: &Case, workloads: &Workloads, service: &Live, example: &Po
     let finding = Finding::new(if is_broken { Severity::Error } else { Severity::Info }, summary)
         .about(id)
         .involving([&example.maker.id])
-        .cite(service.object.place_of(&Path::dotted("spec.ports")), "its ports");
+        .cite(service.place_of(&Path::dotted("spec.ports")), "its ports");
     Some(
         with_origin(case, finding, turn, &[name])
             .advise("Make the Service's targetPort and the name of the container's port agree."),

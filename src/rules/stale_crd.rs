@@ -69,7 +69,7 @@ fn of_definition<'p>(
         .about(&id)
         .involving(pruned.iter().map(|(live, _)| &live.object.id))
         .detail("Helm never updates what is in a chart's crds folder, and the server prunes what a CRD lacks.")
-        .cite(live.object.place_of(&first.at), "the live schema")
+        .cite(live.place_of(&first.at), "the live schema")
         .cite(base.place.clone(), "the chart's crds folder")
         .do_not("Do not delete the CRD to install it again: every object of its kind goes with it.");
     if may_be_newer {

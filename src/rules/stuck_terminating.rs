@@ -86,7 +86,7 @@ fn of_object(overview: &Overview, live: &Live) -> Option<Finding> {
     .about(id)
     .since(live.body.dig("metadata.deletionTimestamp").time())
     .details(waiting.map(|condition| said(condition["message"].str())))
-    .cite(live.object.place_of(&Path::dotted("metadata.finalizers")), "its finalizers")
+    .cite(live.place_of(&Path::dotted("metadata.finalizers")), "its finalizers")
     .advise(if finalizers.contains(&"kubernetes.io/pvc-protection") {
         "A pod still uses the claim; it goes when that pod does."
     } else {

@@ -77,7 +77,7 @@ pub(super) fn of_workload(dump: &Dump, live: &Live, rollout: Option<Rollout>, na
     let summary = prose!("{} {}{}", name, state, why.reason.as_ref().map(|reason| prose!(": {}", reason)));
     let finding = Finding::new(severity, summary)
         .about(id)
-        .cite(live.object.place_of(&Path::dotted("status")), prose!("the status of {}", id));
+        .cite(live.place_of(&Path::dotted("status")), prose!("the status of {}", id));
     Some(why.add_to(finding))
 }
 

@@ -17,7 +17,7 @@ impl OneRelease {
         let (mut after, mut secrets) = (Value::Null, Secrets::default());
         for file in files {
             let values = read(file, view.dump.limits.tree)?;
-            secrets.learn(values.clone(), Root::Values);
+            secrets.learn(&values, Root::Values);
             merge(&mut after, &values);
         }
         let numbering = Numbering::default();

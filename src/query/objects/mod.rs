@@ -108,7 +108,7 @@ fn no_match(objects: &[Arc<Object>]) -> Prose {
 fn secrets_in(objects: &[Arc<Object>]) -> Secrets {
     let mut secrets = Secrets::default();
     for object in objects.iter().filter(|object| !object.is_record()) {
-        secrets.learn(object.body(), Root::Object);
+        secrets.learn(&object.body(), Root::Object);
     }
     secrets
 }

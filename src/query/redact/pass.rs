@@ -103,7 +103,7 @@ impl<'a> Pass<'a> {
     pub fn tree(&mut self, tree: Value, root: Root) -> Value {
         match &mut self.work {
             Work::Learn(secrets) => {
-                secrets.learn(tree, root);
+                secrets.learn(&tree, root);
                 Value::Null
             }
             Work::Mask(masker, stand_ins) => {

@@ -96,6 +96,6 @@ fn lasting_edit(view: &View, base: &Revision, drifts: &[&Drift], masker: Masker)
     let driver = ours(if view.release.rendering.is_some() { "Argo CD" } else { "Helm" });
     let entry =
         edit(prose!("{} was edited outside {}{}", id, driver, how)).details(at_most(MOST_CHANGES, changes.collect()));
-    let entry = entry.cite(live.object.place_of(&first.difference.live_path), first.path().to_prose());
+    let entry = entry.cite(live.place_of(&first.difference.live_path), first.path().to_prose());
     Some(entry.signed(signature))
 }

@@ -137,7 +137,7 @@ impl Replay<'_> {
                 is_edit: true,
                 tool: tool.cloned(),
                 signature,
-                evidence: Vec::from_iter(live.map(|live| (live.object.place_of(&field.path), field.path.to_prose()))),
+                evidence: Vec::from_iter(live.map(|live| (live.place_of(&field.path), field.path.to_prose()))),
                 ..self.act()
             });
             act.fields.push(field);

@@ -53,10 +53,8 @@ fn of_job(case: &Case, job: &Live) -> Option<Finding> {
         None if why::pods_below(case.dump, &job.object).is_empty() => return None,
         None => Finding::new(Severity::Info, prose!("The {} hook {} has not finished", called(events), id)),
     };
-    let mut finding = finding
-        .about(id)
-        .since(failed_at)
-        .cite(job.object.place_of(&Path::dotted("status")), prose!("the status of {}", id));
+    let mut finding =
+        finding.about(id).since(failed_at).cite(job.place_of(&Path::dotted("status")), prose!("the status of {}", id));
     let policy = job.body.dig("metadata.annotations")["helm.sh/hook-delete-policy"].str();
     if failure.is_some() && events.contains("upgrade") && !policy.is_empty() && !policy.contains("before-hook-creation")
     {
