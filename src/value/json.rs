@@ -1,21 +1,21 @@
 //! JSON in and out.
 
-use std::borrow::Cow;
-use std::fmt;
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use serde::{Serialize, Serializer};
 
-use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Serialize, Serializer};
+use super::{Select, SyntaxError, Text, TreeLimits, Unfinished, Value};
 
-use super::{Select, SyntaxError, TreeLimits, Unfinished, Value};
+/// The deepest that jiter passes over by itself.
+const DEEPEST_SKIP: usize = 200;
 
 pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
-    let mut reader = serde_json::Deserializer::from_str(text);
-    reader.disable_recursion_limit();
-    let value = Builder { select, limits, depth: 0, unfinished: &mut Unfinished::new() }.deserialize(&mut reader);
-    value.and_then(|value| reader.end().map(|()| value)).map_err(|error| {
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-        SyntaxError { line: error.line().max(1), message: cause.into() }
+    let mut builder = Builder { reader: Jiter::new(text.as_bytes()), limits, unfinished: Unfinished::new() };
+    builder.document(select).map_err(|error| SyntaxError {
+        line: builder.reader.error_position(error.index).line,
+        message: match error.error_type {
+            JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => SyntaxError::too_deep(limits),
+            cause => cause.to_string(),
+        },
     })
 }
 
@@ -51,91 +51,112 @@ impl Serialize for Value {
 }
 
 struct Builder<'a> {
-    select: &'a Select,
+    reader: Jiter<'a>,
     limits: TreeLimits,
-    depth: usize,
-    unfinished: &'a mut Unfinished,
+    unfinished: Unfinished,
 }
-
-#[derive(Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Builder<'_> {
-    fn check_depth<E: de::Error>(&self) -> Result<(), E> {
-        if self.depth >= self.limits.depth {
-            return Err(E::custom(SyntaxError::too_deep(self.limits)));
+    fn document(&mut self, select: &Select) -> Result<Value, JiterError> {
+        let start = self.reader.peek()?;
+        let value = self.value(start, select, 0)?;
+        self.reader.finish().map(|()| value)
+    }
+
+    fn value(&mut self, start: Peek, select: &Select, depth: usize) -> Result<Value, JiterError> {
+        let is_skipped = match start {
+            Peek::Array | Peek::Object => matches!(select, Select::Unread) && self.limits.depth <= DEEPEST_SKIP,
+            _ => !select.builds(),
+        };
+        match start {
+            _ if is_skipped => self.reader.known_skip(start).map(|()| Value::Null),
+            Peek::String => self.reader.known_str().map(Value::from),
+            Peek::Array | Peek::Object if depth >= self.limits.depth => {
+                Err(self.fault(JsonErrorType::RecursionLimitExceeded))
+            }
+            Peek::Array => self.list(select, depth + 1),
+            Peek::Object => self.map(select, depth + 1),
+            Peek::Null => self.reader.known_null().map(|()| Value::Null),
+            Peek::True | Peek::False => self.reader.known_bool(start).map(Value::Bool),
+            _ => number(self.reader.known_number_bytes(start)?)
+                .ok_or_else(|| self.fault(JsonErrorType::NumberOutOfRange)),
         }
-        Ok(())
     }
 
-    fn inner<'a>(&'a mut self, select: &'a Select) -> Builder<'a> {
-        Builder { select, limits: self.limits, depth: self.depth + 1, unfinished: self.unfinished }
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Builder<'_> {
-    type Value = Value;
-
-    fn deserialize<D: de::Deserializer<'de>>(self, reader: D) -> Result<Value, D::Error> {
-        match self.select {
-            Select::Unread => reader.deserialize_ignored_any(IgnoredAny).map(|_| Value::Null),
-            _ => reader.deserialize_any(self),
-        }
-    }
-}
-
-impl<'de> Visitor<'de> for Builder<'_> {
-    type Value = Value;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a JSON value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
-        Ok(Value::Bool(value))
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
-        Ok(Value::Int(value))
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
-        Ok(i64::try_from(value).map_or(Value::Float(value as f64), Value::Int))
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
-        Ok(Value::number(value))
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
-        Ok(if self.select.builds() { text.into() } else { Value::Null })
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Value, A::Error> {
-        self.check_depth()?;
-        let start = self.unfinished.items.len();
-        while let Some(item) = list.next_element_seed(self.inner(self.select))? {
-            if self.select.builds() {
+    fn list(&mut self, select: &Select, depth: usize) -> Result<Value, JiterError> {
+        let (first, mut next) = (self.unfinished.items.len(), self.reader.known_array()?);
+        while let Some(start) = next {
+            let item = self.value(start, select, depth)?;
+            if select.builds() {
                 self.unfinished.items.push(item);
             }
+            next = self.reader.array_step()?;
         }
-        Ok(self.unfinished.list_from(start))
+        Ok(if select.builds() { self.unfinished.list_from(first) } else { Value::Null })
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Value, A::Error> {
-        self.check_depth()?;
-        let start = self.unfinished.entries.len();
-        while let Some(Name(key)) = map.next_key()? {
-            let select = self.select.field(&key);
-            let value = map.next_value_seed(self.inner(select))?;
-            if select.builds() {
-                self.unfinished.entries.push((key.into(), value));
+    fn map(&mut self, select: &Select, depth: usize) -> Result<Value, JiterError> {
+        let (first, mut next) = (self.unfinished.entries.len(), self.reader.known_object()?);
+        while let Some(key) = next {
+            let inner = select.field(key);
+            let kept_key = inner.builds().then(|| Text::from(key));
+            let start = self.reader.peek()?;
+            let value = self.value(start, inner, depth)?;
+            if let Some(key) = kept_key {
+                self.unfinished.entries.push((key, value));
+            }
+            next = self.reader.next_key()?;
+        }
+        Ok(if select.builds() { self.unfinished.map_from(first) } else { Value::Null })
+    }
+
+    fn fault(&self, cause: JsonErrorType) -> JiterError {
+        JiterError { error_type: JiterErrorType::JsonError(cause), index: self.reader.current_index() }
+    }
+}
+
+fn number(digits: &[u8]) -> Option<Value> {
+    let text = str::from_utf8(digits).ok()?;
+    let real = || text.parse().ok().filter(|real: &f64| real.is_finite()).map(Value::number);
+    text.parse().ok().map(Value::Int).or_else(real)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_number_is_an_integer_however_it_is_written_if_it_fits() {
+        let read = Value::from_json("[-0, 1e3, 2.0, 0.1, 9223372036854775807, 18446744073709551616]").unwrap();
+        let (int, float) = (Value::Int, Value::Float);
+        assert_eq!(read.items(), [int(0), int(1000), int(2), float(0.1), int(i64::MAX), float(2_f64.powi(64))]);
+        assert_eq!(Value::from_json("1e999"), None);
+    }
+
+    #[test]
+    fn a_fault_has_one_line_and_cause_whatever_is_selected() {
+        for (text, line, cause) in [
+            ("{\n\"a\": [1,\n]}", 3, "trailing comma"),
+            ("{\n\"a\": x}", 2, "expected value"),
+            ("{\n\"a\": \"b\nc\"}", 3, "control character"),
+            ("{\"a\": \"\\ud800\"}", 1, "unexpected end of hex escape"),
+            ("{\"a\": 1}\n}", 2, "trailing characters"),
+            ("{\"a\": {", 1, "EOF while parsing an object"),
+            ("", 1, "EOF while parsing a value"),
+        ] {
+            for select in [Select::All, Select::Nothing, Select::Unread] {
+                let error = parse(text, &select, TreeLimits::default()).unwrap_err();
+                assert!(error.line == line && error.message.starts_with(cause), "{text} {select:?} {error:?}");
             }
         }
-        Ok(self.unfinished.map_from(start))
+    }
+
+    #[test]
+    fn a_raised_limit_on_depth_holds_for_parts_that_are_passed_over_too() {
+        let text = "[".repeat(250) + &"]".repeat(250);
+        for select in [Select::All, Select::Unread] {
+            assert!(parse(&text, &select, TreeLimits::default()).unwrap_err().message.contains("raise --max-depth"));
+            assert!(parse(&text, &select, TreeLimits { depth: 250, ..TreeLimits::default() }).is_ok());
+        }
     }
 }
