@@ -190,6 +190,9 @@ def main() -> None:
     tenfold.add_argument("--command", default="", help="only commands that contain this; the page stays as it is")
     options = parser.parse_args()
     if options.table == "speed":
+        # Debian's yq is another program, and five times slower.
+        if "mikefarah" not in subprocess.run([options.yq, "--version"], capture_output=True, text=True, check=False).stdout:
+            parser.error(f"{options.yq} is not Mike Farah's yq; name that one with --yq")
         return rewrite("Speed", speed(options.program, {"yaml": options.yq, "json": options.jq}))
     table, held = growth(options.program, options.axis or list(AXES), [one for one in COMMANDS if options.command in one])
     if not options.axis and not options.command:
