@@ -104,6 +104,11 @@ mod tests {
     }
 
     #[test]
+    fn a_password_that_stayed_is_no_finding() {
+        changed("first", "first").assert_silent(&ENTRY);
+    }
+
+    #[test]
     fn a_password_changed_through_the_values_was_meant() {
         scene().payload("config", "{password: second}").assert_silent(&ENTRY);
     }
