@@ -180,8 +180,8 @@ impl Dump {
     }
 
     pub fn namespaces(&self) -> BTreeSet<&str> {
-        self.objects
-            .iter()
+        let one_of_each_run = self.objects.chunk_by(|a, b| a.id.namespace == b.id.namespace).map(|run| &run[0]);
+        one_of_each_run
             .chain(self.statuses.all())
             .map(|object| object.id.namespace.as_str())
             .filter(|name| !name.is_empty())

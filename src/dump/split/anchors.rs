@@ -31,7 +31,14 @@ impl Anchors {
     /// Makes an item that refers to earlier ones readable on its own.
     pub fn resolve(&mut self, item: &mut Cut) {
         let Cut::Document { bytes, offset, .. } = item else { return };
-        if memchr::memchr2(b'&', b'*', bytes).is_none() {
+        let may_be_a_mention = |at: usize| {
+            let (before, after) = bytes.split_at(at);
+            // With no anchor so far, no alias can be resolved.
+            matches!(before, [.., b' ' | b'['])
+                && (after[0] == b'&' || !self.by_name.is_empty())
+                && !after.starts_with(b"&&")
+        };
+        if !memchr::memchr2_iter(b'&', b'*', bytes).any(may_be_a_mention) {
             return;
         }
         let (mut defined, mut needed) = (Vec::new(), BTreeSet::new());

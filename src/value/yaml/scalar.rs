@@ -31,8 +31,10 @@ fn number(text: &str) -> Option<Value> {
     if !text.bytes().all(|byte| byte.is_ascii_hexdigit() || b"+-._xXoO".contains(&byte)) {
         return None;
     }
-    let text: Text = text.chars().filter(|c| *c != '_').collect();
-    let digits = text.strip_prefix(['-', '+']).unwrap_or(&text);
+    if text.contains('_') {
+        return number(&text.replace('_', ""));
+    }
+    let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
     let (radix, digits) = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &digits[2..]),
         [b'0', b'o' | b'O', ..] => (8, &digits[2..]),
