@@ -14,14 +14,18 @@ const MOST_WAITING: usize = 24;
 #[derive(Default)]
 pub struct FileDigest {
     waiting: Mutex<VecDeque<Vec<u8>>>,
+    /// The memory of parts that are done. Freed, it would go back to the system, which costs more than the copy.
+    spare: Mutex<Vec<Vec<u8>>>,
     /// A part leaves the queue only while this is held, which keeps the order.
     state: Mutex<Sha256>,
 }
 
 impl FileDigest {
     pub fn update(self: &Arc<Self>, part: &[u8], scope: &rayon::Scope) {
+        let mut copy = self.spare.lock().pop().unwrap_or_default();
+        part.clone_into(&mut copy);
         let mut waiting = self.waiting.lock();
-        waiting.push_back(part.into());
+        waiting.push_back(copy);
         let count = waiting.len();
         drop(waiting);
         // Waiting for a thread that is already at it would idle this one, so that is the last resort.
@@ -41,7 +45,8 @@ impl FileDigest {
     fn catch_up(&self) {
         let mut state = self.state.lock();
         for part in std::iter::from_fn(|| self.waiting.lock().pop_front()) {
-            state.update(part);
+            state.update(&part);
+            self.spare.lock().push(part);
         }
     }
 }
