@@ -11,7 +11,7 @@ const DEEPEST_SKIP: usize = 200;
 pub fn parse(text: &str, select: &Select, limits: TreeLimits) -> Result<Value, SyntaxError> {
     let mut builder = Builder { reader: Jiter::new(text.as_bytes()), limits, unfinished: Unfinished::new() };
     builder.document(select).map_err(|error| SyntaxError {
-        line: builder.reader.error_position(error.index).line,
+        line: 1 + text.bytes().take(error.index).filter(|byte| *byte == b'\n').count(),
         message: match error.error_type {
             JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => SyntaxError::too_deep(limits),
             cause => cause.to_string(),
@@ -138,7 +138,7 @@ mod tests {
         for (text, line, cause) in [
             ("{\n\"a\": [1,\n]}", 3, "trailing comma"),
             ("{\n\"a\": x}", 2, "expected value"),
-            ("{\n\"a\": \"b\nc\"}", 3, "control character"),
+            ("{\n\"a\": \"b\nc\"}", 2, "control character"),
             ("{\"a\": \"\\ud800\"}", 1, "unexpected end of hex escape"),
             ("{\"a\": 1}\n}", 2, "trailing characters"),
             ("{\"a\": {", 1, "EOF while parsing an object"),
