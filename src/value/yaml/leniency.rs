@@ -1,4 +1,4 @@
-//! Three spellings that Go's parser reads and the specification forbids. Where the full parser stops at
+//! Spellings that Go's parser reads and the specification forbids. Where the full parser stops at
 //! one, it is respelt on its own line and the text is read again.
 
 use granit_parser::{ErrorKind, ScanError};
@@ -11,6 +11,10 @@ pub fn respell(text: &str, error: &ScanError) -> Option<String> {
     let (before, after) = text.split_at_checked(at)?;
     match error.kind() {
         ErrorKind::CommentNotSeparated => Some(format!("{before} {after}")),
+        // A comment after an empty block of text, further out than that text would have stood.
+        ErrorKind::InvalidBlockScalarIndent if after.starts_with('#') => {
+            Some([before.trim_end_matches(' '), after].concat())
+        }
         ErrorKind::UnknownQuotedScalarEscape => {
             let backslash = at + escaped_apostrophe(after)?;
             Some([&text[..backslash], &text[backslash + 1..]].concat())

@@ -34,6 +34,16 @@ fn the_full_parser_reads_what_only_go_allows() {
 }
 
 #[test]
+fn a_comment_may_end_an_empty_block_of_text_at_any_indentation() {
+    for block in ["|4\n # c\n", ">2\n\n # c\n   # d\n", "|\n     \n  # c\n"] {
+        let text = format!("a: {block}b: 1\n");
+        assert_eq!(events::parse(&text, TreeLimits::default()).unwrap().to_json(), r#"{"a":"","b":1}"#);
+        assert_parsers_agree(&text, TreeLimits::default());
+    }
+    assert!(events::parse("a: |4\n x\n", TreeLimits::default()).is_err());
+}
+
+#[test]
 fn limits_stop_alias_bombs_and_deep_nesting() {
     let error = |text: &str| parse(text, &Select::All, TreeLimits::default()).unwrap_err().message;
     let levels: String = (1..40).map(|i| format!("a{i}: &a{i} [*a{0}, *a{0}]\n", i - 1)).collect();
